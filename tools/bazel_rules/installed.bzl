@@ -1,0 +1,41 @@
+"""Exposes what tools/setup installed as the repository @installed."""
+
+_LIBRARY = """
+cc_library(
+    name = {name},
+    linkopts = {linkopts},
+    visibility = ["//visibility:public"],
+)
+"""
+
+def _required(ctx, name):
+    value = ctx.os.environ.get(name)
+    if not value:
+        fail("%s is not set: run Bazel through tools/bazel" % name)
+    return value
+
+def _installed_impl(ctx):
+    toolchain = _required(ctx, "XF_TOOLCHAIN")
+    python = _required(ctx, "XF_PYTHON")
+    libtorch = _required(ctx, "XF_LIBTORCH")
+
+    # The compiler already searches the toolchain's headers and libraries. LibTorch is named by its path, so that
+    # another interpreter's copy wins over the toolchain's.
+    libraries = {
+        "benchmark": ["-lbenchmark"],
+        "cli11": [],
+        "fmt": ["-lfmt"],
+        "gtest": ["-lgmock_main", "-lgmock", "-lgtest"],
+        "json": [],
+        "libtorch": [libtorch + "/libtorch_cpu.so", libtorch + "/libc10.so"],
+    }
+    build = 'load("@rules_cc//cc:defs.bzl", "cc_library")\n'
+    for name, linkopts in libraries.items():
+        build += _LIBRARY.format(name = repr(name), linkopts = repr(linkopts))
+    ctx.file("BUILD.bazel", build)
+    ctx.file("paths.bzl", "TOOLCHAIN = %r\nPYTHON = %r\n" % (toolchain, python))
+
+installed = repository_rule(
+    implementation = _installed_impl,
+    environ = ["XF_LIBTORCH", "XF_PYTHON", "XF_TOOLCHAIN"],
+)

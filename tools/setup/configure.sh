@@ -1,0 +1,55 @@
+# Points Bazel at the installed toolchain and at one LibTorch: the pinned one, or that of EXPORTFUZZ_PYTHON.
+# Source this with XF_ROOT set to the checkout, then call xf_configure and xf_bazel.
+
+source "$XF_ROOT/tools/setup/environments.sh"
+
+xf_write_configuration() {
+  local found name rules=$XF_RULES/usr/share/bazel
+  mapfile -t found < <("$XF_PYTHON" "$XF_SETUP/describe_libtorch.py")
+  ((${#found[@]} == 3)) || return
+  if [[ ${found[2]} != 1 ]]; then
+    echo "$XF_PYTHON: this PyTorch uses the pre-C++11 ABI, which cannot be linked; test it with --python instead"
+    return 1
+  fi
+  # Only LibTorch's own headers: a wheel also carries copies of fmt and others that would shadow the toolchain's.
+  mkdir -p "$XF_CONFIGURATION/include" || return
+  for name in ATen c10 caffe2 torch; do ln -s "${found[0]}/$name" "$XF_CONFIGURATION/include/$name" || return; done
+  cp -R "$XF_ROOT/tools/bazel_rules/rules_python" "$XF_CONFIGURATION/" || return
+  {
+    if [[ -d $rules ]]; then
+      echo "common '--override_repository=rules_cc=$rules/rules/cc'"
+      echo "common '--override_repository=bazel_skylib=$rules/tools/skylib'"
+      echo "common '--override_repository=rules_python=$XF_CONFIGURATION/rules_python'"
+    fi
+    echo "common '--repo_env=CC=$XF_TOOLCHAIN/bin/clang'"
+    # Given this way, the folder counts as the compiler's own, and Bazel does not stage its 9,000 headers.
+    echo "common '--repo_env=BAZEL_CXXOPTS=-std=c++20:-I$XF_CONFIGURATION/include'"
+    echo "common '--repo_env=XF_TOOLCHAIN=$XF_TOOLCHAIN'"
+    echo "common '--repo_env=XF_PYTHON=$XF_PYTHON'"
+    echo "common '--repo_env=XF_LIBTORCH=${found[1]}'"
+  } >"$XF_CONFIGURATION/bazelrc"
+}
+
+xf_configure() {
+  xf_install
+  XF_PYTHON=$XF_TOOLCHAIN/bin/python
+  local installed=
+  if [[ -n ${EXPORTFUZZ_PYTHON:-} ]]; then
+    XF_PYTHON=$(command -v "$EXPORTFUZZ_PYTHON") || xf_die "EXPORTFUZZ_PYTHON: no such program: $EXPORTFUZZ_PYTHON"
+    [[ $XF_PYTHON == /* ]] || XF_PYTHON=$PWD/$XF_PYTHON
+    # An upgraded or rebuilt PyTorch gets a configuration, and so a build, of its own.
+    installed=$("$XF_PYTHON" -c 'import importlib.util as u, os
+print(os.stat(os.path.dirname(u.find_spec("torch").origin) + "/lib/libtorch_cpu.so").st_mtime)' 2>/dev/null) ||
+      xf_die "EXPORTFUZZ_PYTHON: $XF_PYTHON has no PyTorch"
+  fi
+  XF_CONFIGURATION=$XF_CACHE/libtorch-$(cat "$XF_SETUP/configure.sh" - <<<"$XF_TOOLCHAIN $XF_PYTHON $installed" | xf_digest)
+  xf_once "$XF_CONFIGURATION" "the build against the LibTorch of $XF_PYTHON" xf_write_configuration
+  XF_OUTPUT=$XF_CACHE/build-$(xf_digest <<<"$XF_ROOT $XF_CONFIGURATION")
+}
+
+# Runs the real binary, because conda-forge's wrapper splits arguments at spaces.
+xf_bazel() (
+  [[ $PWD/ == "$XF_ROOT"/* ]] || cd "$XF_ROOT"
+  JAVA_HOME=$XF_BAZEL/lib/jvm exec "$XF_BAZEL/bin/bazel-real" --output_user_root="$XF_BAZEL/share/bazel" \
+    --output_base="$XF_OUTPUT" --bazelrc="$XF_CONFIGURATION/bazelrc" "$@"
+)
