@@ -1,0 +1,102 @@
+#include "src/base/text.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace xf {
+namespace {
+
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t replace = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j],
+                               std::min({replace, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view Trim(std::string_view text) {
+  constexpr std::string_view kBlank = " \t\r\n";
+  const size_t first = text.find_first_not_of(kBlank);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kBlank) - first + 1);
+}
+
+std::vector<std::string> Split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find(separator), text.size());
+    const std::string_view piece = Trim(text.substr(0, end));
+    if (!piece.empty()) pieces.emplace_back(piece);
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string Join(const std::vector<std::string>& pieces,
+                 std::string_view separator) {
+  std::string joined;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (i > 0) joined += separator;
+    joined += pieces[i];
+  }
+  return joined;
+}
+
+bool Contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string ReplaceAll(std::string_view text, std::string_view from,
+                       std::string_view to) {
+  std::string result;
+  for (size_t at = 0; (at = text.find(from)) != std::string_view::npos;) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+std::string OneLine(std::string_view text, size_t limit) {
+  text = Trim(text);
+  std::string line(Trim(text.substr(0, text.find('\n'))));
+  if (line.size() > limit) {
+    // Back off to the start of a UTF-8 sequence.
+    while (limit > 0 && (line[limit] & 0xC0) == 0x80) --limit;
+    line = line.substr(0, limit) + "...";
+  }
+  std::ranges::replace_if(
+      line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return line;
+}
+
+std::string Suggestion(std::string_view word,
+                       const std::vector<std::string>& candidates) {
+  size_t best = 2 + (word.size() / 4);
+  std::string suggestion;
+  for (const std::string& candidate : candidates) {
+    const bool completes = candidate.starts_with(std::string(word) + ".");
+    const size_t distance = completes ? 0 : EditDistance(word, candidate);
+    if (distance < best) {
+      best = distance;
+      suggestion = "; did you mean '" + candidate + "'?";
+    }
+  }
+  return suggestion;
+}
+
+uint64_t StableHash(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return hash;
+}
+
+}  // namespace xf

@@ -1,0 +1,39 @@
+// Small string helpers.
+
+#ifndef EXPORTFUZZ_SRC_BASE_TEXT_H_
+#define EXPORTFUZZ_SRC_BASE_TEXT_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace xf {
+
+std::string_view Trim(std::string_view text);
+
+// The trimmed, non-empty pieces between separators.
+std::vector<std::string> Split(std::string_view text, char separator);
+
+std::string Join(const std::vector<std::string>& pieces,
+                 std::string_view separator);
+
+bool Contains(std::string_view text, std::string_view part);
+
+std::string ReplaceAll(std::string_view text, std::string_view from,
+                       std::string_view to);
+
+// The first non-blank line, cut to `limit` bytes, with control characters
+// replaced, so that it is safe on a terminal.
+std::string OneLine(std::string_view text, size_t limit);
+
+// "; did you mean 'x'?" for the closest candidate, or "" if none is close.
+std::string Suggestion(std::string_view word,
+                       const std::vector<std::string>& candidates);
+
+// FNV-1a. Stored names depend on it, so it must never change.
+uint64_t StableHash(std::string_view text);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_BASE_TEXT_H_
