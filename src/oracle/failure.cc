@@ -1,0 +1,169 @@
+#include "src/oracle/failure.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <regex>
+
+#include "src/base/text.h"
+
+namespace xf {
+namespace {
+
+// Ways in which a target says that it does not offer something. In lower case.
+constexpr auto kRefusals = std::to_array<std::string_view>({
+    "unsupported",
+    "not supported",
+    "not support",
+    "n't support",
+    "not yet support",
+    "not currently support",
+    "only support",
+    "only allowed",
+    "not implemented",
+    "not yet implemented",
+    "not allowed",
+    "currently banned",
+    "can't handle",
+    "cannot handle",
+    "no onnx function found",
+    // Shapes outside what was exported, and shapes that depend on data.
+    "constraints violated",
+    "guard failed",
+    "expected input at",
+    "could not guard on data-dependent",
+    "could not extract specialized integer",
+    // Dynamo names a graph break, and explains it.
+    "developer debug context",
+    // Export's and functionalization's stated limits.
+    "mutated in the forward",
+    "is mutated in the forward",
+    "received a metadata mutation",
+    "requires gradients, and received a mutation",
+    "attempted to resize a view tensor",
+    "is already associated to a python object",
+});
+
+// Words with which a target owns up to a broken invariant, whatever else the
+// message says.
+constexpr auto kAdmissions = std::to_array<std::string_view>({
+    "failed to run fx node with fake tensors",
+    "failed running call_",
+    "internaltorchdynamoerror",
+});
+
+std::string Lower(std::string text) {
+  for (char& c : text)
+    c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+// Python's own complaints, such as "unsupported operand type(s)", come from a
+// statement that did not mean to raise.
+bool IsAccident(const Failure& failure, std::string_view message) {
+  const bool meant = failure.frames.empty() ||
+                     failure.frames[0].code.starts_with("raise") ||
+                     failure.frames[0].code.starts_with("assert");
+  return !meant && (Contains(message, "operand type") ||
+                    Contains(message, "between instances of") ||
+                    Contains(message, "object does not support"));
+}
+
+bool IsRefusal(const Failure& failure) {
+  // symbolic_trace is only the way into TVM's other importer, and is not under
+  // test.
+  if (failure.stage == "fx-trace") return true;
+  const std::string message = Lower(failure.message);
+  const auto said = [&](std::string_view words) {
+    return Contains(message, words);
+  };
+  return std::ranges::any_of(kRefusals, said) &&
+         std::ranges::none_of(kAdmissions, said) &&
+         !IsAccident(failure, message);
+}
+
+// TVM lists every op that it lacks; other refusals name one thing.
+std::vector<std::string> Refused(const Failure& failure) {
+  constexpr std::string_view kList = "Unsupported function types [";
+  constexpr std::string_view kOne = "Unsupported function target ";
+  const std::string line = OneLine(failure.message, 2000);
+  if (line.starts_with(kOne)) return {line.substr(kOne.size())};
+  if (!line.starts_with(kList)) return {Scrub(line)};
+  const std::string names =
+      line.substr(kList.size(), line.rfind(']') - kList.size());
+  return Split(ReplaceAll(names, "'", ""), ',');
+}
+
+// The innermost frame that is neither the program's nor a mere pass-through.
+std::string Site(const Failure& failure) {
+  constexpr auto kPlumbing = std::to_array<std::string_view>(
+      {"torch/_ops.py", "tvm_ffi/", "<", "torch/utils/_stats.py",
+       "torch/__init__.py"});
+  for (const Frame& frame : failure.frames) {
+    const bool in_target = frame.file.starts_with("torch/") ||
+                           Contains(frame.file, "tvm/") ||
+                           frame.file.starts_with("onnx");
+    const auto has = [&](std::string_view part) {
+      return Contains(frame.file, part);
+    };
+    if (in_target && std::ranges::none_of(kPlumbing, has)) {
+      return frame.file.substr(frame.file.rfind('/') + 1) + ":" +
+             frame.function;
+    }
+  }
+  return failure.stage;
+}
+
+}  // namespace
+
+std::string Scrub(std::string_view message) {
+  static const auto kRules = std::to_array<std::pair<std::regex, const char*>>({
+      {std::regex(R"re("?(/[\w.+-]+)*/([\w+-]+\.\w+)"?(:\d+)?)re"), "$2"},
+      {std::regex(R"(\b(torch\.)?(b?float|u?int)\d+\b|\b(torch\.)?bool\b)"),
+       "T"},
+      {std::regex(
+           R"(\b(Bool|Byte|Char|Short|Int|Long|Half|BFloat16|Float|Double)\b)"),
+       "T"},
+      {std::regex(R"(\baten(::|\.)[\w.]+)"), "OP"},
+      {std::regex(R"(\b\w+\.(default|Tensor|Scalar|int|out)\w*)"), "OP"},
+      {std::regex(R"('[^']*'|"[^"]*"|`[^`]*`)"), "'_'"},
+      // What follows a call's bracket is a printed expression or tensor.
+      {std::regex(R"(\b(R\.|T\.|FakeTensor|FunctionalTensor|tensor\().*)"),
+       "..."},
+      {std::regex(R"(\[[^\[\]]*\])"), "_"},
+      {std::regex(R"(\[[^\[\]]*\]|\([-\d, ]*\))"), "_"},
+      {std::regex(
+           R"(\b0x[0-9a-f]+|-?\b\d[\d.e+]*|\b[A-Za-z_]\w*\d\w*|-?\b(inf|nan)\b)"),
+       "N"},
+  });
+  std::string text = OneLine(message, 400);
+  for (const auto& [pattern, replacement] : kRules) {
+    text = std::regex_replace(text, pattern, replacement);
+  }
+  return OneLine(text, 120);
+}
+
+Verdict JudgeFailure(const Failure& failure) {
+  Verdict verdict{.outcome = Outcome::kDiffers,
+                  .detail = OneLine(failure.message, 240),
+                  .stage = failure.stage};
+  if (failure.how != Failure::How::kRaised) {
+    verdict.kind =
+        failure.how == Failure::How::kHung ? Kind::kHang : Kind::kCrash;
+    verdict.detail += " during " + failure.stage;
+    verdict.signature = failure.type + " in " + Site(failure);
+  } else if (IsRefusal(failure)) {
+    verdict.outcome = Outcome::kUnsupported;
+    verdict.refused = Refused(failure);
+  } else {
+    verdict.kind = Kind::kError;
+    verdict.detail = failure.type + " during " + failure.stage +
+                     (failure.node.empty() ? "" : " of " + failure.node) +
+                     ": " + verdict.detail;
+    verdict.signature =
+        failure.type + " in " + Site(failure) + ": " + Scrub(failure.message);
+  }
+  return verdict;
+}
+
+}  // namespace xf

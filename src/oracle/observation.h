@@ -1,0 +1,99 @@
+// What was seen when a module ran, whichever side ran it.
+
+#ifndef EXPORTFUZZ_SRC_ORACLE_OBSERVATION_H_
+#define EXPORTFUZZ_SRC_ORACLE_OBSERVATION_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace xf {
+
+// Integers stay integers: a double cannot hold every int64.
+using Element = std::variant<int64_t, double>;
+
+struct Leaf {
+  std::string name;
+  std::string dtype;
+  std::vector<int64_t> shape;
+  std::string device;  // Empty where the pipeline has no such notion.
+  std::vector<Element> values;
+  int storage = -1;  // Equal within a call if shared; -1 if empty or unknown.
+};
+
+struct Call {
+  std::optional<std::string> structure;  // Unset if outputs come flat.
+  std::vector<Leaf> outputs;
+  std::vector<Leaf> state;  // Inputs, buffers and parameters afterwards.
+};
+
+using Calls = std::vector<Call>;
+
+// The reference: eager PyTorch.
+struct EagerRun {
+  Calls calls;
+  Call fresh;  // The second call, on a module that has not seen the first.
+  bool mutates_shared = false;  // It wrote to storage that sources share.
+};
+
+struct Frame {
+  std::string file;
+  std::string function;
+  std::string code;
+};
+
+// An exception, a crash or a hang in the target.
+struct Failure {
+  enum class How : uint8_t { kRaised, kCrashed, kHung };
+  How how = How::kRaised;
+  std::string type;
+  std::string message;
+  std::string stage;
+  std::vector<Frame> frames;  // Innermost first.
+  std::string node;           // The graph op being converted, if known.
+};
+
+// A call in eager that settles a device, and where it took the device from:
+// "default", "tensor" or "named".
+struct DeviceCall {
+  int line = 0;
+  std::string call;
+  std::string origin;
+};
+
+// A graph node that carries a device.
+struct FixedDevice {
+  int line = 0;
+  std::string call;
+  std::string node;
+  std::string device;
+};
+
+// The first graph node whose value in the backend is not PyTorch's.
+struct Departure {
+  std::string node;
+  std::string target;
+  std::string converter;
+  std::string aspect;
+  std::string stage;
+};
+
+// All that one pipeline showed for one module.
+struct PipelineRun {
+  std::optional<std::string> skipped;
+  std::optional<Failure> failure;
+  Calls calls;
+  Calls premise;    // A step that must be right for the pipeline to be judged.
+  Calls reference;  // Replaces eager's calls, if the pipeline alters eager too.
+  std::string moved_to;
+  std::vector<DeviceCall> device_calls;
+  std::vector<FixedDevice> fixed_devices;
+  std::string graph;
+  std::optional<Departure> departure;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_ORACLE_OBSERVATION_H_

@@ -1,0 +1,65 @@
+// The oracle's answer for one module on one pipeline.
+
+#ifndef EXPORTFUZZ_SRC_ORACLE_VERDICT_H_
+#define EXPORTFUZZ_SRC_ORACLE_VERDICT_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "src/base/names.h"
+
+namespace xf {
+
+enum class Outcome : uint8_t { kOk, kDiffers, kUnsupported, kSkipped };
+inline constexpr auto kOutcomeName =
+    NamesOf<Outcome>("ok", "differs", "unsupported", "skipped");
+
+// Where several apply, the earliest is reported.
+enum class Kind : uint8_t {
+  kCrash,
+  kHang,
+  kError,
+  kStructure,
+  kDType,
+  kShape,
+  kDevice,
+  kValue,
+  kState,
+  kAlias,
+  kMutationTarget,
+  kBurnIn,
+  kNone,
+};
+inline constexpr auto kKindName = NamesOf<Kind>(
+    "crash", "hang", "error", "structure", "dtype", "shape", "device", "value",
+    "state", "alias", "mutation-target", "burn-in", "");
+
+// Whether the target stopped, rather than giving a wrong result.
+inline bool IsFailure(Kind kind) { return kind <= Kind::kError; }
+
+struct Verdict {
+  Outcome outcome = Outcome::kOk;
+  Kind kind = Kind::kNone;
+  std::string detail;  // One line, for a person.
+  // What tells this difference from others of its kind, with nothing of the
+  // particular program in it: a scrubbed message and frame, or a lint's cause.
+  std::string signature;
+  std::string stage;                 // For failures.
+  std::vector<std::string> refused;  // For refusals: each thing refused.
+
+  bool differs() const { return outcome == Outcome::kDiffers; }
+
+  static Verdict Skipped(std::string reason) {
+    return {.outcome = Outcome::kSkipped, .detail = std::move(reason)};
+  }
+  static Verdict Differs(Kind kind, std::string detail) {
+    return {.outcome = Outcome::kDiffers,
+            .kind = kind,
+            .detail = std::move(detail)};
+  }
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_ORACLE_VERDICT_H_
