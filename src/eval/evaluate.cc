@@ -1,0 +1,97 @@
+#include "src/eval/evaluate.h"
+
+#include <link.h>
+#include <torch/csrc/api/include/torch/version.h>
+
+#include <filesystem>
+
+namespace xf {
+namespace {
+
+std::optional<Rejection> RunStatements(const Program& program, Machine& machine,
+                                       std::vector<StepInfo>* steps) {
+  for (size_t i = 0; i < program.statements.size(); ++i) {
+    StepOutcome outcome =
+        machine.Step(program.statements[i],
+                     steps != nullptr ? &steps->emplace_back() : nullptr);
+    if (!outcome.ok()) return Rejection{i, std::move(outcome.rejection)};
+  }
+  return std::nullopt;
+}
+
+std::optional<Rejection> CheckOutputs(const Program& program,
+                                      const Machine& machine) {
+  const size_t end = program.statements.size();
+  if (program.outputs.empty()) return Rejection{end, "it returns nothing"};
+  const Rejection unset{end, "it returns uninitialised memory"};
+  for (const Var output : program.outputs) {
+    if (!machine.IsInitialised(output)) return unset;
+  }
+  // set_ can hand an input such memory.
+  for (const Source& source : program.sources) {
+    if (!machine.IsInitialised(source.var)) return unset;
+  }
+  return std::nullopt;
+}
+
+std::optional<Rejection> SecondCall(const Program& program, Machine& machine,
+                                    Call& seen) {
+  machine.BeginCall(1);
+  std::optional<Rejection> rejection = RunStatements(program, machine, nullptr);
+  if (!rejection) rejection = CheckOutputs(program, machine);
+  if (rejection) {
+    rejection->reason = "in the second call, " + rejection->reason;
+  } else {
+    seen = machine.Observe();
+  }
+  return rejection;
+}
+
+}  // namespace
+
+Evaluation FinishCalls(const Program& program, Machine& machine) {
+  Evaluation evaluation{.rejection = CheckOutputs(program, machine)};
+  if (evaluation.rejection) return evaluation;
+  evaluation.eager.calls.resize(2);
+  evaluation.eager.calls[0] = machine.Observe();
+  evaluation.rejection =
+      SecondCall(program, machine, evaluation.eager.calls[1]);
+  evaluation.eager.mutates_shared = machine.mutated_shared();
+  return evaluation;
+}
+
+Evaluation Evaluate(const Program& program, Device device) {
+  Machine machine(program, device);
+  machine.BeginCall(0);
+  std::vector<StepInfo> steps;
+  if (auto rejection = RunStatements(program, machine, &steps)) {
+    return {.rejection = std::move(rejection)};
+  }
+  Evaluation evaluation = FinishCalls(program, machine);
+  evaluation.steps = std::move(steps);
+  if (evaluation.rejection) return evaluation;
+  if (machine.mutated_state()) {
+    Machine fresh(program, device);
+    evaluation.rejection = SecondCall(program, fresh, evaluation.eager.fresh);
+  } else {
+    evaluation.eager.fresh = evaluation.eager.calls[1];
+  }
+  return evaluation;
+}
+
+std::string LibTorchVersion() { return TORCH_VERSION; }
+
+std::string LibTorchPath() {
+  std::string path;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t, void* found) {
+        const std::string_view name = library->dlpi_name;
+        if (name.ends_with("/libtorch_cpu.so"))
+          *static_cast<std::string*>(found) = name;
+        return 0;
+      },
+      &path);
+  return std::filesystem::weakly_canonical(path);
+}
+
+}  // namespace xf

@@ -1,0 +1,254 @@
+#include "src/eval/machine.h"
+
+#include <ATen/ops/empty.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "src/base/text.h"
+#include "src/eval/elements.h"
+#include "src/eval/memory.h"
+#include "src/eval/observe.h"
+#include "src/eval/rules.h"
+
+namespace xf {
+
+class Machine::Impl {
+ public:
+  Impl(const Program& program, Device device)
+      : program_(program), environment_(device) {
+    PrepareLibTorch();
+  }
+
+  void BeginCall(int call) {
+    call_ = call;
+    for (const Source& source : program_.sources) {
+      if (!source.IsState() || !IsBound(source.var)) Declare(source);
+    }
+  }
+
+  void Declare(const Source& source) {
+    at::Tensor tensor = MakeSource(program_, source, call_, environment_);
+    if (source.role == Role::kParameter) {
+      tensor = tensor.detach().set_requires_grad(IsFloat(source.dtype));
+    }
+    ++storages_.Of(tensor).sources;
+    Bind(source.var, std::move(tensor), source.subclass);
+    if (source.IsState()) state_.push_back(source.var);
+    has_subclass_ = has_subclass_ || source.subclass;
+  }
+
+  StepOutcome Step(const Statement& statement, StepInfo* info) {
+    StepOutcome outcome;
+    try {
+      Rules rules(statement, environment_, storages_);
+      const char* broken = CheckObjects(statement, rules);
+      if (broken == nullptr) broken = rules.Before();
+      if (broken != nullptr) return {.rejection = broken};
+      if (info != nullptr) Describe(rules, *info);
+
+      const std::string before = WrittenBytes(rules);
+      outcome.spoiled = statement.op->Writes();
+      at::Tensor result = Invoke(statement, environment_);
+      broken = rules.After(result);
+      if (broken == nullptr) broken = CheckPuns(rules, result);
+      if (broken != nullptr) {
+        outcome.rejection = broken;
+        return outcome;
+      }
+      Record(statement, rules, std::move(result));
+      if (info != nullptr && statement.result)
+        info->result = Info(*statement.result);
+      return {.idle = !before.empty() && before == WrittenBytes(rules)};
+    } catch (const c10::Error& error) {
+      outcome.rejection = "PyTorch rejects it: " + OneLine(error.msg(), 200);
+    } catch (const std::exception& error) {
+      outcome.rejection = "PyTorch rejects it: " + OneLine(error.what(), 200);
+    }
+    return outcome;
+  }
+
+  std::optional<TensorInfo> ProbeOut(Statement statement, DType dtype) {
+    const Var scratch{static_cast<int>(environment_.tensors.size())};
+    c10::Device device = environment_.device;
+    ForEachOperand(statement,
+                   [&](Var var) { device = environment_[var].device(); });
+    environment_.Bind(
+        scratch, at::empty({0}, at::dtype(ToScalarType(dtype)).device(device)));
+    statement.args.back() = scratch;
+    statement.no_grad = true;
+    std::optional<TensorInfo> info;
+    try {
+      info = InfoOf(Invoke(statement, environment_), false);
+    } catch (const std::exception&) {
+      info.reset();
+    }
+    environment_.tensors.resize(scratch.id);
+    return info;
+  }
+
+  const TensorInfo& Info(Var var) const { return infos_.at(var.id); }
+  bool IsInitialised(Var var) { return storages_.IsSet(environment_[var]); }
+  Call Observe() const { return ObserveCall(program_, environment_); }
+
+  bool mutated_shared = false;
+  bool mutated_state = false;
+
+ private:
+  bool IsBound(Var var) const {
+    return var.id < std::ssize(environment_.tensors) &&
+           environment_[var].defined();
+  }
+
+  TensorInfo InfoOf(const at::Tensor& tensor, bool subclass) {
+    const auto identity = identities_.try_emplace(
+        tensor.unsafeGetTensorImpl(), static_cast<int>(identities_.size()));
+    return {.dtype = FromScalarType(tensor.scalar_type()),
+            .sizes = tensor.sizes().vec(),
+            .strides = tensor.strides().vec(),
+            .offset = tensor.storage_offset(),
+            .count = tensor.numel(),
+            .storage = storages_.Id(tensor),
+            .identity = identity.first->second,
+            .contiguous = tensor.is_contiguous(),
+            .overlapping = HasSharedElements(tensor),
+            .host = tensor.device() != environment_.device,
+            .requires_grad = tensor.requires_grad(),
+            .subclass = subclass};
+  }
+
+  void Bind(Var var, at::Tensor tensor, bool subclass) {
+    if (var.id >= std::ssize(infos_)) infos_.resize(var.id + 8);
+    infos_[var.id] = InfoOf(tensor, subclass);
+    environment_.Bind(var, std::move(tensor));
+  }
+
+  void Describe(const Rules& rules, StepInfo& info) const {
+    info = {};
+    for (const Rules::Operand& operand : rules.operands()) {
+      info.operands.push_back({operand.param, operand.var, Info(operand.var)});
+    }
+  }
+
+  // Rules about tensors as Python objects, which the printed module relies on.
+  const char* CheckObjects(const Statement& statement,
+                           const Rules& rules) const {
+    const Op& op = *statement.op;
+    if (rules.operands().empty()) return nullptr;
+    const TensorInfo& self = Info(rules.operands()[0].var);
+    const bool rebinds =
+        op.family == Family::kMetadata || op.family == Family::kOut;
+    const bool makes_subclass = op.name == "make_subclass";
+    // Python wraps results in new subclass objects, so names that share a
+    // tensor here would not share its metadata there.
+    if (op.family == Family::kMetadata ? has_subclass_
+                                       : makes_subclass && reshaped_) {
+      return "it mixes tensor subclasses with in-place metadata ops";
+    }
+    if (program_.flavor == Flavor::kWrapper &&
+        (makes_subclass || has_subclass_) &&
+        (makes_subclass || rebinds || op.Has(kRestrides))) {
+      return "a wrapper subclass has no storage of its own to address";
+    }
+    if (op.name == "overridden" &&
+        !(self.subclass && Overrides(program_.flavor))) {
+      return "its operand's class overrides nothing";
+    }
+    if (op.family != Family::kMetadata) return nullptr;
+    const bool of_state = std::ranges::any_of(
+        state_, [&](Var var) { return Info(var).identity == self.identity; });
+    return of_state ? "it changes the metadata of module state, which the "
+                      "second call would see"
+                    : nullptr;
+  }
+
+  // Empty if there is nothing to compare: no write, or one that initialises.
+  std::string WrittenBytes(const Rules& rules) {
+    std::string bytes;
+    for (const Rules::Operand& operand : rules.operands()) {
+      if (operand.access != Access::kUpdate &&
+          operand.access != Access::kOverwrite)
+        continue;
+      if (!storages_.Of(operand.tensor).unset.empty()) return {};
+      bytes.append(StorageBytes(operand.tensor)).push_back('.');
+    }
+    return bytes;
+  }
+
+  const char* CheckPuns(const Rules& rules, const at::Tensor& result) {
+    for (const Rules::Operand& operand : rules.operands()) {
+      if (!storages_.Of(operand.tensor).punned) continue;
+      const auto unstable = [&](const at::Tensor& tensor) {
+        return tensor.defined() && tensor.is_alias_of(operand.tensor) &&
+               !HasStableBits(tensor);
+      };
+      if (unstable(result) ||
+          std::ranges::any_of(environment_.tensors, unstable)) {
+        return "it reinterprets a zero, a NaN or a subnormal, whose bits may "
+               "vary";
+      }
+    }
+    return nullptr;
+  }
+
+  void Record(const Statement& statement, const Rules& rules,
+              at::Tensor result) {
+    const Op& op = *statement.op;
+    for (const Rules::Operand& operand : rules.operands()) {
+      if (operand.access < Access::kUpdate) continue;
+      const int storage = Info(operand.var).storage;
+      mutated_shared =
+          mutated_shared || storages_.Of(operand.tensor).sources > 1;
+      mutated_state =
+          mutated_state || std::ranges::any_of(state_, [&](Var var) {
+            return Info(var).storage == storage;
+          });
+      if (op.family != Family::kMetadata && op.family != Family::kOut) continue;
+      for (size_t id = 0; id < environment_.tensors.size(); ++id) {
+        const at::Tensor& tensor = environment_.tensors[id];
+        if (tensor.is_same(operand.tensor))
+          infos_[id] = InfoOf(tensor, infos_[id].subclass);
+      }
+    }
+    reshaped_ = reshaped_ || op.family == Family::kMetadata;
+    has_subclass_ = has_subclass_ || op.family == Family::kSubclass;
+    if (!statement.result) return;
+    const bool inherits =
+        !rules.operands().empty() && Info(rules.operands()[0].var).subclass;
+    Bind(*statement.result, std::move(result),
+         inherits || op.family == Family::kSubclass);
+  }
+
+  const Program& program_;
+  Environment environment_;
+  Storages storages_;
+  std::vector<TensorInfo> infos_;  // By variable id.
+  std::unordered_map<const c10::TensorImpl*, int> identities_;
+  std::vector<Var> state_;
+  int call_ = 0;
+  bool has_subclass_ = false;
+  bool reshaped_ = false;
+};
+
+Machine::Machine(const Program& program, Device device)
+    : impl_(std::make_unique<Impl>(program, device)) {}
+Machine::Machine(Machine&&) noexcept = default;
+Machine& Machine::operator=(Machine&&) noexcept = default;
+Machine::~Machine() = default;
+
+void Machine::BeginCall(int call) { impl_->BeginCall(call); }
+void Machine::Declare(const Source& source) { impl_->Declare(source); }
+StepOutcome Machine::Step(const Statement& statement, StepInfo* info) {
+  return impl_->Step(statement, info);
+}
+std::optional<TensorInfo> Machine::ProbeOut(const Statement& statement,
+                                            DType dtype) {
+  return impl_->ProbeOut(statement, dtype);
+}
+const TensorInfo& Machine::Info(Var var) const { return impl_->Info(var); }
+bool Machine::IsInitialised(Var var) const { return impl_->IsInitialised(var); }
+Call Machine::Observe() const { return impl_->Observe(); }
+bool Machine::mutated_shared() const { return impl_->mutated_shared; }
+bool Machine::mutated_state() const { return impl_->mutated_state; }
+
+}  // namespace xf

@@ -1,0 +1,63 @@
+// Runs a program on LibTorch one statement at a time, and refuses any step
+// whose result is undefined or inexact.
+
+#ifndef EXPORTFUZZ_SRC_EVAL_MACHINE_H_
+#define EXPORTFUZZ_SRC_EVAL_MACHINE_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/eval/tensor_info.h"
+#include "src/oracle/observation.h"
+#include "src/program/program.h"
+
+namespace xf {
+
+struct StepOutcome {
+  std::string rejection;  // Empty if the statement ran.
+  // It was rejected, but may have written first: start a new machine.
+  bool spoiled = false;
+  // It ran as a write, and left every byte as it was.
+  bool idle = false;
+
+  bool ok() const { return rejection.empty(); }
+};
+
+class Machine {
+ public:
+  // `program` must outlive the machine, and may grow while it runs.
+  Machine(const Program& program, Device device);
+  Machine(Machine&&) noexcept;
+  Machine& operator=(Machine&&) noexcept;
+  ~Machine();
+
+  // Makes the inputs of call 0 or 1, and any state that does not exist yet.
+  void BeginCall(int call);
+  // Makes a source that was added after BeginCall.
+  void Declare(const Source& source);
+
+  // Fills `info` if it is given and the statement runs.
+  StepOutcome Step(const Statement& statement, StepInfo* info = nullptr);
+
+  // The sizes and dtype that an out= statement produces; empty if it fails.
+  std::optional<TensorInfo> ProbeOut(const Statement& statement, DType dtype);
+
+  const TensorInfo& Info(Var var) const;
+  bool IsInitialised(Var var) const;
+
+  // Requires that the outputs be initialised.
+  Call Observe() const;
+
+  bool mutated_shared() const;
+  bool mutated_state() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_EVAL_MACHINE_H_

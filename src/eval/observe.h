@@ -1,0 +1,16 @@
+// Copies out what a call left behind.
+
+#ifndef EXPORTFUZZ_SRC_EVAL_OBSERVE_H_
+#define EXPORTFUZZ_SRC_EVAL_OBSERVE_H_
+
+#include "src/eval/invoke.h"
+#include "src/oracle/observation.h"
+
+namespace xf {
+
+// Leaves are named as the worker names them.
+Call ObserveCall(const Program& program, const Environment& environment);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_EVAL_OBSERVE_H_

@@ -1,0 +1,290 @@
+#include "src/eval/rules.h"
+
+#include <ATen/ops/arange.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "src/eval/builtins.h"
+#include "src/eval/elements.h"
+
+namespace xf {
+namespace {
+
+constexpr const char* kUninitialised = "it reads uninitialised memory";
+
+DType DTypeOf(const at::Tensor& tensor) {
+  return FromScalarType(tensor.scalar_type());
+}
+
+Spread SpreadOf(const at::Tensor& tensor) {
+  const Reals reals = ReadReals(tensor);
+  const DType dtype = DTypeOf(tensor);
+  return xf::SpreadOf({reals.data(), reals.size()}, KindOf(dtype), dtype);
+}
+
+Spread SpreadOf(const c10::Scalar& scalar) {
+  const double value = scalar.toDouble();
+  NumberKind kind =
+      scalar.isBoolean() ? NumberKind::kBool : NumberKind::kInteger;
+  if (scalar.isFloatingPoint()) kind = NumberKind::kFloat;
+  return xf::SpreadOf({&value, 1}, kind, std::nullopt);
+}
+
+// Whether the numbers in this argument become elements, as `fill_value` does
+// and `dim` does not.
+bool CarriesValues(const Param& param) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"other", "value", "fill_value", "alpha", "beta", "min", "max", "min_val",
+       "max_val", "scalar", "scalars", "s", "data", "weight", "threshold",
+       "negative_slope"});
+  return param.access == Access::kRead &&
+         std::ranges::find(kNames, param.name) != kNames.end();
+}
+
+bool SameLayout(const at::Tensor& a, const at::Tensor& b) {
+  return a.scalar_type() == b.scalar_type() && a.sizes() == b.sizes() &&
+         a.strides() == b.strides() && a.storage_offset() == b.storage_offset();
+}
+
+bool IsBasic(const Value& subscript) {
+  const List* items = subscript.As<List>();
+  return items != nullptr &&
+         std::ranges::none_of(*items, [](const Value& item) {
+           return item.Is<Var>() || item.Is<List>();
+         });
+}
+
+bool IsWrite(Access access) {
+  return access == Access::kUpdate || access == Access::kOverwrite;
+}
+
+}  // namespace
+
+Rules::Rules(const Statement& statement, const Environment& environment,
+             Storages& storages)
+    : statement_(statement),
+      op_(*statement.op),
+      environment_(environment),
+      storages_(storages) {
+  for (size_t i = 0; i < op_.params.size(); ++i) {
+    ForEachLeaf(statement.args[i], [&](const Value& leaf) {
+      if (const Var* var = leaf.As<Var>()) {
+        operands_.push_back({i, op_.params[i].access, *var, environment[*var]});
+      }
+    });
+  }
+  if (op_.Has(kPythonOnly) && op_.Writes()) NarrowToSubscript();
+}
+
+void Rules::NarrowToSubscript() {
+  TORCH_CHECK(!operands_.empty() && operands_[0].param == 0,
+              "'self' should be a tensor");
+  Operand& self = operands_[0];
+  const Value& indices = statement_.Arg("indices");
+  if (IsBasic(indices)) {
+    self.tensor = Subscript(self.tensor.detach(), indices, environment_);
+  } else {
+    self.access = Access::kUpdate;
+  }
+}
+
+const char* Rules::CheckWrite(const Operand& written) const {
+  if (HasSharedElements(written.tensor)) {
+    return "it writes to a tensor whose elements share memory";
+  }
+  for (const Operand& other : operands_) {
+    if (&other == &written || other.access == Access::kMeta) continue;
+    const bool same =
+        op_.Has(kPointwise) && SameLayout(written.tensor, other.tensor);
+    if (!same && Overlap(written.tensor, other.tensor)) {
+      return "it writes to memory that it also reads";
+    }
+  }
+  return nullptr;
+}
+
+// Reads a tensor of element numbers the way that the op writes: a number that
+// comes out twice is an element written twice.
+const char* Rules::CheckPositions() const {
+  const Value& indices = statement_.Arg("indices");
+  if (statement_.Arg("accumulate").Equals(true) || IsBasic(indices))
+    return nullptr;
+  const at::Tensor& self = environment_.TensorOf(statement_.args[0]);
+  at::Tensor numbers =
+      at::arange(self.numel(), at::dtype(c10::kLong).device(self.device()))
+          .view(self.sizes());
+  if (const List* list = indices.As<List>()) {
+    List subscript = *list;
+    for (Value& item : subscript) {
+      if (!op_.Has(kPythonOnly) && item.Equals(Word::kNone))
+        item = Slice{List(3)};
+    }
+    numbers = Subscript(numbers, subscript, environment_);
+  } else {
+    const at::Tensor& index = environment_.TensorOf(statement_.Arg("index"));
+    const Value& dim = statement_.Arg("dim");
+    if (dim.Is<Absent>()) {
+      numbers = numbers.take(index);
+    } else if (index.dim() == self.dim()) {
+      numbers = numbers.gather(environment_.IntegerOf(dim), index);
+    } else {
+      numbers = numbers.index_select(environment_.IntegerOf(dim), index);
+    }
+  }
+  Reals seen = ReadReals(numbers);
+  std::ranges::sort(seen);
+  return std::ranges::adjacent_find(seen) == seen.end()
+             ? nullptr
+             : "it writes to one position twice, and the writes race";
+}
+
+const char* Rules::CheckValues() {
+  std::optional<DType> stated;
+  for (const Operand& operand : operands_) {
+    const bool value =
+        operand.access == Access::kRead || operand.access == Access::kUpdate;
+    if ((value || operand.access == Access::kIndex) &&
+        !storages_.IsSet(operand.tensor)) {
+      return kUninitialised;
+    }
+    if (value) values_.push_back(SpreadOf(operand.tensor));
+    if (operand.access == Access::kOverwrite) stated = DTypeOf(operand.tensor);
+  }
+  for (size_t i = 0; i < op_.params.size(); ++i) {
+    if (statement_.args[i].Is<Absent>() || !CarriesValues(op_.params[i]))
+      continue;
+    ForEachLeaf(statement_.args[i], [&](const Value& leaf) {
+      if (leaf.IsNumber() || leaf.Is<Property>()) {
+        values_.push_back(SpreadOf(environment_.ScalarOf(leaf)));
+      }
+    });
+  }
+  if (op_.math == Math::kMoves || op_.math >= Math::kSequence) return nullptr;
+  if (const Value& dtype = statement_.Arg("dtype"); !dtype.Is<Absent>()) {
+    stated = FromScalarType(environment_.DTypeOf(dtype));
+  }
+  // Python converts what is assigned to the destination's dtype, as these do
+  // their scales and bounds, whatever the rules of promotion say.
+  if (op_.Writes() && !stated && !operands_.empty() &&
+      op_.math != Math::kCompares) {
+    stated = DTypeOf(operands_[0].tensor);
+  }
+  const Value& exponent = statement_.Arg("exponent");
+  return ComputesExactly(op_, {values_.data(), values_.size()}, stated,
+                         exponent.IsNumber() ? exponent.Number() : 2)
+             ? nullptr
+             : "its arithmetic may round or overflow";
+}
+
+const char* Rules::CheckCasts(const at::Tensor& destination) const {
+  const DType dtype = DTypeOf(destination);
+  const bool safe = std::ranges::all_of(values_, [&](const Spread& spread) {
+    return CastsSafely(spread, dtype);
+  });
+  return safe
+             ? nullptr
+             : "it casts a value that is out of range, or rounds it to 16 bits";
+}
+
+const char* Rules::Before() {
+  if (const char* broken = CheckValues()) return broken;
+  for (const Operand& operand : operands_) {
+    if (!IsWrite(operand.access)) continue;
+    if (const char* broken = CheckWrite(operand)) return broken;
+    if (op_.math != Math::kMoves) continue;
+    if (const char* broken = CheckCasts(operand.tensor)) return broken;
+  }
+  if (op_.family == Family::kOut) {
+    sizes_before_ = environment_.TensorOf(statement_.Arg("out")).sizes().vec();
+  }
+  if (op_.Has(kRestrides)) {
+    const Offsets offsets =
+        ByteOffsets(environment_.TensorOf(statement_.args[0]));
+    reach_.assign(offsets.begin(), offsets.end());
+    std::ranges::sort(reach_);
+  }
+  return op_.Has(kScatters) ? CheckPositions() : nullptr;
+}
+
+// An op that may return a view has read its operand if it made a copy instead.
+const char* Rules::CheckCopy(const at::Tensor& result) {
+  for (const Operand& operand : operands_) {
+    if (operand.access != Access::kAlias || result.is_alias_of(operand.tensor))
+      continue;
+    if (!storages_.IsSet(operand.tensor)) return kUninitialised;
+    if (operand.tensor.scalar_type() != result.scalar_type()) {
+      values_.push_back(SpreadOf(operand.tensor));
+    }
+  }
+  return CheckCasts(result);
+}
+
+const char* Rules::CheckSequence(const at::Tensor& result) const {
+  const Spread spread = SpreadOf(result);
+  const bool whole = !IsFloat(DTypeOf(result));
+  bool exact =
+      IsTame(spread) && spread.digits <= 5 && DTypeOf(result) != DType::kBool;
+  Reals ends;
+  for (const char* name : {"start", "end", "step"}) {
+    const Value& arg = statement_.Arg(name);
+    if (arg.Is<Absent>()) continue;
+    const Spread each = arg.Is<Var>() ? SpreadOf(environment_.TensorOf(arg))
+                                      : SpreadOf(environment_.ScalarOf(arg));
+    exact = exact && IsTame(each) && each.digits <= 5 &&
+            (!whole || each.grain == 1) && CastsSafely(each, DTypeOf(result));
+    ends.push_back(each.lowest + each.highest);
+  }
+  // Integers hide a fractional step, which backends truncate at different
+  // points.
+  if (whole && statement_.Arg("steps").IsNumber() && result.numel() > 1) {
+    exact = exact && std::fmod(ends[1] - ends[0], result.numel() - 1) == 0;
+  }
+  return exact ? nullptr : "its values are not exact";
+}
+
+// No pipeline promises what lies in a storage between a tensor's elements.
+const char* Rules::CheckRestride(const at::Tensor& result) const {
+  const bool inside =
+      std::ranges::all_of(ByteOffsets(result), [&](int64_t offset) {
+        return std::ranges::binary_search(reach_, offset);
+      });
+  return inside ? nullptr : "it reaches memory outside its operand's elements";
+}
+
+const char* Rules::After(const at::Tensor& result) {
+  if (result.defined() &&
+      (result.numel() > kMaxElements || result.dim() > int64_t{kMaxRank})) {
+    return "its result is over the limit on elements or dimensions";
+  }
+  if (op_.family == Family::kOut && result.sizes() != sizes_before_) {
+    const Storages::Entry& entry = storages_.Of(result);
+    if (Count(sizes_before_) != 0 || entry.sources > 0 || result.is_view()) {
+      return "it resizes an out tensor that is not a new empty one";
+    }
+  }
+  for (const Operand& operand : operands_) {
+    if (operand.access == Access::kOverwrite) storages_.MarkSet(operand.tensor);
+  }
+  if (op_.Has(kUnfilled)) storages_.MarkAllUnset(result);
+  if (op_.Has(kRestrides)) return CheckRestride(result);
+  if (op_.math == Math::kSequence) return CheckSequence(result);
+  if (op_.math == Math::kReinterprets &&
+      result.scalar_type() != operands_[0].tensor.scalar_type()) {
+    if (!storages_.IsSet(result)) return kUninitialised;
+    storages_.Of(result).punned = true;
+  }
+  return op_.math == Math::kMoves && !op_.Writes() ? CheckCopy(result)
+                                                   : nullptr;
+}
+
+bool HasStableBits(const at::Tensor& tensor) {
+  const DType dtype = DTypeOf(tensor);
+  if (KindOf(dtype) == NumberKind::kInteger) return true;
+  const Spread spread = SpreadOf(tensor);
+  if (dtype == DType::kBool) return spread.highest <= 1;
+  // Backends are free with the sign of zero, NaN payloads and subnormals.
+  return spread.count == 0 || (spread.finite && spread.smallest >= 0x1p-14);
+}
+
+}  // namespace xf

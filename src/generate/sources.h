@@ -1,0 +1,36 @@
+// Draws shapes, numbers, and the inputs and state that hold them.
+
+#ifndef EXPORTFUZZ_SRC_GENERATE_SOURCES_H_
+#define EXPORTFUZZ_SRC_GENERATE_SOURCES_H_
+
+#include "src/base/random.h"
+#include "src/generate/swarm.h"
+#include "src/program/program.h"
+
+namespace xf {
+
+// With a rank in [lowest, highest].
+Dims DrawShape(const Swarm& swarm, Random& random, int lowest = 0,
+               int highest = 5);
+
+// A small multiple of 1/4 that `dtype` holds.
+double DrawSmall(DType dtype, Random& random);
+
+// A limit of `dtype`, or a value that a narrower type would lose.
+double DrawEdge(DType dtype, Random& random);
+
+// `number` as the Python type that goes with `dtype`.
+Value AsPython(double number, DType dtype);
+
+// Permuted, with gaps, or with repeats.
+Dims DrawStrides(const Dims& sizes, Random& random);
+
+// All but its variable.
+Source DrawSource(const Swarm& swarm, Random& random, DType dtype, Dims sizes);
+
+// Another view of the storage of `owner`, which must own it.
+Source DrawSharer(const Source& owner, const Swarm& swarm, Random& random);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_GENERATE_SOURCES_H_

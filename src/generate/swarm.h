@@ -1,0 +1,69 @@
+// The part of the language that one batch of programs uses. Leaving most of it
+// out lets rare features meet, and keeps one common fault from masking others.
+
+#ifndef EXPORTFUZZ_SRC_GENERATE_SWARM_H_
+#define EXPORTFUZZ_SRC_GENERATE_SWARM_H_
+
+#include <array>
+#include <bitset>
+#include <functional>
+#include <vector>
+
+#include "src/base/random.h"
+#include "src/generate/weights.h"
+#include "src/program/program.h"
+
+namespace xf {
+
+enum class Feature : uint8_t {
+  kBuffers,
+  kTransients,
+  kParameters,
+  kAttributes,
+  kSubmodules,
+  kNoGrad,
+  kNesting,
+  kDynamic,
+  kSubclass,
+  kStrides,
+  kSharedSources,
+  kEmpty,
+  kHighRank,
+  kEdgeValues,
+  kProperties,
+  kSpellings,
+  kKeywords,
+  kOptionalArguments,
+};
+
+class Swarm {
+ public:
+  // Scales an op's weight; 0 leaves it out.
+  using OpBias = std::function<double(const Op&)>;
+
+  static Swarm Draw(Random& random, const OpBias& bias = {});
+  // Every op, dtype and feature, but for subclasses and dynamic shapes.
+  static Swarm Everything();
+
+  bool Has(Feature feature) const {
+    return features_[static_cast<size_t>(feature)];
+  }
+  void Set(Feature feature, bool on) {
+    features_[static_cast<size_t>(feature)] = on;
+  }
+
+  const Op& PickOp(Random& random) const;
+  const std::vector<DType>& dtypes() const { return dtypes_; }
+
+ private:
+  void AddFamily(Family family, const std::vector<double>& op_weights);
+
+  std::bitset<weights::kFeatureOn.size()> features_;
+  std::vector<DType> dtypes_;
+  std::vector<const Op*> ops_;
+  std::vector<double> cumulative_;  // Of the weights of `ops_`.
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_GENERATE_SWARM_H_

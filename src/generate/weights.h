@@ -1,0 +1,105 @@
+// Every probability and size that shapes generated programs.
+
+#ifndef EXPORTFUZZ_SRC_GENERATE_WEIGHTS_H_
+#define EXPORTFUZZ_SRC_GENERATE_WEIGHTS_H_
+
+#include <array>
+#include <cstdint>
+
+#include "src/program/op.h"
+
+namespace xf::weights {
+
+// Programs.
+inline constexpr int kShortest = 10;
+inline constexpr int kLongest = 12;
+inline constexpr int kDrawsPerStatement = 8;
+inline constexpr int kRepairs = 6;
+
+// Swarms. Arrays follow the order of their enum.
+inline constexpr std::array<double, kFamilyName.size()> kFamilyOn = {
+    0.95, 0.7, 0.8, 0.7, 1, 0.8, 0.8, 0.4, 0.25, 0.15, 0.2};
+inline constexpr std::array<double, kFamilyName.size()> kFamily = {
+    10, 3, 5, 3, 3, 5, 6, 3, 2, 2, 2};
+inline constexpr std::array<double, 4> kShareOfOps = {0.1, 0.25, 0.5, 1};
+// Rows are listed with the most used first; the first gets this much extra.
+inline constexpr double kCommonOpBonus = 6;
+inline constexpr std::array<double, kDTypeName.size()> kDTypeOn = {
+    0.35, 0.2, 0.15, 0.15, 0.4, 0.6, 0.3, 0.2, 0.85, 0.4};
+inline constexpr auto kFeatureOn = std::to_array<double>({
+    0.5,   // kBuffers
+    0.2,   // kTransients
+    0.15,  // kParameters
+    0.15,  // kAttributes
+    0.2,   // kSubmodules
+    0.12,  // kNoGrad
+    0.2,   // kNesting
+    0.1,   // kDynamic
+    0.08,  // kSubclass
+    0.35,  // kStrides
+    0.12,  // kSharedSources
+    0.15,  // kEmpty
+    0.2,   // kHighRank
+    0.4,   // kEdgeValues
+    0.4,   // kProperties
+    0.6,   // kSpellings
+    0.25,  // kKeywords
+    0.85,  // kOptionalArguments
+});
+
+// Tensors.
+inline constexpr std::array<double, 6> kRank = {1.2, 5, 5, 2, 0, 0};
+inline constexpr std::array<double, 6> kHighRank = {1, 1, 2, 3, 4, 2};
+inline constexpr std::array<double, 8> kSize = {0, 2, 5, 5, 3, 1, 1, 0.5};
+inline constexpr int64_t kMostElements = 48;     // In a source.
+inline constexpr int64_t kLargestOperand = 256;  // Larger results go unused.
+inline constexpr double kEmptyDimension = 0.15;
+inline constexpr double kOddStrides = 0.5;
+inline constexpr double kGap = 0.3;
+inline constexpr double kZeroStride = 0.08;
+inline constexpr double kOffset = 0.4;
+inline constexpr double kState = 0.4;
+inline constexpr double kNested = 0.5;
+inline constexpr double kHost = 0.25;
+inline constexpr double kFraction = 0.6;
+inline constexpr double kWideData = 0.06;
+
+// Operands and arguments.
+inline constexpr double kNewSubject = 0.06;
+inline constexpr double kNewOperand = 0.2;
+inline constexpr double kRecentSubject = 2.5;
+inline constexpr double kUnusedSubject = 3;
+inline constexpr double kWriteToAlias = 3;
+inline constexpr double kIndexAsSource = 0.4;
+inline constexpr double kOptionalArgument = 0.3;
+inline constexpr double kTellingArgument = 0.55;  // dtype, device and bounds.
+inline constexpr double kNegativeIndex = 0.3;
+inline constexpr double kEdgeValue = 0.25;
+inline constexpr double kProperty = 0.3;
+inline constexpr double kSameDType = 0.25;
+inline constexpr double kBroadcast = 0.4;
+inline constexpr double kInferredSize = 0.4;
+inline constexpr double kAdvancedIndex = 0.2;
+inline constexpr double kAssignNumber = 0.5;
+inline constexpr double kEmptyOut = 0.15;
+// In a subscript: an integer, a slice, all of it, None, an ellipsis.
+inline constexpr std::array<double, 5> kSubscriptItem = {4, 6, 2, 0.8, 0.8};
+
+// Statements.
+inline constexpr double kOtherSpelling = 0.5;
+inline constexpr double kAtenSpelling = 0.25;  // Of those.
+inline constexpr double kKeywords = 0.5;
+inline constexpr double kNameWrite = 0.15;  // y = x.add_(1)
+inline constexpr double kEnterBlock = 0.2;
+inline constexpr double kLeaveBlock = 0.35;
+
+// Outputs.
+inline constexpr double kReturnAlias = 0.7;
+inline constexpr double kReturnAnyway = 0.1;
+
+// Mutations, in the order of their enum.
+inline constexpr auto kMutation = std::to_array<double>({4, 2, 2, 4, 3, 2, 1});
+
+}  // namespace xf::weights
+
+#endif  // EXPORTFUZZ_SRC_GENERATE_WEIGHTS_H_
