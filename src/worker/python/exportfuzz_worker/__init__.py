@@ -1,0 +1,1 @@
+"""Drives PyTorch and TVM and reports what they did. Verdicts are left to the other end of the socket."""

@@ -1,0 +1,76 @@
+"""The simulated device and CUDA: whether they work, and moving tensors between devices."""
+
+import functools
+import os
+import runpy
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils import _pytree as pytree
+
+from . import tensors
+
+SIM_LOADER = Path(__file__).parents[3] / "device" / "sim_device.py"
+
+
+@functools.cache
+def load_sim(library: str | None) -> str | None:
+    """Loads the simulated device. Returns why that failed, if it did."""
+    if library is None:
+        return "no --sim-library was given"
+    try:
+        runpy.run_path(str(SIM_LOADER))["load_sim_device"](library)
+    except Exception as error:
+        return f"cannot load {library}: {error}"
+    return None
+
+
+def sim_problem(library: str | None) -> str | None:
+    """Does not load the device: a process that does not need it stays as a user's would be."""
+    if library is None or load_sim.cache_info().currsize:
+        return load_sim(library)
+    return None if os.path.isfile(library) else f"{library} does not exist"
+
+
+def cuda_problem() -> str | None:
+    if not torch.backends.cuda.is_built():
+        return "this PyTorch was built without CUDA"
+    return None if torch.cuda.is_available() else "no GPU is visible"
+
+
+def problem(device: str, sim_library: str | None) -> str | None:
+    if device == "sim":
+        return load_sim(sim_library)
+    return cuda_problem() if device == "cuda" else None
+
+
+def synchronize() -> None:
+    """Makes a failed kernel raise now, in the stage that launched it."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
+def cuda_is_poisoned() -> bool:
+    try:
+        synchronize()
+    except RuntimeError:
+        return True
+    return False
+
+
+def move(tree: Any, device: str) -> Any:
+    """Moves tensors with their strides, offsets and shared storage, which `.to()` would lose."""
+    moved: dict[tuple[int, torch.dtype], torch.Tensor] = {}
+
+    def move_one(tensor: torch.Tensor) -> torch.Tensor:
+        key = (tensors.storage_key(tensor), tensor.dtype)
+        if tensors.is_wrapper(tensor) or not key[0] or tensor.requires_grad:
+            return tensor.to(device)
+        if key not in moved:
+            length = tensor.untyped_storage().nbytes() // tensor.element_size()
+            moved[key] = tensors.plain(tensor).as_strided((length,), (1,), 0).to(device)
+        result = moved[key].as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+        return result if type(tensor) is torch.Tensor else result.as_subclass(type(tensor))
+
+    return pytree.tree_map_only(torch.Tensor, move_one, tree)

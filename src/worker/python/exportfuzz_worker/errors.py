@@ -1,0 +1,117 @@
+"""Describes an exception that the target raised."""
+
+import contextlib
+import linecache
+import os
+import sys
+import tokenize
+import traceback
+from collections.abc import Iterator
+from types import FrameType
+
+import torch.fx
+
+from . import graphs
+from .channel import Json
+
+_MAX_FRAMES = 12
+_MAX_MESSAGE = 8000
+_WORKER = os.path.dirname(__file__) + os.sep
+
+
+class TargetError(Exception):
+    """The target failed. Any other exception is a fault of the worker."""
+
+    def __init__(self, description: Json) -> None:
+        super().__init__(description["message"])
+        self.description = description
+
+
+@contextlib.contextmanager
+def blame(stage: str) -> Iterator[None]:
+    """Lays what the block raises at the target's door, so the block should hold little but calls to the target."""
+    try:
+        yield
+    except TargetError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise TargetError(describe(error, stage)) from None
+
+
+def _causes(error: BaseException) -> list[BaseException]:
+    chain = [error]
+    # Dynamo keeps a backend's exception in an attribute, and cuts the chain.
+    while isinstance(cause := error.__cause__ or getattr(error, "inner_exception", None), BaseException):
+        if any(cause is seen for seen in chain):
+            break
+        chain.append(error := cause)
+    return chain
+
+
+def _statement(frame: FrameType, line: int) -> str:
+    """The logical line that holds `line`. Tokenizing from the top of the function spares parsing a large file."""
+    first = min(frame.f_code.co_firstlineno, line)
+    lines = linecache.getlines(frame.f_code.co_filename)[max(first, 1) - 1 :]
+    text, end = "", (0, 0)
+    with contextlib.suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(iter(lines).__next__):
+            if token.type == tokenize.NEWLINE:
+                if first + token.start[0] > line:
+                    return " ".join(text.split())
+                text = ""
+            elif token.type != tokenize.COMMENT and token.string.strip():
+                text += token.string if token.start == end else " " + token.string
+                end = token.end
+    return linecache.getline(frame.f_code.co_filename, line).strip()
+
+
+def _short_path(path: str) -> str:
+    for folder in ("/site-packages/", "/dist-packages/"):
+        if folder in path:
+            return path.rpartition(folder)[2]
+    # A package that is used from its source tree.
+    for name in ("torch", "tvm", "tvm_ffi", "onnx", "onnxscript", "onnxruntime"):
+        home = os.path.dirname(getattr(sys.modules.get(name), "__file__", None) or "")
+        if home and path.startswith(home + os.sep):
+            return name + path.removeprefix(home)
+    return path
+
+
+def _frames(error: BaseException) -> list[Json]:
+    stack = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])]
+    return [
+        {
+            "file": _short_path(frame.f_code.co_filename),
+            "line": line or 0,
+            "function": frame.f_code.co_name,
+            "code": _statement(frame, line or 0),
+        }
+        for frame, line in reversed(stack[-_MAX_FRAMES:])
+    ]
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(_WORKER) or frame.f_code is blame.__code__
+
+
+def node_being_converted(error: BaseException) -> torch.fx.Node | None:
+    """Read from the importer's loop over the graph, which is its outermost frame with a `node`."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if "relax/frontend/torch" in frame.f_code.co_filename:
+            node = frame.f_locals.get("node")
+            if isinstance(node, torch.fx.Node):
+                return None if node.op in ("placeholder", "output") else node
+    return None
+
+
+def describe(error: BaseException, stage: str) -> Json:
+    chain = _causes(error)
+    node = node_being_converted(error)
+    messages = [str(error), *(f"{type(cause).__name__}: {cause}" for cause in chain[1:])]
+    return {
+        "type": type(error).__name__,
+        "message": "\nCaused by ".join(message[:_MAX_MESSAGE] for message in messages),
+        "stage": stage,
+        "frames": next(filter(None, map(_frames, reversed(chain))), []),
+        "node": None if node is None else graphs.target_name(node),
+    }

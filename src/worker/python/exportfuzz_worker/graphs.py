@@ -1,0 +1,37 @@
+"""Small helpers for FX graphs."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch.fx import GraphModule, Node
+
+
+def target_name(node: Node) -> str:
+    if node.op == "call_module" and node.graph.owning_module is not None:
+        return type(node.graph.owning_module.get_submodule(str(node.target))).__name__
+    return str(getattr(node.target, "__name__", node.target))
+
+
+def all_nodes(module: torch.nn.Module) -> Iterator[Node]:
+    """Those of subgraphs too."""
+    for part in module.modules():
+        if isinstance(part, GraphModule):
+            yield from part.graph.nodes
+
+
+def editable_copy(module: GraphModule) -> GraphModule:
+    """Has a graph of its own, with the same node names, and shares everything else."""
+    graph = copy.deepcopy(module.graph)
+    # Copying renames a node that shadows a built-in, but a graph signature goes by name.
+    for new, old in zip(graph.nodes, module.graph.nodes, strict=True):
+        new.name = old.name
+    return GraphModule(module, graph)
+
+
+def text(reached: Any) -> str:
+    """An exported program, an FX module or a Relax module, without the comments, which hold paths."""
+    module = getattr(reached, "graph_module", reached)
+    printed = module.print_readable(print_output=False) if isinstance(module, GraphModule) else module.script()
+    return "".join(f"{line}\n" for line in printed.splitlines() if line.strip() and not line.lstrip().startswith("#"))

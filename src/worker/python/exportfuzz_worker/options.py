@@ -1,0 +1,27 @@
+"""The command line."""
+
+import argparse
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Options:
+    fd: int
+    device: str
+    pipelines: tuple[str, ...]
+    sim_library: str | None
+
+
+def parse() -> Options:
+    parser = argparse.ArgumentParser(description="The Python worker of exportfuzz.")
+    parser.add_argument("--fd", type=int, required=True, help="a connected socket")
+    parser.add_argument("--device", choices=["cpu", "sim", "cuda"], default="cpu")
+    parser.add_argument("--pipelines", default="", help="the pipelines to prepare, separated by commas")
+    parser.add_argument("--sim-library", help="the shared library of the simulated device")
+    args = parser.parse_args()
+    return Options(args.fd, args.device, tuple(filter(None, args.pipelines.split(","))), args.sim_library)
+
+
+def full_name(device: str) -> str:
+    """The device as PyTorch prints it on a tensor."""
+    return device if device == "cpu" else f"{device}:0"

@@ -1,0 +1,22 @@
+"""The exported program, with its hierarchy of modules rebuilt."""
+
+import torch
+
+from ..trial import Trial
+from . import Pipeline
+
+
+def run(trial: Trial) -> None:
+    program = trial.exported()
+    with trial.stage("unflatten"):
+        module = torch.export.unflatten(program)
+    trial.result["calls"] = trial.call_twice(module, module)
+
+
+REPRO = """
+def build():
+    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)
+    return torch.export.unflatten(program)
+"""
+
+PIPELINE = Pipeline(run, REPRO)

@@ -1,0 +1,1 @@
+"""What the Relax pipelines have in common. TVM is imported only inside functions."""

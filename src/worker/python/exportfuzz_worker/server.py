@@ -1,0 +1,39 @@
+"""The child process: answers requests until the socket ends or the process can no longer be trusted."""
+
+import json
+import os
+import traceback
+
+from . import check, devices, repro, script
+from .channel import Channel, Json, Send
+from .options import Options
+
+
+def _answer(request: Json, options: Options, send: Send) -> bool:
+    """Returns whether this process has to be replaced."""
+    match request["command"]:
+        case "check":
+            check.check(request, options, send)
+            return devices.cuda_is_poisoned()
+        case "repro":
+            send("repro", **repro.write(request, options))
+            return False
+        case "script":
+            send("script", **script.run(request["path"]))
+            return True
+        case unknown:
+            raise ValueError(f"unknown command {unknown!r}")
+
+
+def serve(channel: Channel, options: Options) -> None:
+    channel.send("ready", pid=os.getpid())
+    for line in channel.lines():
+        try:
+            restart = _answer(json.loads(line), options, channel.send)
+        except Exception:
+            channel.send("broken", reason=traceback.format_exc())
+            restart = devices.cuda_is_poisoned()
+        if restart:
+            channel.send("done", restart=True)
+            return
+        channel.send("done")

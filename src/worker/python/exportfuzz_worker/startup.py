@@ -1,0 +1,84 @@
+"""Sets PyTorch up, warms the pipelines, and describes the installation."""
+
+import contextlib
+import dataclasses
+import importlib.metadata
+import logging
+import os
+import platform
+import sys
+import warnings
+from pathlib import Path
+
+import torch
+
+from . import check, devices, pipelines
+from .channel import Json
+from .options import Options
+
+PROTOCOL = 1
+
+_WARM_UP = """
+import torch
+
+class M(torch.nn.Module):
+    def forward(self, x):
+        return x + 1
+
+def inputs():
+    return (torch.ones(2),)
+"""
+
+
+def _configure() -> None:
+    warnings.simplefilter("ignore")
+    logging.disable(logging.CRITICAL)
+    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cudnn.allow_tf32 = False
+
+
+def _version(distribution: str) -> str | None:
+    try:
+        return importlib.metadata.version(distribution)
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
+def _libtorch() -> str:
+    for line in Path("/proc/self/maps").read_text().splitlines():
+        if line.endswith("/libtorch_cpu.so"):
+            return os.path.realpath(line[line.index("/") :])
+    return ""
+
+
+def _warm_up(options: Options, names: list[str]) -> None:
+    # Dynamo and AOTAutograd save the GPU's random state whenever there is a GPU, and so initialise CUDA.
+    if not names or devices.cuda_problem() is None:
+        return
+    request = {"source": _WARM_UP, "file": "warm_up.py", "pipelines": names}
+    with contextlib.suppress(Exception):
+        check.check(request, dataclasses.replace(options, device="cpu"), lambda event, **fields: None)
+
+
+def prepare(options: Options) -> Json:
+    """Returns the fields of the hello event."""
+    _configure()
+    if options.device == "sim":
+        devices.load_sim(options.sim_library)
+    status = {name: pipelines.status(name, options) for name in options.pipelines}
+    usable = {name: pipelines.find(name) for name in status if status[name].unavailable is None}
+    _warm_up(options, [name for name, pipeline in usable.items() if pipeline.warm_up])
+    # Some packages reset the filters when they are imported.
+    _configure()
+    others = {"numpy"} | {package for pipeline in usable.values() for package in pipeline.packages.values()}
+    return {
+        "protocol": PROTOCOL,
+        "python": sys.executable,
+        "python_version": platform.python_version(),
+        "torch": str(torch.__version__),
+        "tvm": getattr(sys.modules.get("tvm"), "__version__", None) or _version("apache-tvm"),
+        "libtorch": _libtorch(),
+        "packages": {name: version for name in sorted(others - {"apache-tvm"}) if (version := _version(name))},
+        "devices": {"cpu": None, "sim": devices.sim_problem(options.sim_library), "cuda": devices.cuda_problem()},
+        "pipelines": {name: dataclasses.asdict(found) for name, found in status.items()},
+    }

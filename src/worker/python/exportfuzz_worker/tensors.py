@@ -1,0 +1,61 @@
+"""Looking inside tensors and modules without running any of a subclass's code."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import torch
+
+
+def is_wrapper(tensor: torch.Tensor) -> bool:
+    """Whether it is a subclass that keeps its data, if it has any, somewhere other than in its own storage."""
+    kind: Any = type(tensor)
+    return kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+
+
+def parts(tensor: torch.Tensor) -> list[torch.Tensor]:
+    """The ordinary tensors that hold its data. There are none for a fake tensor or an opaque wrapper."""
+    with torch._C.DisableTorchFunction():
+        if not is_wrapper(tensor):
+            return [] if tensor.is_meta else [tensor.detach()]
+        if not hasattr(tensor, "__tensor_flatten__"):
+            return []
+        inner = [getattr(tensor, name) for name in tensor.__tensor_flatten__()[0]]
+        return [part for item in inner if isinstance(item, torch.Tensor) for part in parts(item)]
+
+
+def plain(tensor: torch.Tensor) -> torch.Tensor:
+    """An alias of no subclass and with no gradient, or the tensor itself if no one tensor holds its data."""
+    found = parts(tensor)
+    return found[0] if len(found) == 1 else tensor
+
+
+def host_copy(tensor: torch.Tensor) -> torch.Tensor:
+    """A plain, contiguous copy on the CPU."""
+    return plain(tensor).cpu().clone(memory_format=torch.contiguous_format)
+
+
+def storage_key(tensor: torch.Tensor) -> int:
+    """Equal for live tensors that share a storage; 0 if there is none."""
+    found = parts(tensor)
+    return found[0].untyped_storage().data_ptr() if found and found[0].layout == torch.strided else 0
+
+
+def among(values: Iterable[object]) -> list[torch.Tensor]:
+    return [value for value in values if isinstance(value, torch.Tensor)]
+
+
+def named_state(module: torch.nn.Module) -> Iterator[tuple[str, torch.Tensor]]:
+    yield from module.named_buffers(remove_duplicate=False)
+    yield from module.named_parameters(remove_duplicate=False)
+
+
+def slots(module: torch.nn.Module) -> list[tuple[dict[str, Any], str]]:
+    """Every place where a module keeps a tensor, plain attributes included, as a table and a key."""
+    tables: list[dict[str, Any]] = []
+    for owner in module.modules():
+        tables += [owner._buffers, owner._parameters, vars(owner)]
+    return [(table, key) for table in tables for key, value in table.items() if isinstance(value, torch.Tensor)]
+
+
+def held_by(module: torch.nn.Module) -> list[torch.Tensor]:
+    return [table[key] for table, key in slots(module)]

@@ -1,0 +1,143 @@
+"""One request's work on one module: its stages, and the exported programs that its pipelines share."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+
+from . import devices, observe, tensors
+from .channel import Json, Send
+from .errors import TargetError, blame
+from .options import Options
+from .snapshot import Snapshot
+from .subject import Args, Subject
+
+CALLS = (0, 1)
+
+
+class Skip(Exception):
+    """The pipeline cannot take this module, for the reason given."""
+
+
+class Trial:
+    def __init__(self, subject: Subject, options: Options, send: Send, explain: bool = False) -> None:
+        self.subject = subject
+        self.options = options
+        self.explain = explain
+        self.result: Json = {}  # The running pipeline's reply. What it has put here is sent even if it then fails.
+        self.reached: object = None  # The last graph that the running pipeline got to.
+        self._send = send
+        self._programs: dict[str, ExportedProgram | TargetError] = {}
+        self._snapshots: list[Snapshot] = []
+
+    @contextlib.contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        self._send("stage", name=name)
+        with blame(name):
+            yield
+            devices.synchronize()
+
+    def call(self, function: Callable[..., Any], args: Args, stage: str = "run") -> Any:
+        self.subject.seed(3)
+        with self.stage(stage):
+            return function(*args)
+
+    def call_twice(
+        self,
+        function: Callable[..., Any],
+        owner: torch.nn.Module | None,
+        inputs: Callable[[int], Args] | None = None,
+        stage: str = "run",
+    ) -> list[Json]:
+        """`owner` holds the state to observe."""
+        calls = []
+        for index in CALLS:
+            args = (inputs or self.subject.inputs)(index)
+            calls.append(observe.call(self.call(function, args, stage), args, owner))
+        return calls
+
+    def module_of(self, program: ExportedProgram) -> torch.fx.GraphModule:
+        with self.stage("run"):
+            module: torch.fx.GraphModule = program.module()
+        return module
+
+    def run_program(self, program: ExportedProgram, inputs: Callable[[int], Args] | None = None) -> list[Json]:
+        self.reached = program
+        module = self.module_of(program)
+        return self.call_twice(module, module, inputs)
+
+    def export(self, strict: bool = False) -> ExportedProgram:
+        """A program that no other pipeline sees."""
+        module, args = self.subject.module(), self.subject.inputs(0)
+        with self.stage("strict" if strict else "export"):
+            program = torch.export.export(module, args, dynamic_shapes=self.subject.dynamic, strict=strict)
+        self.reached = program
+        return program
+
+    def exported(self) -> ExportedProgram:
+        """The shared non-strict export. It may be run and read, but not edited."""
+        return self._shared("export", self.export)
+
+    @contextlib.contextmanager
+    def retracing(self) -> Iterator[ExportedProgram]:
+        """The shared export, for a stage that traces it again."""
+        program = self.exported()
+        spoilt = True
+        try:
+            yield program
+            # Tracing adds guards to the program's shape environment.
+            spoilt = self.subject.dynamic is not None
+        finally:
+            if spoilt:
+                self._programs.pop("export", None)
+
+    def decomposed(self) -> ExportedProgram:
+        """The shared program in Core ATen."""
+
+        def decompose() -> ExportedProgram:
+            with self.retracing() as program, self.stage("decompose"):
+                return program.run_decompositions()
+
+        return self._shared("decompose", decompose)
+
+    def _shared(self, key: str, make: Callable[[], ExportedProgram]) -> ExportedProgram:
+        if key not in self._programs:
+            try:
+                made = self._programs[key] = make()
+            except TargetError as error:
+                self._programs[key] = error
+            else:
+                self.protect(made)
+        found = self._programs[key]
+        if isinstance(found, TargetError):
+            self.reached = self.reached or self._programs.get("export")
+            raise found
+        self.reached = found
+        return found
+
+    def protect(self, program: ExportedProgram) -> None:
+        """Has `rewind` undo writes to the program's state, which all that is made from it shares."""
+        state = tensors.among([*program.state_dict.values(), *program.constants.values()])
+        self._snapshots.append(Snapshot(state + tensors.held_by(program.graph_module)))
+
+    def rewind(self) -> None:
+        """Undoes all runs so far. If that cannot be done, the shared programs are made again when next asked for."""
+        restored = [snapshot.restore() for snapshot in reversed(self._snapshots)]
+        if not all(restored):
+            self._programs.clear()
+            self._snapshots.clear()
+
+    def check_guards(self, program: ExportedProgram) -> None:
+        """Raises if the second inputs are outside what was exported: backends take that on trust."""
+        first, second = (observe.leaves_of(self.subject.inputs(index)) for index in CALLS)
+        if list(map(_guarded, first)) != list(map(_guarded, second)):
+            try:
+                self.call(self.module_of(program), self.subject.inputs(1))
+            finally:
+                self.rewind()
+
+
+def _guarded(leaf: object) -> object:
+    return tuple(leaf.shape) if isinstance(leaf, torch.Tensor) else leaf

@@ -1,0 +1,11 @@
+"""Entry point of the worker. docs/worker.md describes what it says and hears."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    # Python leaves the script's folder off the path under -I and -P.
+    sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
+    from exportfuzz_worker import supervisor
+
+    supervisor.main()
