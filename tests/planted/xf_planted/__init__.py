@@ -1,0 +1,50 @@
+"""Faults planted in the real PyTorch and TVM, in memory, to prove that the fuzzer finds them.
+
+Each stage has a file, and each fault is one function in it. None changes what eager PyTorch computes. `all` stands for
+the recall set, which faults.tsv lists. The faults of `disruptions` must be named.
+
+This package loads as the interpreter starts, so it imports PyTorch and TVM only inside functions.
+"""
+
+import os
+
+from . import (
+    decomposition,
+    disruptions,
+    dynamo,
+    functionalization,
+    fx_importer,
+    legalization,
+    moving,
+    program_importer,
+    serialization,
+    tracing,
+    unflattening,
+)
+from .hooks import FAULTS, patch_on_import
+
+RECALL_STAGES = (
+    tracing,
+    dynamo,
+    functionalization,
+    decomposition,
+    serialization,
+    unflattening,
+    moving,
+    program_importer,
+    fx_importer,
+    legalization,
+)
+
+
+def plant(names: list[str]) -> None:
+    """Raises ValueError, and plants nothing, if a name is unknown or a fault lacks its setting."""
+    wanted = {name.strip() for name in names} - {""}
+    if "all" in wanted:
+        stages = {stage.__name__ for stage in RECALL_STAGES}
+        wanted = wanted - {"all"} | {name for name, fault in FAULTS.items() if fault.patch.__module__ in stages}
+    if unknown := wanted - FAULTS.keys():
+        raise ValueError(f"unknown fault {', '.join(sorted(unknown))}")
+    if "relax_refuses_everything_later" in wanted and not os.environ.get(disruptions.COUNTER):
+        raise ValueError(f"relax_refuses_everything_later needs {disruptions.COUNTER} to name a file")
+    patch_on_import([fault for name, fault in FAULTS.items() if name in wanted])

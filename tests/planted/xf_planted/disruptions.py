@@ -1,0 +1,89 @@
+"""Faults that test how a campaign survives its target. They are not in the recall set."""
+
+import os
+import time
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from .graphs import Node, is_op
+from .hooks import around, fault
+from .tracing import TRACE, after_tracer
+
+COUNTER = "XF_PLANT_COUNTER"
+SOUND_IMPORTS = 15
+MEMORY_LIMIT = 3 * 10**9
+MEMORY_STEP = 32 * 2**20
+
+
+def segfault() -> None:
+    import ctypes
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    ctypes.string_at(0)
+
+
+def _hang() -> None:
+    while True:
+        time.sleep(60)
+
+
+def _resident_bytes() -> int:
+    with open("/proc/self/statm") as statm:
+        return int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def _eat_memory() -> None:
+    hoard = []
+    while _resident_bytes() + 2 * MEMORY_STEP < MEMORY_LIMIT:
+        # Not zeros, whose pages would never become resident.
+        hoard.append(b"\1" * MEMORY_STEP)
+        time.sleep(0.01)
+    _hang()
+
+
+def _on_flip(module: Any, disrupt: Callable[[], None]) -> None:
+    def slip(node: Node) -> None:
+        if is_op(node, "flip"):
+            disrupt()
+
+    for tracer in "_non_strict_export", "_strict_export":
+        after_tracer(module, tracer, slip)
+
+
+@fault(TRACE)
+def export_hangs(module: Any) -> None:
+    _on_flip(module, _hang)
+
+
+@fault(TRACE)
+def export_segfaults(module: Any) -> None:
+    _on_flip(module, segfault)
+
+
+@fault(TRACE)
+def export_eats_memory(module: Any) -> None:
+    _on_flip(module, _eat_memory)
+
+
+def _count_import() -> int:
+    # An append is atomic, so the offset after it numbers this import among those of all processes.
+    with open(os.environ[COUNTER], "ab", buffering=0) as counter:
+        counter.write(b".")
+        return counter.tell()
+
+
+@fault("tvm.relax.frontend.torch.base_fx_graph_translator")
+def relax_refuses_everything_later(module: Any) -> None:
+    @around(module.BaseFXGraphImporter, "_check_unsupported_func_type")
+    def _(check: Any, self: Any, nodes: Any) -> None:
+        if _count_import() > SOUND_IMPORTS:
+            self.convert_map = {}
+            # The check looks only at function calls, and a graph may have none.
+            names = [getattr(node.target, "__name__", node.target) for node in nodes if node.op.startswith("call_")]
+            nodes = [
+                SimpleNamespace(op="call_function", target=SimpleNamespace(__name__=name))
+                for name in names or ["output"]
+            ]
+        check(self, nodes)

@@ -1,0 +1,67 @@
+"""Faults of run_decompositions that show with any table, the empty one too."""
+
+from typing import Any
+
+from .graphs import (
+    Node,
+    argument,
+    aten,
+    calls,
+    edit,
+    is_op,
+    is_write,
+    is_written_through,
+    lineage,
+    misread,
+    set_argument,
+    views_behind,
+    writes_after,
+)
+from .hooks import around, fault
+
+PROGRAM = "torch.export.exported_program"
+DECOMPOSE = "_decompose_exported_program"
+
+
+@fault(PROGRAM)
+def diagonal_write_mirrored(module: Any) -> None:
+    def slip(node: Node) -> None:
+        if not is_op(node, "diagonal_scatter"):
+            return
+        shape = node.meta["val"].shape
+        # Compared as text, because comparing symbolic sizes would add a guard.
+        if str(shape[argument(node, "dim1")]) == str(shape[argument(node, "dim2")]):
+            set_argument(node, "offset", -argument(node, "offset"))
+
+    @around(module, DECOMPOSE)
+    def _(decompose: Any, program: Any, **options: Any) -> Any:
+        result = decompose(program, **options)
+        edit(result.graph_module, slip)
+        return result
+
+
+@fault(PROGRAM)
+def expanded_view_goes_stale(module: Any) -> None:
+    def slip(node: Node) -> None:
+        if not is_op(node, "expand") or is_written_through(node):
+            return
+        if any(lineage(write)[-1] is lineage(node)[-1] for write in writes_after(node)):
+            node.target = aten("expand_copy.default")
+
+    @around(module, DECOMPOSE)
+    def _(decompose: Any, program: Any, **options: Any) -> Any:
+        with misread(program.graph_module, slip):
+            return decompose(program, **options)
+
+
+@fault(PROGRAM)
+def transient_view_write_not_found(module: Any) -> None:
+    @around(module, DECOMPOSE)
+    def _(decompose: Any, program: Any, **options: Any) -> Any:
+        buffers = program.graph_signature.inputs_to_buffers
+        for node in calls(program.graph_module):
+            if is_write(node) and views_behind(node):
+                name = buffers.get(lineage(node)[-1].name)
+                if name in program.graph_signature.non_persistent_buffers:
+                    raise KeyError(name)
+        return decompose(program, **options)

@@ -1,0 +1,36 @@
+"""Faults of move_to_device_pass."""
+
+from typing import Any
+
+from .graphs import Node, aten, calls, edit, is_op, is_written_through, set_argument
+from .hooks import around, fault
+
+PASSES = "torch.export.passes"
+
+
+@fault(PASSES)
+def eye_stays_behind(module: Any) -> None:
+    @around(module, "move_to_device_pass")
+    def _(move: Any, program: Any, location: Any) -> Any:
+        skipped = {node: node.kwargs for node in calls(program.graph_module) if is_op(node, "eye")}
+
+        def slip(node: Node) -> None:
+            if node in skipped:
+                node.kwargs = skipped[node]
+
+        moved = move(program, location)
+        edit(moved.graph_module, slip)
+        return moved
+
+
+@fault(PASSES)
+def idle_cast_becomes_copy(module: Any) -> None:
+    def slip(node: Node) -> None:
+        if node.target is aten("to.dtype") and is_written_through(node):
+            set_argument(node, "copy", True)
+
+    @around(module, "move_to_device_pass")
+    def _(move: Any, program: Any, location: Any) -> Any:
+        moved = move(program, location)
+        edit(moved.graph_module, slip)
+        return moved
