@@ -9,7 +9,7 @@ namespace xf {
 
 std::span<const Exclusion> Exclusions() {
   static constexpr auto kExclusions = std::to_array<Exclusion>({
-      {"bernoulli normal rand rand_like randint randint_like randn randn_like "
+      {"normal rand rand_like randint randint_like randn randn_like "
        "randperm",
        "random, so two runs cannot be compared"},
       {"ccol_indices coalesce col_indices crow_indices indices row_indices "
