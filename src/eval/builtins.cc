@@ -5,6 +5,9 @@
 #include <ATen/ops/lift_fresh.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "src/eval/elements.h"
 
 namespace xf {
@@ -17,6 +20,8 @@ void Flatten(const Value& data, size_t depth, Dims& sizes,
   if (depth == sizes.size()) {
     TORCH_CHECK(data.IsNumber(),
                 "a literal holds numbers, in lists of equal length");
+    TORCH_CHECK(!data.Is<int64_t>() || std::abs(data.Number()) < 0x1p53,
+                "whole numbers in a literal must be below 2^53");
     flat.push_back(data.Number());
     return;
   }
@@ -77,8 +82,10 @@ indexing::TensorIndex IndexOf(const Value& item, const Environment& env) {
   if (item.Equals(Word::kEllipsis)) return indexing::Ellipsis;
   if (item.Is<Var>()) return env.TensorOf(item);
   if (item.Is<List>()) {
-    TORCH_CHECK(InferredType(item) == c10::kLong,
-                "positions are whole numbers");
+    // Python would read a lone list of lists as a tuple of indices.
+    TORCH_CHECK(InferredType(item) == c10::kLong &&
+                    std::ranges::all_of(*item.As<List>(), &Value::Is<int64_t>),
+                "positions are a flat list of whole numbers");
     return Literal(item, at::dtype(c10::kLong));
   }
   const auto* slice = item.As<Slice>();

@@ -83,8 +83,10 @@ Reals ReadReals(const at::TensorBase& tensor) {
 void WriteReals(const at::TensorBase& tensor, const std::vector<double>& data) {
   WithType(tensor, [&]<typename T>(T /*zero*/) {
     T* elements = static_cast<T*>(tensor.mutable_data_ptr());
-    for (int64_t i = 0; i < tensor.numel(); ++i) {
-      elements[i] = static_cast<T>(data[i % data.size()]);
+    const bool truth = tensor.scalar_type() == c10::kBool;
+    for (size_t i = 0, next = 0, count = tensor.numel(); i < count; ++i) {
+      elements[i] = static_cast<T>(truth ? data[next] != 0 : data[next]);
+      if (++next == data.size()) next = 0;
     }
   });
 }

@@ -57,6 +57,10 @@ Evaluation FinishCalls(const Program& program, Machine& machine) {
   evaluation.rejection =
       SecondCall(program, machine, evaluation.eager.calls[1]);
   evaluation.eager.mutates_shared = machine.mutated_shared();
+  if (evaluation.valid() && machine.mutated_state()) {
+    Machine fresh(program, machine.device());
+    evaluation.rejection = SecondCall(program, fresh, evaluation.eager.fresh);
+  }
   return evaluation;
 }
 
@@ -69,11 +73,7 @@ Evaluation Evaluate(const Program& program, Device device) {
   }
   Evaluation evaluation = FinishCalls(program, machine);
   evaluation.steps = std::move(steps);
-  if (evaluation.rejection) return evaluation;
-  if (machine.mutated_state()) {
-    Machine fresh(program, device);
-    evaluation.rejection = SecondCall(program, fresh, evaluation.eager.fresh);
-  } else {
+  if (evaluation.valid() && !machine.mutated_state()) {
     evaluation.eager.fresh = evaluation.eager.calls[1];
   }
   return evaluation;

@@ -30,8 +30,8 @@ struct Evaluation {
 // no state make.
 Evaluation Evaluate(const Program& program, Device device);
 
-// Makes the two calls only, given a machine that has run the statements of the
-// first. Leaves `steps` and `eager.fresh` empty.
+// The rest of Evaluate, given a machine that has run the statements of the
+// first call. Leaves `steps` empty, and `eager.fresh` too if no state changed.
 Evaluation FinishCalls(const Program& program, Machine& machine);
 
 // The version and the real path of the LibTorch that this process uses.

@@ -115,7 +115,9 @@ bool IsTame(const Spread& spread) {
 bool ComputesExactly(const Op& op, std::span<const Spread> operands,
                      std::optional<DType> stated, double exponent) {
   if (operands.empty() || !std::ranges::all_of(operands, IsTame)) return false;
-  if (exponent < 0 || exponent != std::trunc(exponent)) return false;
+  // Backends multiply up to the cube, and call an inexact pow() beyond it.
+  if (exponent < 0 || exponent > 3 || exponent != std::trunc(exponent))
+    return false;
   if (op.math == Math::kQuotient || op.math == Math::kRemainder) {
     const Spread& divisor = operands.back();
     if (divisor.smallest == 0) return false;

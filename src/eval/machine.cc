@@ -12,11 +12,26 @@
 #include "src/eval/rules.h"
 
 namespace xf {
+namespace {
+
+bool RequiresGrad(const Rules& rules) {
+  return std::ranges::any_of(rules.operands(), [](const auto& operand) {
+    return operand.tensor.requires_grad();
+  });
+}
+
+// A write may also join autograd's graph, or resize an empty out tensor.
+bool ChangesMoreThanBytes(const Statement& statement, const Rules& rules) {
+  return RequiresGrad(rules) || (statement.op->family == Family::kOut &&
+                                 rules.operands().back().tensor.numel() == 0);
+}
+
+}  // namespace
 
 class Machine::Impl {
  public:
   Impl(const Program& program, Device device)
-      : program_(program), environment_(device) {
+      : device(device), program_(program), environment_(device) {
     PrepareLibTorch();
   }
 
@@ -38,7 +53,7 @@ class Machine::Impl {
     has_subclass_ = has_subclass_ || source.subclass;
   }
 
-  StepOutcome Step(const Statement& statement, StepInfo* info) {
+  StepOutcome Step(const Statement& statement, StepInfo* info, bool may_idle) {
     StepOutcome outcome;
     try {
       Rules rules(statement, environment_, storages_);
@@ -56,10 +71,16 @@ class Machine::Impl {
         outcome.rejection = broken;
         return outcome;
       }
+      const bool idle = !before.empty() && before == WrittenBytes(rules);
+      if (idle && !may_idle) {
+        return {.rejection = "it is idle",
+                .spoiled = ChangesMoreThanBytes(statement, rules),
+                .idle = true};
+      }
       Record(statement, rules, std::move(result));
       if (info != nullptr && statement.result)
         info->result = Info(*statement.result);
-      return {.idle = !before.empty() && before == WrittenBytes(rules)};
+      return {.idle = idle};
     } catch (const c10::Error& error) {
       outcome.rejection = "PyTorch rejects it: " + OneLine(error.msg(), 200);
     } catch (const std::exception& error) {
@@ -70,11 +91,11 @@ class Machine::Impl {
 
   std::optional<TensorInfo> ProbeOut(Statement statement, DType dtype) {
     const Var scratch{static_cast<int>(environment_.tensors.size())};
-    c10::Device device = environment_.device;
+    c10::Device place = environment_.device;
     ForEachOperand(statement,
-                   [&](Var var) { device = environment_[var].device(); });
+                   [&](Var var) { place = environment_[var].device(); });
     environment_.Bind(
-        scratch, at::empty({0}, at::dtype(ToScalarType(dtype)).device(device)));
+        scratch, at::empty({0}, at::dtype(ToScalarType(dtype)).device(place)));
     statement.args.back() = scratch;
     statement.no_grad = true;
     std::optional<TensorInfo> info;
@@ -91,6 +112,7 @@ class Machine::Impl {
   bool IsInitialised(Var var) { return storages_.IsSet(environment_[var]); }
   Call Observe() const { return ObserveCall(program_, environment_); }
 
+  const Device device;
   bool mutated_shared = false;
   bool mutated_state = false;
 
@@ -149,6 +171,14 @@ class Machine::Impl {
         (makes_subclass || has_subclass_) &&
         (makes_subclass || rebinds || op.Has(kRestrides))) {
       return "a wrapper subclass has no storage of its own to address";
+    }
+    if (op.Writes() && !statement.no_grad && RequiresGrad(rules)) {
+      // Those wrappers are views, in which autograd forbids some writes.
+      if (has_subclass_)
+        return "it mixes tensor subclasses with writes that autograd records";
+      if (op.Has(kPythonOnly) && !IsFloat(self.dtype))
+        return "it assigns a tensor that requires grad to integers, which only "
+               "some devices allow";
     }
     if (op.name == "overridden" &&
         !(self.subclass && Overrides(program_.flavor))) {
@@ -213,8 +243,10 @@ class Machine::Impl {
     reshaped_ = reshaped_ || op.family == Family::kMetadata;
     has_subclass_ = has_subclass_ || op.family == Family::kSubclass;
     if (!statement.result) return;
-    const bool inherits =
-        !rules.operands().empty() && Info(rules.operands()[0].var).subclass;
+    // torch.as_tensor bypasses __torch_function__, so its copies are plain.
+    const bool inherits = !rules.operands().empty() &&
+                          Info(rules.operands()[0].var).subclass &&
+                          op.spellings[statement.spelling].name != "as_tensor";
     Bind(*statement.result, std::move(result),
          inherits || op.family == Family::kSubclass);
   }
@@ -239,7 +271,10 @@ Machine::~Machine() = default;
 void Machine::BeginCall(int call) { impl_->BeginCall(call); }
 void Machine::Declare(const Source& source) { impl_->Declare(source); }
 StepOutcome Machine::Step(const Statement& statement, StepInfo* info) {
-  return impl_->Step(statement, info);
+  return impl_->Step(statement, info, /*may_idle=*/true);
+}
+StepOutcome Machine::StepUnlessIdle(const Statement& statement) {
+  return impl_->Step(statement, nullptr, /*may_idle=*/false);
 }
 std::optional<TensorInfo> Machine::ProbeOut(const Statement& statement,
                                             DType dtype) {
@@ -248,6 +283,7 @@ std::optional<TensorInfo> Machine::ProbeOut(const Statement& statement,
 const TensorInfo& Machine::Info(Var var) const { return impl_->Info(var); }
 bool Machine::IsInitialised(Var var) const { return impl_->IsInitialised(var); }
 Call Machine::Observe() const { return impl_->Observe(); }
+Device Machine::device() const { return impl_->device; }
 bool Machine::mutated_shared() const { return impl_->mutated_shared; }
 bool Machine::mutated_state() const { return impl_->mutated_state; }
 

@@ -41,6 +41,9 @@ class Machine {
   // Fills `info` if it is given and the statement runs.
   StepOutcome Step(const Statement& statement, StepInfo* info = nullptr);
 
+  // Like Step, but rejects an idle write, as if it had never run.
+  StepOutcome StepUnlessIdle(const Statement& statement);
+
   // The sizes and dtype that an out= statement produces; empty if it fails.
   std::optional<TensorInfo> ProbeOut(const Statement& statement, DType dtype);
 
@@ -50,6 +53,7 @@ class Machine {
   // Requires that the outputs be initialised.
   Call Observe() const;
 
+  Device device() const;
   bool mutated_shared() const;
   bool mutated_state() const;
 

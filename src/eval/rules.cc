@@ -12,6 +12,11 @@ namespace xf {
 namespace {
 
 constexpr const char* kUninitialised = "it reads uninitialised memory";
+constexpr const char* kSharedElements =
+    "it writes to a tensor whose elements share memory";
+constexpr const char* kInexact = "its arithmetic may round or overflow";
+constexpr const char* kTooLarge =
+    "its result is over the limit on elements or dimensions";
 
 DType DTypeOf(const at::Tensor& tensor) {
   return FromScalarType(tensor.scalar_type());
@@ -90,9 +95,7 @@ void Rules::NarrowToSubscript() {
 }
 
 const char* Rules::CheckWrite(const Operand& written) const {
-  if (HasSharedElements(written.tensor)) {
-    return "it writes to a tensor whose elements share memory";
-  }
+  if (HasSharedElements(written.tensor)) return kSharedElements;
   for (const Operand& other : operands_) {
     if (&other == &written || other.access == Access::kMeta) continue;
     const bool same =
@@ -141,6 +144,7 @@ const char* Rules::CheckPositions() const {
 
 const char* Rules::CheckValues() {
   std::optional<DType> stated;
+  double positions = 1;
   for (const Operand& operand : operands_) {
     const bool value =
         operand.access == Access::kRead || operand.access == Access::kUpdate;
@@ -149,6 +153,8 @@ const char* Rules::CheckValues() {
       return kUninitialised;
     }
     if (value) values_.push_back(SpreadOf(operand.tensor));
+    if (operand.access == Access::kIndex)
+      positions *= static_cast<double>(operand.tensor.numel());
     if (operand.access == Access::kOverwrite) stated = DTypeOf(operand.tensor);
   }
   for (size_t i = 0; i < op_.params.size(); ++i) {
@@ -170,11 +176,21 @@ const char* Rules::CheckValues() {
       op_.math != Math::kCompares) {
     stated = DTypeOf(operands_[0].tensor);
   }
+  // Repeated positions can add more terms than any operand has elements.
+  if (op_.Has(kReduces) && !values_.empty()) {
+    values_[0].count = std::max(
+        values_[0].count, static_cast<size_t>(std::min(positions, 0x1p53)));
+  }
+  if (op_.math == Math::kRemainder &&
+      statement_.Arg("rounding_mode").Equals(Word::kNone))
+    return kInexact;
   const Value& exponent = statement_.Arg("exponent");
   return ComputesExactly(op_, {values_.data(), values_.size()}, stated,
-                         exponent.IsNumber() ? exponent.Number() : 2)
+                         exponent.Is<Absent>()
+                             ? 2
+                             : environment_.ScalarOf(exponent).toDouble())
              ? nullptr
-             : "its arithmetic may round or overflow";
+             : kInexact;
 }
 
 const char* Rules::CheckCasts(const at::Tensor& destination) const {
@@ -188,6 +204,11 @@ const char* Rules::CheckCasts(const at::Tensor& destination) const {
 }
 
 const char* Rules::Before() {
+  // Views take no tensor memory, so the allocator's cap does not bound them.
+  if (op_.Has(kPicks) && statement_.args[1].IsNumber() &&
+      op_.params[1].name != "split_size" &&
+      statement_.args[1].Number() > kMaxElements)
+    return kTooLarge;
   if (const char* broken = CheckValues()) return broken;
   for (const Operand& operand : operands_) {
     if (!IsWrite(operand.access)) continue;
@@ -196,7 +217,11 @@ const char* Rules::Before() {
     if (const char* broken = CheckCasts(operand.tensor)) return broken;
   }
   if (op_.family == Family::kOut) {
-    sizes_before_ = environment_.TensorOf(statement_.Arg("out")).sizes().vec();
+    const at::Tensor& out = environment_.TensorOf(statement_.Arg("out"));
+    sizes_before_ = out.sizes().vec();
+    // An empty slice of another tensor would grow over that tensor's elements.
+    may_resize_ = out.storage().nbytes() == 0 && !out.is_view() &&
+                  storages_.Of(out).sources == 0;
   }
   if (op_.Has(kRestrides)) {
     const Offsets offsets =
@@ -235,12 +260,43 @@ const char* Rules::CheckSequence(const at::Tensor& result) const {
             (!whole || each.grain == 1) && CastsSafely(each, DTypeOf(result));
     ends.push_back(each.lowest + each.highest);
   }
-  // Integers hide a fractional step, which backends truncate at different
+  // A narrow dtype hides an inexact step, which backends round at different
   // points.
-  if (whole && statement_.Arg("steps").IsNumber() && result.numel() > 1) {
-    exact = exact && std::fmod(ends[1] - ends[0], result.numel() - 1) == 0;
+  if (op_.FindParam("steps") >= 0 && result.numel() > 1) {
+    const double span = (ends[1] - ends[0]) * (whole ? 1 : 64);
+    exact = exact && std::fmod(span, result.numel() - 1) == 0;
+  }
+  // Cosines and powers can come out round on one library and not on the next,
+  // so only the table's own choices are trusted.
+  for (size_t i = 0; i < op_.params.size(); ++i) {
+    const Param& param = op_.params[i];
+    const Value& arg = statement_.args[i];
+    if (param.choices.empty() || param.keyword_only || param.name == "steps" ||
+        arg.Is<Absent>())
+      continue;
+    exact = exact && std::ranges::count(param.choices,
+                                        environment_.ScalarOf(arg).toDouble(),
+                                        &Value::Number) > 0;
   }
   return exact ? nullptr : "its values are not exact";
+}
+
+// On a real accelerator, the host may read such a copy before it has arrived.
+const char* Rules::CheckTransfer(const at::Tensor& result) const {
+  if (environment_.device.is_cpu() ||
+      !statement_.Arg("non_blocking").Equals(true))
+    return nullptr;
+  bool from_device = false;
+  bool to_host = result.defined() && result.is_cpu();
+  for (const Operand& operand : operands_) {
+    if (IsWrite(operand.access)) {
+      to_host = to_host || operand.tensor.is_cpu();
+    } else if (operand.access != Access::kMeta) {
+      from_device = from_device || !operand.tensor.is_cpu();
+    }
+  }
+  return from_device && to_host ? "it copies to the host without waiting"
+                                : nullptr;
 }
 
 // No pipeline promises what lies in a storage between a tensor's elements.
@@ -253,16 +309,15 @@ const char* Rules::CheckRestride(const at::Tensor& result) const {
 }
 
 const char* Rules::After(const at::Tensor& result) {
-  if (result.defined() &&
-      (result.numel() > kMaxElements || result.dim() > int64_t{kMaxRank})) {
-    return "its result is over the limit on elements or dimensions";
+  if (result.defined() && !WithinLimits(result.sizes())) return kTooLarge;
+  if (op_.family == Family::kOut && result.sizes() != sizes_before_ &&
+      !may_resize_) {
+    return "it resizes an out tensor that is not a new empty one";
   }
-  if (op_.family == Family::kOut && result.sizes() != sizes_before_) {
-    const Storages::Entry& entry = storages_.Of(result);
-    if (Count(sizes_before_) != 0 || entry.sources > 0 || result.is_view()) {
-      return "it resizes an out tensor that is not a new empty one";
-    }
-  }
+  // slice_scatter writes into a copy that keeps its operand's strides.
+  if (op_.family == Family::kCompute && HasSharedElements(result))
+    return kSharedElements;
+  if (const char* broken = CheckTransfer(result)) return broken;
   for (const Operand& operand : operands_) {
     if (operand.access == Access::kOverwrite) storages_.MarkSet(operand.tensor);
   }

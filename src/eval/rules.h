@@ -41,6 +41,7 @@ class Rules {
   const char* CheckValues();
   const char* CheckCopy(const at::Tensor& result);
   const char* CheckSequence(const at::Tensor& result) const;
+  const char* CheckTransfer(const at::Tensor& result) const;
   const char* CheckRestride(const at::Tensor& result) const;
   const char* CheckCasts(const at::Tensor& destination) const;
 
@@ -51,7 +52,8 @@ class Rules {
   c10::SmallVector<Operand, 4> operands_;
   c10::SmallVector<Spread, 4> values_;  // What the result is made from.
   Dims sizes_before_;                   // Of an out tensor.
-  std::vector<int64_t> reach_;          // Sorted offsets, before a restride.
+  bool may_resize_ = false;
+  std::vector<int64_t> reach_;  // Sorted offsets, before a restride.
 };
 
 // Whether a tensor that is also seen as another dtype holds only values whose

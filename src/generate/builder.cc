@@ -71,9 +71,10 @@ void Builder::Restart() {
 }
 
 bool Builder::Append(Statement statement, bool must_matter) {
-  const StepOutcome outcome = machine_.Step(statement);
+  const StepOutcome outcome = must_matter ? machine_.StepUnlessIdle(statement)
+                                          : machine_.Step(statement);
   if (outcome.spoiled) Restart();
-  if (!outcome.ok() || (must_matter && outcome.idle)) return false;
+  if (!outcome.ok()) return false;
   used_.resize(next_id_);
   ForEachOperand(statement, [&](Var var) { used_[var.id] = true; });
   if (statement.result) vars_.push_back(*statement.result);

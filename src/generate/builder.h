@@ -18,7 +18,7 @@ namespace xf {
 
 struct Generated {
   Program program;
-  EagerRun eager;  // Without `fresh`.
+  EagerRun eager;  // `fresh` may be empty.
 };
 
 class Builder {

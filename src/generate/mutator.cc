@@ -253,6 +253,7 @@ std::optional<Program> Vary(const Program& original, Device device,
   varied.outputs = program.outputs;
   DropUnusedSources(varied);
   Renumber(varied);
+  if (!Evaluate(varied, device).valid()) return std::nullopt;
   return varied;
 }
 

@@ -80,6 +80,7 @@ Value Peer(const Draft& d) {
 
 Value Divisors(const Draft& d) {
   const TensorInfo self = d.Self();
+  if (self.dtype == DType::kBool) return {};
   const Dims sizes = d.Broadcastable(self.sizes);
   std::vector<double> values(Count(sizes));
   for (double& value : values) {

@@ -136,9 +136,14 @@ bool AppendRandom(Builder& builder, const Op& op) {
 }
 
 void Grow(Builder& builder, size_t length) {
+  static const Op& kOverridden = OpNamed("overridden");
+  Random& random = builder.random();
+  const bool overrides = Overrides(builder.program().flavor);
   for (size_t draws = length * weights::kDrawsPerStatement;
        draws > 0 && builder.program().statements.size() < length; --draws) {
-    AppendRandom(builder, builder.swarm().PickOp(builder.random()));
+    AppendRandom(builder, overrides && random.Chance(weights::kOverriddenOp)
+                              ? kOverridden
+                              : builder.swarm().PickOp(random));
   }
 }
 

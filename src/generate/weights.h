@@ -86,6 +86,7 @@ inline constexpr double kEmptyOut = 0.15;
 inline constexpr std::array<double, 5> kSubscriptItem = {4, 6, 2, 0.8, 0.8};
 
 // Statements.
+inline constexpr double kOverriddenOp = 0.25;  // If the subclass overrides one.
 inline constexpr double kOtherSpelling = 0.5;
 inline constexpr double kAtenSpelling = 0.25;  // Of those.
 inline constexpr double kKeywords = 0.5;

@@ -34,7 +34,7 @@ std::vector<OpRow> CreateRows() {
       {"linspace.Tensor_Scalar", "start:unit, end:small, steps:{2|3|1}" + real, "function", 0, kSequence},
       {"linspace.Scalar_Tensor", "start:small, end:unit, steps:{2|3|1}" + real, "function", 0, kSequence},
       {"logspace", "start:{0|1|-1}, end:{1|3|-1}, steps:{2|3|1|0}, base:{2.0|4.0}" + real, "function", 0, kSequence},
-      {"range.step", span + ", step:span_step" + real, "function", 0, kSequence},
+      {"range.step", span + ", step:span_step, *, dtype:{float32|float64}?, layout:{strided}?, device:device?, pin_memory:{false}??", "function", 0, kSequence},
       {"eye", "n:size" + options, "function"},
       {"eye.m", "n:size, m:size" + options, "function"},
       {"tril_indices", triangle + whole, "function"},

@@ -7,15 +7,6 @@
 namespace xf {
 namespace {
 
-bool WithinLimit(const Dims& dims) {
-  double count = 1;
-  for (const int64_t dim : dims) {
-    if (dim < 0) return false;
-    count *= static_cast<double>(std::max<int64_t>(dim, 1));
-  }
-  return dims.size() <= kMaxRank && count <= kMaxElements;
-}
-
 int64_t Extent(const Source& source, int call) {
   const Dims sizes = source.SizesIn(call);
   if (Count(sizes) == 0) return source.offset;
@@ -38,7 +29,7 @@ bool Holds(DType dtype, double value) {
 std::optional<std::string> LayoutProblem(const Source& source) {
   const std::string limit = std::to_string(kMaxElements);
   const auto in_range = [](int64_t n) { return n >= 0 && n <= kMaxElements; };
-  if (!WithinLimit(source.sizes)) {
+  if (!WithinLimits(source.sizes)) {
     return "sizes must not be negative, and the limits are " +
            std::to_string(kMaxRank) + " dimensions and " + limit + " elements";
   }
@@ -57,7 +48,7 @@ std::optional<std::string> LayoutProblem(const Source& source) {
   }
   if (source.dynamic->dim < 0 ||
       source.dynamic->dim >= std::ssize(source.sizes) ||
-      !WithinLimit(source.SizesIn(1))) {
+      !WithinLimits(source.SizesIn(1))) {
     return "the dynamic dimension or its second size is out of range";
   }
   return std::nullopt;
@@ -117,6 +108,15 @@ bool Program::IsPlain(const Source& source) const {
          std::ranges::none_of(sources, [&](const Source& other) {
            return other.base == source.var;
          });
+}
+
+bool WithinLimits(std::span<const int64_t> sizes) {
+  double count = 1;
+  for (const int64_t size : sizes) {
+    if (size < 0) return false;
+    count *= static_cast<double>(std::max<int64_t>(size, 1));
+  }
+  return sizes.size() <= kMaxRank && count <= kMaxElements;
 }
 
 int64_t Count(const Dims& sizes) {

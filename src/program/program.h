@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -120,6 +121,8 @@ struct Program {
   bool operator==(const Program&) const = default;
 };
 
+// Of rank and elements. An empty dimension counts as 1, so it excuses no other.
+bool WithinLimits(std::span<const int64_t> sizes);
 int64_t Count(const Dims& sizes);
 Dims ContiguousStrides(const Dims& sizes);
 

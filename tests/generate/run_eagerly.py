@@ -1,0 +1,55 @@
+"""Calls printed programs twice in eager PyTorch. It shares no code with the worker, so it can witness against both.
+
+Usage: run_eagerly.py IN OUT. IN is a JSON list of module sources, and OUT gets one JSON line for each.
+"""
+
+import json
+import sys
+import warnings
+from typing import Any
+
+import torch
+
+
+def observe(name: str, tensor: torch.Tensor, storages: dict[int, int]) -> dict[str, Any]:
+    tensor = vars(tensor).get("inner", tensor)  # A wrapper subclass has no storage of its own.
+    with torch._C.DisableTorchFunctionSubclass():
+        storage = storages.setdefault(tensor.untyped_storage()._cdata, len(storages))
+        return {
+            "name": name,
+            "dtype": str(tensor.dtype).removeprefix("torch."),
+            "shape": list(tensor.shape),
+            # JSON has no infinity and no NaN.
+            "values": [v.hex() if isinstance(v, float) else int(v) for v in tensor.detach().flatten().tolist()],
+            "storage": storage if tensor.numel() else -1,
+        }
+
+
+def call(module: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> dict[str, Any]:
+    outputs = torch.utils._pytree.tree_leaves(module(*inputs))
+    state = [(f"input {i}", tensor) for i, tensor in enumerate(inputs)]
+    state += module.named_buffers(remove_duplicate=False)
+    state += module.named_parameters(remove_duplicate=False)
+    storages: dict[int, int] = {}
+    return {
+        "outputs": [observe(f"output {i}", tensor, storages) for i, tensor in enumerate(outputs)],
+        "state": [observe(name, tensor, storages) for name, tensor in state],
+    }
+
+
+def run(source: str) -> dict[str, Any]:
+    scope: dict[str, Any] = {"__name__": "program"}
+    try:
+        exec(source, scope)
+        module = scope["M"]()
+        return {"calls": [call(module, make()) for make in (scope["inputs"], scope.get("inputs2", scope["inputs"]))]}
+    except Exception as error:
+        return {"error": f"{type(error).__name__}: {error}"}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    with open(sys.argv[1]) as sources, open(sys.argv[2], "w") as results:
+        for text in json.load(sources):
+            print(json.dumps(run(text)), file=results, flush=True)
