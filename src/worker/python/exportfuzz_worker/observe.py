@@ -1,5 +1,6 @@
 """Turns the result of a call, and the state that it left, into JSON."""
 
+import contextlib
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -55,9 +56,8 @@ def _python_leaf(value: object) -> Json:
     return {"dtype": f"python:{type(value).__name__}", "shape": [], "device": "", "values": values, "storage": -1}
 
 
-def _leaf(value: object, storages: dict[int, int] | None) -> Json:
-    """`storages` numbers the storages of one call. It is None where devices and storages mean nothing."""
-    if not isinstance(value, torch.Tensor) or not (parts := tensors.parts(value)):
+def _tensor_leaf(value: torch.Tensor, storages: dict[int, int] | None) -> Json:
+    if not (parts := tensors.parts(value)):
         return _python_leaf(value)
     with torch._C.DisableTorchFunction():
         key = tensors.storage_key(parts[0]) if value.numel() else 0
@@ -68,6 +68,15 @@ def _leaf(value: object, storages: dict[int, int] | None) -> Json:
             "values": [element for part in parts for element in _elements(part)],
             "storage": storages.setdefault(key, len(storages)) if key and storages is not None else -1,
         }
+
+
+def _leaf(value: object, storages: dict[int, int] | None) -> Json:
+    """`storages` numbers the storages of one call. It is None where devices and storages mean nothing."""
+    if isinstance(value, torch.Tensor):
+        # A tensor may have no data to read: a tracer's wrapper that leaked, or one larger than its storage.
+        with contextlib.suppress(RuntimeError):
+            return _tensor_leaf(value, storages)
+    return _python_leaf(value)
 
 
 def _numbered(role: str, values: Iterable[object]) -> list[tuple[str, object]]:

@@ -59,12 +59,12 @@ if __name__ == "__main__":
     torch.backends.cudnn.allow_tf32 = False  # if cuda
     dynamic_shapes = globals().get("DYNAMIC")
     second_device = "{second_device}"  # if moves
-    eager = {reference}()  # if state
+    eager = {reference}()  # unless flat
     under_test = build()
     same = True
     for make_inputs in (inputs, globals().get("inputs2", inputs)):
-        expected = observe(eager, make_inputs())  # if state
-        expected = observe({reference}(), make_inputs())  # unless state
+        expected = observe(eager, make_inputs())  # unless flat
+        expected = observe({reference}(), make_inputs())  # if flat
         expected = expected.replace(" on {first_type} ", " on {second_type} ")  # if moves
         print("expected:", expected, flush=True)
         actual = observe(under_test, make_inputs())  # unless moves

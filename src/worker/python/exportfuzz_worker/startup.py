@@ -57,7 +57,7 @@ def _warm_up(options: Options, names: list[str]) -> None:
         return
     request = {"source": _WARM_UP, "file": "warm_up.py", "pipelines": names}
     with contextlib.suppress(Exception):
-        check.check(request, dataclasses.replace(options, device="cpu"), lambda event, **fields: None)
+        check.check(request, dataclasses.replace(options, device="cpu"), lambda event, /, **fields: None)
 
 
 def prepare(options: Options) -> Json:

@@ -72,7 +72,9 @@ class Trial:
         """A program that no other pipeline sees."""
         module, args = self.subject.module(), self.subject.inputs(0)
         with self.stage("strict" if strict else "export"):
-            program = torch.export.export(module, args, dynamic_shapes=self.subject.dynamic, strict=strict)
+            program: ExportedProgram = torch.export.export(
+                module, args, dynamic_shapes=self.subject.dynamic, strict=strict
+            )
         self.reached = program
         return program
 

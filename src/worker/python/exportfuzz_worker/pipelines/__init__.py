@@ -28,7 +28,7 @@ class Pipeline:
     prepare: Callable[[Options], str | None] = lambda options: None
     # Whether a run on a tiny module is cheap, and safe to fork after.
     warm_up: bool = True
-    # Whether outputs come as a flat list, on no particular device.
+    # Whether outputs come as a flat list, on no particular device, and no state is kept between calls.
     flat: bool = False
     # Whether buffers and parameters can be read from what `build()` returns.
     exposes_state: bool = True

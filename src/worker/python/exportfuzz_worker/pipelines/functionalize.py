@@ -45,7 +45,7 @@ def _call(module: torch.nn.Module, *args: Any) -> Any:
             if old.shape == new.shape:
                 old.copy_(new)
             else:
-                old.set_(new)
+                old.set_(new.untyped_storage(), 0, new.shape, new.stride())
     return result
 
 

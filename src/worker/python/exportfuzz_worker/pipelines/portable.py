@@ -18,7 +18,7 @@ def _source_call(node: Node, file: str) -> tuple[int, str]:
     """The line and the name of the call that the node was traced from."""
     lines = re.findall(rf'File "{re.escape(file)}", line (\d+)', node.meta.get("stack_trace") or "")
     _, function = node.meta.get("torch_fn") or ("", "")
-    return int(lines[-1]) if lines else 0, function.rpartition(".")[2]
+    return int(lines[-1]) if lines else 0, function.partition(".")[2]
 
 
 def _device(node: Node) -> object:

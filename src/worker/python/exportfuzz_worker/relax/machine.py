@@ -73,4 +73,5 @@ class Machine:
             result = self._vm["main"](*arrays)
             if self._on_gpu:
                 self._device.sync()
-        return self._from_tvm(result)
+            # A malformed result fails only when it is read.
+            return self._from_tvm(result)

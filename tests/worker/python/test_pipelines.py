@@ -1,0 +1,99 @@
+"""The PyTorch pipelines, and how they share stages."""
+
+import pytest
+from client import Worker
+from modules import ACCUMULATOR, STATEFUL, TO_THEN_MUTATE, TWO_FACED, contents, line_of, module, values
+
+
+def test_every_pipeline_starts_from_fresh_state(worker):
+    names = [*STATEFUL, "aot-eager"]
+    reply = worker.check(ACCUMULATOR, names)
+    expected = reply["eager"]["calls"]
+    for name in names:
+        calls = reply[name]["calls"]
+        assert contents(calls) == contents(expected), name
+        assert calls[0]["structure"] == expected[0]["structure"], name
+        for seen, wanted in zip(contents(calls, "state"), contents(expected, "state"), strict=True):
+            assert {key: seen[key] for key in wanted} == wanted, name
+    assert reply["stages"].count("export") == 1
+
+
+def test_every_pipeline_really_traces(worker):
+    reply = worker.check(TWO_FACED, STATEFUL)
+    assert values(reply["eager"]["calls"])[0] == [[1, 2, 3]]
+    assert {name: values(reply[name]["calls"])[0] for name in STATEFUL} == {name: [[2, 3, 4]] for name in STATEFUL}
+
+
+def test_state_whose_layout_changed_is_not_reused(worker):
+    source = module("self.b.t_()", "return self.b + 0", init=['self.register_buffer("b", torch.arange(6).view(2, 3))'])
+    alone = worker.check(source, ["unflatten"])["unflatten"]
+    assert worker.check(source, ["export", "unflatten"])["unflatten"]["calls"] == alone["calls"]
+
+
+def test_a_failed_stage_is_the_result_of_all_below_it(worker):
+    reply = worker.check(module("return x if x.sum() > 0 else -x"), ["export", "decomposed", "saveload"])
+    assert reply["export"]["error"]["stage"] == "export"
+    assert reply["export"]["error"] == reply["decomposed"]["error"] == reply["saveload"]["error"]
+    assert reply["stages"].count("export") == 1
+
+
+def test_explain_adds_the_last_graph_without_paths(worker):
+    reply = worker.check(module("return x.clone().add_(1)"), ["export", "decomposed"], explain=True)
+    assert "aten.add_." in reply["export"]["graph"]
+    assert "aten.add." in reply["decomposed"]["graph"]
+    assert "program.py" not in reply["export"]["graph"]
+
+
+def test_an_unavailable_pipeline_is_skipped(worker):
+    assert "--sim-library" in worker.check(ACCUMULATOR, ["moved"])["moved"]["skipped"]
+
+
+def test_portable_forces_a_copy_on_both_sides_and_leaves_the_shared_graph_alone(worker):
+    source = module("with torch.no_grad():", '    y = x.to("cpu")', "    y.add_(1)", "return x + 0")
+    reply = worker.check(source, ["portable", "export"])
+    assert values(reply["portable"]["reference"])[0] == [[0, 1, 2]]
+    assert values(reply["portable"]["premise"]) == values(reply["export"]["calls"]) == [[[1, 2, 3]]] * 2
+
+
+def test_portable_shows_a_write_that_went_to_the_copy(worker):
+    portable = worker.check(TO_THEN_MUTATE, ["portable"])["portable"]
+    assert values(portable["reference"])[0] == [[1, 2, 3]]
+    graph = worker.check(TO_THEN_MUTATE, ["export"], explain=True)["export"]["graph"]
+    assert values(portable["calls"])[0] == ([[2, 3, 4]] if "add_.Tensor(to" in graph else [[1, 2, 3]])
+
+
+@pytest.mark.parametrize("conversion", ["x.to(torch.float32)", "torch.as_tensor(x, dtype=torch.float32)"])
+def test_portable_forces_no_copy_where_no_device_is_named(worker, conversion):
+    source = module(f"y = {conversion}", "y.add_(1)", "x.cpu()", "return x + 0")
+    portable = worker.check(source, ["portable"])["portable"]
+    assert values(portable["calls"]) == values(portable["reference"]) == [[[1, 2, 3]]] * 2
+
+
+def test_portable_tells_where_each_device_came_from(worker):
+    calls = {
+        "torch.ones(3)": ("ones", "default"),
+        "torch.zeros(3, device=x.device)": ("zeros", "tensor"),
+        "torch.eye(3, device=torch.device('cpu'))": ("eye", "named"),
+        "torch.ops.aten.arange.start(0, 3, device='cpu')": ("arange.start", "named"),
+    }
+    source = module(*(f"x = x + {call}" for call in calls), "return x")
+    portable = worker.check(source, ["portable"])["portable"]
+    for text, (call, origin) in calls.items():
+        assert {"line": line_of(source, text), "call": call, "origin": origin} in portable["device_calls"]
+    fixed = [(node["line"], node["call"], node["device"]) for node in portable["fixed_devices"]]
+    assert fixed == [(line_of(source, text), call, "cpu") for text, (call, _) in calls.items()]
+    assert "calls" not in portable
+
+
+@pytest.mark.parametrize(("device", "second"), [("cpu", "sim"), ("sim", "cpu")])
+def test_moved_ends_on_the_second_device(sim_library, tmp_path, device, second):
+    with Worker(["moved"], device, sim_library) as worker:
+        reply = worker.check(ACCUMULATOR, ["moved", "export"])
+        assert reply["moved"]["moved_to"] == second
+        for name, where in [("eager", device), ("export", device), ("moved", second)]:
+            assert contents(reply[name]["calls"]) == contents(reply["eager"]["calls"])
+            assert {leaf["device"] for call in reply[name]["calls"] for leaf in call["outputs"]} == {where}
+        source = module("return x + 1", top=f'DEVICE = "{device}"', inputs="(torch.ones(2, device=DEVICE),)")
+        repro = worker.repro(source, "moved", state=True)
+        assert "sim_device.so" in repro
+        assert worker.script(tmp_path / "repro.py", repro)["exit"] == 0

@@ -1,0 +1,48 @@
+"""Repro scripts pass on a sound module and fail on a faulty one."""
+
+import pytest
+from modules import ACCUMULATOR, FLAT, STATEFUL, TO_THEN_MUTATE, TWO_FACED, module, values
+
+
+@pytest.fixture
+def run(worker, tmp_path):
+    return lambda *args, **flags: worker.script(tmp_path / "repro.py", worker.repro(*args, **flags))
+
+
+@pytest.mark.parametrize("name", [*STATEFUL, "aot-eager", *FLAT])
+def test_exit_status(worker, run, name):
+    if reason := worker.hello["pipelines"].get(name, {}).get("unavailable"):
+        pytest.skip(reason)
+    sound = run(module("return [x / x], -x") if name in FLAT else ACCUMULATOR, name, state=name not in FLAT)
+    assert sound["exit"] == 0, sound["output"]
+    faulty = run(TWO_FACED, name)
+    assert faulty["exit"] == 1
+    assert "[1.0, 2.0, 3.0]" in faulty["output"].partition("expected:")[2].splitlines()[0]
+    assert "[2.0, 3.0, 4.0]" in faulty["output"].partition("actual:")[2]
+
+
+def test_only_what_is_promised_is_compared(run):
+    writes = module("if type(x) is torch.Tensor: x.add_(1)", "return torch.zeros_like(x)")
+    assert [run(writes, "export", state=state)["exit"] for state in (False, True)] == [0, 1]
+    assert run(ACCUMULATOR, "export", state=False)["exit"] == 0
+    aliases = module("return x[:] if type(x) is torch.Tensor else x.clone()")
+    assert [run(aliases, "export", state=True, aliasing=flag)["exit"] for flag in (False, True)] == [0, 1]
+
+
+def test_the_lints_scripts_agree_with_the_lint(worker, run):
+    portable = worker.check(TO_THEN_MUTATE, ["portable"])["portable"]
+    differs = values(portable["calls"]) != values(portable["reference"])
+    assert run(TO_THEN_MUTATE, "portable", "mutation-target", state=True)["exit"] == differs
+    assert run(module("return x.cpu() + 1"), "portable", "mutation-target", state=True)["exit"] == 0
+
+    source = module("return x + torch.ones(3)")
+    fixed = worker.check(source, ["portable"])["portable"]["fixed_devices"]
+    assert run(source, "portable", "burn-in")["exit"] == bool(fixed)
+    assert run(module('return x + torch.ones(3, device="cpu")'), "portable", "burn-in")["exit"] == 0
+
+
+def test_a_repro_is_still_a_module_to_check(worker):
+    text = worker.repro(ACCUMULATOR, "relax", "hang")
+    assert "exportfuzz" not in text
+    assert "dump_traceback_later" in text
+    assert worker.check(text)["eager"] == worker.check(ACCUMULATOR)["eager"]
