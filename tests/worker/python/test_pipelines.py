@@ -30,6 +30,14 @@ def test_state_whose_layout_changed_is_not_reused(worker):
     assert worker.check(source, ["export", "unflatten"])["unflatten"]["calls"] == alone["calls"]
 
 
+def test_a_graph_that_a_stage_edited_is_not_reused(worker):
+    source = module("y = x + 1", "with torch.no_grad():", "    torch.add(x, y, out=y)", "return y")
+    alone = worker.check(source, ["export"], explain=True)["export"]
+    for other in ("decomposed", "unflatten", "reexport", "saveload"):
+        after = worker.check(source, [other, "export"], explain=True)["export"]
+        assert (after["graph"], after["calls"]) == (alone["graph"], alone["calls"]), other
+
+
 def test_a_failed_stage_is_the_result_of_all_below_it(worker):
     reply = worker.check(module("return x if x.sum() > 0 else -x"), ["export", "decomposed", "saveload"])
     assert reply["export"]["error"]["stage"] == "export"

@@ -21,6 +21,21 @@ def all_nodes(module: torch.nn.Module) -> Iterator[Node]:
             yield from part.graph.nodes
 
 
+class Fingerprint:
+    """Tells whether a module's graphs have been edited. FX replaces a node's arguments whenever it changes one."""
+
+    def __init__(self, module: GraphModule) -> None:
+        self._module = module
+        self._parts = self._read()
+
+    def _read(self) -> list[object]:
+        nodes = all_nodes(self._module)
+        return [part for n in nodes for part in (n, n.name, n.target, n.args, n.kwargs, n.meta.get("val"))]
+
+    def matches(self) -> bool:
+        return list(map(id, self._read())) == list(map(id, self._parts))
+
+
 def editable_copy(module: GraphModule) -> GraphModule:
     """Has a graph of its own, with the same node names, and shares everything else."""
     graph = copy.deepcopy(module.graph)

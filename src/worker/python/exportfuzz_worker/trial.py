@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 
-from . import devices, observe, tensors
+from . import devices, graphs, observe, tensors
 from .channel import Json, Send
 from .errors import TargetError, blame
 from .options import Options
@@ -31,6 +31,7 @@ class Trial:
         self._send = send
         self._programs: dict[str, ExportedProgram | TargetError] = {}
         self._snapshots: list[Snapshot] = []
+        self._fingerprints: dict[str, graphs.Fingerprint] = {}
 
     @contextlib.contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -105,13 +106,18 @@ class Trial:
         return self._shared("decompose", decompose)
 
     def _shared(self, key: str, make: Callable[[], ExportedProgram]) -> ExportedProgram:
+        # Stages that return a new program still edit the old one at times: decomposing does, in its subgraphs.
+        if key in self._fingerprints and not self._fingerprints[key].matches():
+            del self._fingerprints[key]
+            self._programs.pop(key, None)
         if key not in self._programs:
             try:
                 made = self._programs[key] = make()
             except TargetError as error:
                 self._programs[key] = error
             else:
-                self.protect(made)
+                self._fingerprints[key] = graphs.Fingerprint(made.graph_module)
+                self._protect(made)
         found = self._programs[key]
         if isinstance(found, TargetError):
             self.reached = self.reached or self._programs.get("export")
@@ -119,7 +125,7 @@ class Trial:
         self.reached = found
         return found
 
-    def protect(self, program: ExportedProgram) -> None:
+    def _protect(self, program: ExportedProgram) -> None:
         """Has `rewind` undo writes to the program's state, which all that is made from it shares."""
         state = tensors.among([*program.state_dict.values(), *program.constants.values()])
         self._snapshots.append(Snapshot(state + tensors.held_by(program.graph_module)))
