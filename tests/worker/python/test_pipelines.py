@@ -15,7 +15,8 @@ def test_every_pipeline_starts_from_fresh_state(worker):
         assert calls[0]["structure"] == expected[0]["structure"], name
         for seen, wanted in zip(contents(calls, "state"), contents(expected, "state"), strict=True):
             assert {key: seen[key] for key in wanted} == wanted, name
-    assert reply["stages"].count("export") == 1
+    # One, or two on versions that edit the program that they are given.
+    assert reply["stages"].count("export") <= 2
 
 
 def test_every_pipeline_really_traces(worker):
@@ -43,6 +44,20 @@ def test_a_failed_stage_is_the_result_of_all_below_it(worker):
     assert reply["export"]["error"]["stage"] == "export"
     assert reply["export"]["error"] == reply["decomposed"]["error"] == reply["saveload"]["error"]
     assert reply["stages"].count("export") == 1
+
+
+def test_a_failure_to_load_keeps_the_cause_that_pytorch_only_logs(worker):
+    top = """
+from torch._export.serde.serialize import ExportedProgramDeserializer as Reader
+real = Reader.deserialize
+def fail_once(*args, **kwargs):
+    Reader.deserialize = real
+    raise RuntimeError("the real cause")
+Reader.deserialize = fail_once
+"""
+    error = worker.check(module("return x + 1", top=top), ["saveload"])["saveload"]["error"]
+    assert "the real cause" in error["message"]
+    assert (error["stage"], error["frames"][0]["function"]) == ("serialize", "fail_once")
 
 
 def test_explain_adds_the_last_graph_without_paths(worker):

@@ -73,9 +73,7 @@ class Trial:
         """A program that no other pipeline sees."""
         module, args = self.subject.module(), self.subject.inputs(0)
         with self.stage("strict" if strict else "export"):
-            program: ExportedProgram = torch.export.export(
-                module, args, dynamic_shapes=self.subject.dynamic, strict=strict
-            )
+            program = torch.export.export(module, args, dynamic_shapes=self.subject.dynamic, strict=strict)
         self.reached = program
         return program
 
@@ -101,7 +99,8 @@ class Trial:
 
         def decompose() -> ExportedProgram:
             with self.retracing() as program, self.stage("decompose"):
-                return program.run_decompositions()
+                lowered: ExportedProgram = program.run_decompositions()
+            return lowered
 
         return self._shared("decompose", decompose)
 
