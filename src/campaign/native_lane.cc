@@ -1,0 +1,112 @@
+#include "src/campaign/native_lane.h"
+
+#include <sys/mman.h>
+
+#include <memory>
+
+#include "src/base/json.h"
+#include "src/campaign/tuning.h"
+#include "src/check/native.h"
+#include "src/generate/generator.h"
+#include "src/program/text.h"
+
+namespace xf {
+namespace {
+
+constexpr size_t kUnexplainedKept = 4;
+constexpr Seconds kBatchTimeout{60};
+
+// Each program can be made again from the seed and its number alone.
+class Sequence {
+ public:
+  Sequence(uint64_t seed, Device device) : seed_(seed), device_(device) {}
+
+  Generated At(int64_t number) {
+    if (const int64_t group = number / tuning::kNativePerSwarm; group != group_) {
+      group_ = group;
+      Random random(~seed_, group);
+      swarm_ = Swarm::Draw(random);
+      // Only Python has subclasses, and this pipeline skips shared sources.
+      swarm_.Set(Feature::kSubclass, false);
+      swarm_.Set(Feature::kSharedSources, false);
+    }
+    Random random(seed_, number);
+    return Generate(swarm_, device_, random);
+  }
+
+ private:
+  uint64_t seed_;
+  Device device_;
+  int64_t group_ = -1;
+  Swarm swarm_;
+};
+
+// Survives the child that writes it.
+struct Position {
+  int64_t number;
+  bool generated;
+  int64_t statements;
+  PipelineTally counts;
+};
+
+int Work(Sequence sequence, int64_t programs, Device device, const KnownFaults& faults, Position& position,
+         const Channel& parent) {
+  const Pipeline& pipeline = PipelineNamed("functionalize");
+  Hits hits;
+  std::vector<std::string> unexplained;
+  for (; position.number < programs; ++position.number) {
+    position.generated = false;
+    Generated generated = sequence.At(position.number);
+    position.generated = true;
+    Verdict verdict = CheckNatively(generated.program, generated.eager, device);
+    position.statements += std::ssize(generated.program.statements);
+    position.counts.Count(verdict);
+    if (!verdict.differs()) continue;
+    const auto explanation =
+        faults.Explain(std::move(generated.program), device, pipeline, std::move(verdict),
+                       [&](const Program& p, const Evaluation& e) { return CheckNatively(p, e.eager, device); });
+    if (explanation.fault != nullptr) {
+      ++hits[explanation.fault->id];
+    } else if (unexplained.size() < kUnexplainedKept) {
+      unexplained.push_back(FormatProgram(explanation.program));
+    }
+  }
+  parent.Send(Dump({{"hits", hits}, {"unexplained", unexplained}}));
+  return 0;
+}
+
+}  // namespace
+
+NativeBatch RunNativeBatch(uint64_t seed, int64_t programs, Device device, const KnownFaults& faults) {
+  void* shared = mmap(nullptr, sizeof(Position), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw HarnessError("cannot map shared memory");
+  const auto unmap = [](Position* memory) { munmap(memory, sizeof(Position)); };
+  const std::unique_ptr<Position, decltype(unmap)> position(new (shared) Position{}, unmap);
+
+  Sequence sequence(seed, device);
+  std::optional<std::string> reply;
+  {
+    Child child([&](Channel& parent) { return Work(sequence, programs, device, faults, *position, parent); });
+    reply = child.channel().Receive(kBatchTimeout);
+  }
+  NativeBatch batch{.tally = {.programs = position->number, .statements = position->statements}};
+  batch.tally.pipelines["functionalize"] = position->counts;
+  if (reply) {
+    const Json json = Json::parse(*reply);
+    batch.hits = json.at("hits").get<Hits>();
+    for (const Json& text : json.at("unexplained")) {
+      batch.unexplained.push_back(ParseProgram(text.get<std::string>(), "a generated program").program);
+    }
+    return batch;
+  }
+  ++batch.tally.programs;
+  if (position->generated) {
+    ++batch.tally.pipelines["functionalize"].differs;
+    batch.unexplained.push_back(sequence.At(position->number).program);
+  } else {
+    ++batch.tally.invalid;  // Eager itself crashed.
+  }
+  return batch;
+}
+
+}  // namespace xf

@@ -1,0 +1,25 @@
+// Checks generated programs against LibTorch's functionalization, thousands a
+// second, in a forked child so that a crash costs only the rest of a batch.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_NATIVE_LANE_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_NATIVE_LANE_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "src/campaign/store.h"
+#include "src/report/tally.h"
+
+namespace xf {
+
+struct NativeBatch {
+  Tally tally;
+  Hits hits;
+  std::vector<Program> unexplained;  // A few that differ, or crashed.
+};
+
+NativeBatch RunNativeBatch(uint64_t seed, int64_t programs, Device device, const KnownFaults& faults);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_NATIVE_LANE_H_

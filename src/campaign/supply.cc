@@ -1,0 +1,105 @@
+#include "src/campaign/supply.h"
+
+#include <algorithm>
+
+#include "src/campaign/tuning.h"
+#include "src/generate/generator.h"
+#include "src/generate/liveness.h"
+#include "src/program/edit.h"
+
+namespace xf {
+
+std::optional<Candidate> Supply::Prepare(Program program) const {
+  DropUnusedSources(program);
+  Renumber(program);
+  Evaluation evaluation = Evaluate(program, device_);
+  if (!evaluation.valid()) return std::nullopt;
+  Facts facts = Describe(program, evaluation);
+  return Candidate{std::move(program), std::move(evaluation), std::move(facts)};
+}
+
+std::optional<std::vector<size_t>> Supply::Offenders(const Candidate& candidate, Waiver& waiver) const {
+  const bool skipped = candidate.evaluation.eager.mutates_shared && !pipeline_.takes_shared_mutation;
+  if (skipped || support_.Objection(candidate.facts.program) > waiver.objection) return std::nullopt;
+  std::vector<size_t> offenders;
+  for (const auto& [fault, statements] : faults_.Obstacles(candidate.facts, pipeline_)) {
+    if (fault == waiver.fault) continue;
+    if (statements.empty()) return std::nullopt;
+    offenders.push_back(statements.back());
+  }
+  for (size_t i = 0; i < candidate.facts.statements.size(); ++i) {
+    const StatementFacts& statement = candidate.facts.statements[i];
+    const int objection = support_.Objection(statement);
+    if (objection == 0) continue;
+    if (waiver.op == nullptr && objection <= waiver.objection) waiver.op = statement.op;
+    if (statement.op != waiver.op) offenders.push_back(i);
+  }
+  return offenders;
+}
+
+bool Supply::Takes(const Candidate& candidate) const {
+  Waiver none;
+  const auto offenders = Offenders(candidate, none);
+  return offenders && offenders->empty();
+}
+
+Supply::Waiver Supply::DrawWaiver(const Candidate& candidate, Random& random) {
+  if (random.Chance(tuning::kRetryRefusal)) {
+    // Thin evidence is questioned often, and thick evidence seldom.
+    return {.objection = static_cast<int>(tuning::kThinEvidence / std::max(random.Unit(), 1e-3))};
+  }
+  const auto obstacles = faults_.Obstacles(candidate.facts, pipeline_);
+  if (obstacles.empty()) return {};
+  const Fault* fault = random.Pick(obstacles).fault;
+  const bool first = fault->known && !waived_.contains(fault->id);
+  if (fault->kind == Kind::kHang || !random.Chance(first ? tuning::kMeetKnown : tuning::kRetryFault)) return {};
+  waived_.insert(fault->id);
+  return {.fault = fault};
+}
+
+std::optional<Candidate> Supply::Steer(Program program, Random& random) {
+  std::optional<Waiver> waiver;
+  const size_t length = program.statements.size();
+  for (int round = 0; round < 2 * tuning::kRegrowths; ++round) {
+    std::optional<Candidate> candidate = Prepare(std::move(program));
+    if (!candidate) return std::nullopt;
+    if (!waiver) waiver = DrawWaiver(*candidate, random);
+    const auto offenders = Offenders(*candidate, *waiver);
+    if (!offenders) return std::nullopt;
+    program = candidate->program;
+    if (offenders->empty()) {
+      PruneDeadWrites(program, device_);
+      if (program.statements.size() == candidate->program.statements.size()) return candidate;
+    } else if (auto cleared = RemoveStatements(std::move(program), *offenders, device_)) {
+      program = *std::move(cleared);
+    } else {
+      return std::nullopt;
+    }
+    if (round >= tuning::kRegrowths || !swarm_) continue;
+    if (auto regrown = Extend(program, length, *swarm_, device_, random)) program = std::move(regrown->program);
+  }
+  return std::nullopt;
+}
+
+Candidate Supply::Next(Random& random) {
+  const auto bias = [&](const Op& op) {
+    if (support_.Objection(op) > 0) return tuning::kRefusedOpBias;
+    return support_.Accepted(op) == 0 ? tuning::kUntriedOpBias : 1;
+  };
+  for (int attempt = 0;; ++attempt) {
+    if (!swarm_ || uses_left_-- <= 0 || attempt > 0) {
+      swarm_ = Swarm::Draw(random, bias);
+      uses_left_ = tuning::kTracedPerSwarm - 1;
+    }
+    Program program = Generate(*swarm_, device_, random).program;
+    // If everything is in the way, something has been learned wrongly.
+    const bool desperate = attempt >= tuning::kAttempts;
+    std::optional<Candidate> candidate = desperate ? Prepare(std::move(program)) : Steer(std::move(program), random);
+    if (!candidate) continue;
+    const bool worthy = IsWorthTracing(candidate->program) &&
+                        candidate->program.statements.size() >= tuning::kShortestTraced;
+    if (worthy || desperate) return *std::move(candidate);
+  }
+}
+
+}  // namespace xf

@@ -1,0 +1,63 @@
+// Generates programs for one pipeline: live ones, that it takes, and that set
+// off no fault that is already reported. Statements are taken out of the one
+// program; no op is banned.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_SUPPLY_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_SUPPLY_H_
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "src/base/random.h"
+#include "src/campaign/support.h"
+#include "src/generate/swarm.h"
+#include "src/triage/known.h"
+
+namespace xf {
+
+struct Candidate {
+  Program program;
+  Evaluation evaluation;
+  Facts facts;
+};
+
+class Supply {
+ public:
+  Supply(const Pipeline& pipeline, Device device, const KnownFaults& faults)
+      : pipeline_(pipeline), device_(device), faults_(faults) {}
+
+  Support& support() { return support_; }
+
+  Candidate Next(Random& random);
+
+  // Whether a program made for another pipeline suits this one too.
+  bool Takes(const Candidate& candidate) const;
+
+ private:
+  // What one program is let off. Without these, a wrong lesson or too wide a
+  // trigger would never be found out.
+  struct Waiver {
+    const Fault* fault = nullptr;
+    int objection = 0;  // One op with no more than this against it.
+    const Op* op = nullptr;
+  };
+
+  // The statements that must go; empty if the module as a whole will not do.
+  std::optional<std::vector<size_t>> Offenders(const Candidate& candidate, Waiver& waiver) const;
+  Waiver DrawWaiver(const Candidate& candidate, Random& random);
+  std::optional<Candidate> Steer(Program program, Random& random);
+  std::optional<Candidate> Prepare(Program program) const;
+
+  const Pipeline& pipeline_;
+  Device device_;
+  const KnownFaults& faults_;
+  Support support_;
+  std::optional<Swarm> swarm_;
+  int uses_left_ = 0;
+  std::set<std::string> waived_;  // Faults that have been let through.
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_SUPPLY_H_

@@ -1,0 +1,64 @@
+// Learns which forms a pipeline refuses, from its refusals alone.
+//
+// A form is an op, a fact, or an op with a fact. One that nearly always comes
+// with the same refusal is taken to cause it. Errors that are already reported
+// are learned the same way, but count only while they are on today's list.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_SUPPORT_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_SUPPORT_H_
+
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "src/base/files.h"
+#include "src/oracle/verdict.h"
+#include "src/triage/facts.h"
+
+namespace xf {
+
+class Support {
+ public:
+  void Record(const Facts& facts, const Verdict& verdict);
+
+  // The signatures of the errors to keep away from.
+  void AvoidErrors(std::set<std::string> signatures) { errors_ = std::move(signatures); }
+
+  // How many programs have shown that the pipeline will not take this; 0 if
+  // nothing speaks against it.
+  int Objection(const StatementFacts& statement) const;
+  int Objection(const FactSet& whole_program) const;
+  int Objection(const Op& op) const { return Against(op.name); }
+
+  // How many programs with this op the pipeline has taken.
+  int Accepted(const Op& op) const;
+
+  // The ops and facts that are refused on their own, each with its reason.
+  std::map<std::string, std::string> Refusals() const;
+
+  // Takes in what the file knows better. A missing or damaged file is only a
+  // cache miss.
+  void Load(const Path& file);
+  void Save(const Path& file) const;
+
+ private:
+  struct Evidence {
+    int seen = 0;
+    int accepted = 0;
+    std::map<std::string, int> stopped;  // By reason.
+
+    bool Explains(int count) const;
+  };
+
+  bool IsActive(const std::string& reason) const;
+  int Against(const std::string& form) const;
+
+  std::unordered_map<std::string, Evidence> forms_;
+  std::set<std::string> errors_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_SUPPORT_H_

@@ -1,0 +1,42 @@
+// Every rate and limit that shapes a campaign.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_TUNING_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_TUNING_H_
+
+#include <cstddef>
+
+#include "src/base/process.h"
+
+namespace xf::tuning {
+
+// Supply.
+inline constexpr int kTracedPerSwarm = 2;
+inline constexpr int kNativePerSwarm = 32;
+inline constexpr int kNativePerBatch = 1024;
+inline constexpr int kRegrowths = 5;
+inline constexpr int kAttempts = 40;
+inline constexpr size_t kShortestTraced = 7;
+inline constexpr double kUntriedOpBias = 2.5;
+inline constexpr double kRefusedOpBias = 0.1;
+
+// Shares of programs that are let past what has been learned.
+inline constexpr double kRetryRefusal = 0.04;
+inline constexpr double kThinEvidence = 2;
+inline constexpr double kRetryFault = 0.01;
+inline constexpr double kMeetKnown = 0.06;
+
+// Time.
+inline constexpr double kRecheckShare = 0.08;  // Of a job's, at most.
+inline constexpr Seconds kJoinSlack{1};        // How far ahead a pipeline may get.
+inline constexpr Seconds kTriageGrace{20};     // Past the end of the campaign.
+inline constexpr Seconds kReportEvery{0.5};
+inline constexpr Seconds kSaveEvery{5};
+inline constexpr Seconds kShareSupportEvery{45};
+
+// Health.
+inline constexpr int kSuspiciousStreak = 8;  // Results in a row that are not ok.
+inline constexpr int kJobRestarts = 5;       // In a row, with no progress.
+
+}  // namespace xf::tuning
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_TUNING_H_

@@ -1,0 +1,83 @@
+// Sends a program or a module down pipelines, and gives the oracle's verdicts.
+
+#ifndef EXPORTFUZZ_SRC_CHECK_CHECKER_H_
+#define EXPORTFUZZ_SRC_CHECK_CHECKER_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/eval/evaluate.h"
+#include "src/oracle/compare.h"
+#include "src/worker/worker.h"
+
+namespace xf {
+
+struct CheckerOptions {
+  Path python;  // Empty for the interpreter whose LibTorch was linked.
+  Device device = Device::kCpu;
+  Pipelines pipelines;             // Their ancestors can be run too.
+  std::optional<Seconds> timeout;  // For one stage; by default, by pipeline.
+  size_t memory_limit_mb = 4096;
+  bool may_install = true;  // What a pipeline lacks, if the interpreter is ours.
+};
+
+struct Result {
+  const Pipeline* pipeline = nullptr;
+  Verdict verdict;
+  Seconds cost{0};
+  std::string graph;  // These two only when explaining.
+  std::optional<Departure> departure;
+};
+
+struct Checked {
+  std::optional<std::string> invalid;  // Why it fails in the target's eager.
+  std::vector<Result> results;         // In the order asked, unless invalid.
+};
+
+enum class Effort : uint8_t {
+  kHasty,  // A short timeout, for the many candidates of a hang.
+  kNormal,
+  kExplain,
+};
+
+class Checker {
+ public:
+  // Starts no process until one is needed.
+  explicit Checker(CheckerOptions options);
+
+  const CheckerOptions& options() const { return options_; }
+  Device device() const { return options_.device; }
+
+  // Throws InputError if the device under test cannot be used.
+  Worker& worker();
+  // Of what really runs the selected pipelines.
+  Versions versions();
+  // Why the pipeline cannot run here; empty if it can.
+  std::string Unavailable(const Pipeline& pipeline);
+
+  // `evaluation` is that of `program`, and valid.
+  Checked Check(const Program& program, const Evaluation& evaluation, const Pipelines& pipelines,
+                Effort effort = Effort::kNormal);
+  // On one pipeline; `skipped` if the program is invalid.
+  Result CheckOne(const Program& program, const Pipeline& pipeline, Effort effort = Effort::kNormal);
+  Checked CheckModule(const std::string& source, const Path& file, const Pipelines& pipelines);
+
+  // What is wrong, if the pipeline fails a trivial program or its oracle
+  // misses a falsified observation; empty if it is healthy.
+  std::string SelfTest(const Pipeline& pipeline);
+
+  Seconds Timeout(const Pipelines& pipelines, Effort effort = Effort::kNormal) const;
+
+ private:
+  bool SharesLibTorch();
+  Checked Ask(CheckRequest request, Precision precision);
+
+  CheckerOptions options_;
+  std::optional<Worker> worker_;
+  std::optional<bool> shares_libtorch_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CHECK_CHECKER_H_

@@ -1,0 +1,68 @@
+#include "src/triage/known.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "src/base/data.h"
+#include "src/base/text.h"
+#include "src/cli/commands.h"
+#include "src/program/text.h"
+
+namespace xf {
+namespace {
+
+Path OwnList() {
+  const char* data = std::getenv("XDG_DATA_HOME");
+  const char* home = std::getenv("HOME");
+  const Path root = data != nullptr && *data != '\0' ? Path(data) : Path(home != nullptr ? home : ".") / ".local/share";
+  return root / "exportfuzz/known";
+}
+
+}  // namespace
+
+std::vector<Path> KnownFolders(const std::vector<std::string>& others) {
+  std::vector<Path> folders = {DataPath("corpus/known")};
+  if (std::filesystem::exists(OwnList())) folders.push_back(OwnList());
+  folders.insert(folders.end(), others.begin(), others.end());
+  return folders;
+}
+
+int KnownAddCommand(const KnownArguments& arguments) {
+  const Path list = arguments.folder.empty() ? OwnList() : Path(arguments.folder);
+  std::vector<Fault> faults;
+  faults.reserve(arguments.findings.size());
+  for (const std::string& finding : arguments.findings) faults.push_back(ReadFault(finding));
+  for (Fault& fault : faults) {
+    const Path folder = list / fault.id;
+    // Adding a fault again brings its new triggers, and keeps what was written.
+    if (std::filesystem::exists(folder / "finding.json")) {
+      const Fault earlier = ReadFault(folder);
+      if (!earlier.description.empty()) fault.description = earlier.description;
+      if (!earlier.link.empty()) fault.link = earlier.link;
+    }
+    if (!arguments.description.empty()) fault.description = arguments.description;
+    if (!arguments.link.empty()) fault.link = arguments.link;
+    fault.known = true;
+    fault.hits = 0;
+    // Hidden until it is whole, since half an entry would stop every campaign.
+    const Path draft = std::filesystem::exists(folder) ? folder : list / ("." + fault.id);
+    WriteFile(draft / "program.xf", FormatProgram(fault.program));
+    WriteFile(draft / "finding.json", FaultJson(fault));
+    std::filesystem::rename(draft, folder);
+    fmt::print("added {}\n", folder.string());
+  }
+  return 0;
+}
+
+int KnownListCommand(const KnownArguments& arguments) {
+  std::vector<std::string> others;
+  if (!arguments.folder.empty()) others.push_back(arguments.folder);
+  const KnownFaults known = KnownFaults::Load(KnownFolders(others));
+  for (const auto& [id, fault] : known.faults()) {
+    fmt::print("{}\n  {}\n", id, OneLine(fault.description.empty() ? fault.title : fault.description, 300));
+  }
+  return 0;
+}
+
+}  // namespace xf

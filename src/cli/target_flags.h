@@ -1,0 +1,28 @@
+// The flags that say what to test, and the parsing of durations.
+
+#ifndef EXPORTFUZZ_SRC_CLI_TARGET_FLAGS_H_
+#define EXPORTFUZZ_SRC_CLI_TARGET_FLAGS_H_
+
+#include <string>
+
+#include "src/check/checker.h"
+
+namespace xf {
+
+struct TargetFlags {
+  std::string python;
+  std::string pipelines;
+  std::string device = "cpu";
+  std::string timeout;
+  size_t memory_limit_mb = CheckerOptions().memory_limit_mb;
+
+  // `defaults` picks the pipelines if none were named. Throws InputError.
+  CheckerOptions Resolve(Use defaults) const;
+};
+
+// "90", "90s", "5m" or "8h". Throws InputError that names `flag`.
+Seconds ParseDuration(const std::string& text, const std::string& flag);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CLI_TARGET_FLAGS_H_

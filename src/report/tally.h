@@ -1,0 +1,41 @@
+// A campaign's counts, which add up over its jobs and over resumed runs.
+
+#ifndef EXPORTFUZZ_SRC_REPORT_TALLY_H_
+#define EXPORTFUZZ_SRC_REPORT_TALLY_H_
+
+#include <cstdint>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "src/oracle/verdict.h"
+
+namespace xf {
+
+struct PipelineTally {
+  int64_t checked = 0;  // Ran, and were compared with eager.
+  int64_t unsupported = 0;
+  int64_t differs = 0;  // Wrong results, errors, crashes and hangs.
+  int64_t skipped = 0;
+
+  void Count(const Verdict& verdict);
+};
+
+struct Tally {
+  int64_t programs = 0;
+  int64_t traced = 0;   // Of those, sent to the worker.
+  int64_t invalid = 0;  // Of those, failed in its eager.
+  int64_t statements = 0;
+  uint64_t digest = 0;  // Of the traced programs' texts, in any order.
+  std::map<std::string, PipelineTally> pipelines;
+  std::map<std::string, double> seconds;  // Of the jobs' time, by activity.
+
+  Tally& operator+=(const Tally& other);
+};
+
+nlohmann::ordered_json TallyJson(const Tally& tally);
+Tally ReadTally(const nlohmann::ordered_json& json);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_REPORT_TALLY_H_

@@ -1,0 +1,38 @@
+// Describes a program as short statements of fact, such as "self:empty" or
+// "via=unfold". Triggers and learned support are both made of these.
+
+#ifndef EXPORTFUZZ_SRC_TRIAGE_FACTS_H_
+#define EXPORTFUZZ_SRC_TRIAGE_FACTS_H_
+
+#include <string>
+#include <vector>
+
+#include "src/eval/evaluate.h"
+#include "src/program/program.h"
+
+namespace xf {
+
+// Sorted, each once. Known faults store these words, so they keep their
+// meaning from release to release.
+using FactSet = std::vector<std::string>;
+
+struct StatementFacts {
+  const Op* op = nullptr;
+  FactSet facts;
+  std::vector<int> storages;  // Of its operands and its result.
+};
+
+struct Facts {
+  FactSet program;
+  std::vector<StatementFacts> statements;
+
+  // Whether two statements touch one storage.
+  bool Linked(size_t a, size_t b) const;
+};
+
+// `evaluation` is that of `program`, and valid.
+Facts Describe(const Program& program, const Evaluation& evaluation);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_TRIAGE_FACTS_H_

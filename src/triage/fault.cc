@@ -1,0 +1,116 @@
+#include "src/triage/fault.h"
+
+#include <algorithm>
+
+#include "src/base/json.h"
+#include "src/base/text.h"
+#include "src/program/text.h"
+
+namespace xf {
+namespace {
+
+template <typename Enum, size_t N>
+Enum ReadName(const Json& json, const char* key, const Names<Enum, N>& names) {
+  const std::optional<Enum> value = names.Find(TextAt(json, key));
+  if (!value) throw std::invalid_argument(std::string("unknown ") + key + " " + Dump(json.at(key)));
+  return *value;
+}
+
+// Facts have no spaces, and a line of them reads better than a list.
+FactSet ReadWords(const Json& json, const char* key) {
+  FactSet words = Split(TextAt(json, key), ' ');
+  std::ranges::sort(words);
+  return words;
+}
+
+Clause ReadClause(const Json& json) {
+  return {ReadWords(json, "ops"), ReadWords(json, "facts"), ReadWords(json, "needed"),
+          json.value("links", std::vector<size_t>())};
+}
+
+Json ClauseJson(const Clause& clause) {
+  Json json = Json::object();
+  if (!clause.ops.empty()) json["ops"] = Join(clause.ops, " ");
+  if (!clause.facts.empty()) json["facts"] = Join(clause.facts, " ");
+  if (!clause.needed.empty()) json["needed"] = Join(clause.needed, " ");
+  if (!clause.links.empty()) json["links"] = clause.links;
+  return json;
+}
+
+Trigger ReadTrigger(const Json& json) {
+  Trigger trigger{.program = ReadClause(json.at("program"))};
+  for (const Json& each : json.at("statements")) {
+    Clause clause = ReadClause(each);
+    if (std::ranges::any_of(clause.links, [&](size_t link) { return link >= trigger.statements.size(); })) {
+      throw std::invalid_argument("a trigger's link must name an earlier statement");
+    }
+    trigger.statements.push_back(std::move(clause));
+  }
+  return trigger;
+}
+
+Fault FromJson(const Json& json) {
+  Fault fault{.device = ReadName(json, "device", kDeviceName),
+              .pipeline = &PipelineNamed(TextAt(json, "pipeline")),
+              .kind = ReadName(json, "kind", kKindName),
+              .title = json.at("title"),
+              .detail = TextAt(json, "detail"),
+              .description = TextAt(json, "description"),
+              .link = TextAt(json, "link"),
+              .stage = TextAt(json, "stage"),
+              .node = TextAt(json, "node"),
+              .site = TextAt(json, "site"),
+              .signature = TextAt(json, "signature"),
+              .affected = PipelinesNamed(json.at("affected")),
+              .versions = json.at("versions").get<Versions>(),
+              .hits = json.at("hits"),
+              .known = json.at("known"),
+              .flaky = json.at("flaky")};
+  for (const Json& trigger : json.at("triggers")) fault.triggers.push_back(ReadTrigger(trigger));
+  return fault;
+}
+
+}  // namespace
+
+Fault ReadFault(const Path& folder) {
+  const Path file = folder / "finding.json";
+  Fault fault = ReadJson(file, kFindingFormat, [&](const Json& json) {
+    try {
+      return FromJson(json);
+    } catch (const std::exception& error) {
+      throw InputError(file.string() + ": " + error.what());
+    }
+  });
+  fault.id = std::filesystem::weakly_canonical(folder).filename();
+  const Path program = folder / "program.xf";
+  fault.program = ParseProgram(ReadFile(program), program.string()).program;
+  return fault;
+}
+
+std::string FaultJson(const Fault& fault) {
+  Json json = {{"format", kFindingFormat},
+               {"pipeline", fault.pipeline->name},
+               {"kind", kKindName(fault.kind)},
+               {"title", fault.title},
+               {"statements", fault.program.statements.size()},
+               {"hits", fault.hits},
+               {"known", fault.known},
+               {"flaky", fault.flaky},
+               {"device", kDeviceName(fault.device)},
+               {"versions", fault.versions}};
+  for (const auto& [key, text] :
+       {std::pair{"description", &fault.description}, {"link", &fault.link}, {"detail", &fault.detail},
+        {"stage", &fault.stage}, {"node", &fault.node}, {"site", &fault.site}, {"signature", &fault.signature}}) {
+    if (!text->empty()) json[key] = *text;
+  }
+  json["affected"] = NamesOf(fault.affected);
+  json["triggers"] = Json::array();
+  for (const Trigger& trigger : fault.triggers) {
+    Json statements = Json::array();
+    for (const Clause& clause : trigger.statements) statements.push_back(ClauseJson(clause));
+    json["triggers"].push_back({{"program", ClauseJson(trigger.program)}, {"statements", statements}});
+  }
+  return Dump(json, 2) + "\n";
+}
+
+}  // namespace xf

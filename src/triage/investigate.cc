@@ -1,0 +1,185 @@
+#include "src/triage/investigate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "src/base/text.h"
+#include "src/program/python.h"
+#include "src/program/text.h"
+#include "src/triage/cause.h"
+#include "src/triage/learn.h"
+#include "src/triage/reduce.h"
+
+namespace xf {
+namespace {
+
+// Experiments for a trigger: a base, and more for each statement.
+constexpr int kExperiments = 10;
+constexpr int kExperimentsPerStatement = 9;
+// Each costs a whole timeout.
+constexpr int kExperimentsOnHang = 6;
+
+std::string Headline(const Fault& fault) {
+  switch (fault.kind) {
+    case Kind::kCrash:
+      return "crash";
+    case Kind::kHang:
+      return "hang";
+    case Kind::kError:
+      return fault.signature.substr(0, fault.signature.find(' '));
+    case Kind::kMutationTarget:
+      return "a write lands on the result of .to()";
+    case Kind::kBurnIn:
+      return "the graph fixes " + fault.signature;
+    case Kind::kAlias:
+      return "wrong aliasing";
+    default:
+      return fmt::format("wrong {}", kKindName(fault.kind));
+  }
+}
+
+class Investigator {
+ public:
+  Investigator(Checker& checker, const KnownFaults& known, Seconds deadline)
+      : checker_(checker), known_(known), deadline_(deadline) {}
+
+  std::optional<Investigation> Run(const Program& program, const Pipeline& pipeline) {
+    fault_ = {.program = program, .device = checker_.device(), .pipeline = &pipeline, .hits = 1};
+    if (!MoveToEarliest()) return std::nullopt;
+    // The smaller program may show the fault at an earlier stage still.
+    for (const Pipeline* reduced_on = nullptr; reduced_on != fault_.pipeline;) {
+      reduced_on = fault_.pipeline;
+      fault_.program = Reduce(fault_.program, fault_.device, [&](const Program& p, const Evaluation& e) {
+        return Ask(p, e, false) == Answer::kPersists;
+      });
+      if (!IsNative(*fault_.pipeline)) checker_.worker().Refresh();
+      fault_.flaky = !MoveToEarliest();
+    }
+    Result explained = checker_.CheckOne(fault_.program, *fault_.pipeline,
+                                         fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kExplain);
+    Blame(explained);
+    FindAffected();
+    const int budget = kExperiments + (kExperimentsPerStatement * static_cast<int>(fault_.program.statements.size()));
+    fault_.triggers = {LearnTrigger(
+        fault_.program, fault_.device,
+        [&](const Program& p, const Evaluation& e, bool other_op) { return Ask(p, e, other_op); },
+        fault_.kind == Kind::kHang ? kExperimentsOnHang : budget)};
+    Name();
+    return Investigation{std::move(fault_), std::move(explained.graph)};
+  }
+
+ private:
+  bool Shows(const Verdict& verdict) const { return SameSymptom(fault_.kind, fault_.signature, verdict); }
+
+  // False if no pipeline of the lineage differs now.
+  bool MoveToEarliest() {
+    const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
+    if (!evaluation.valid()) return false;
+    const Checked checked = checker_.Check(fault_.program, evaluation, Lineage(*fault_.pipeline));
+    if (checked.invalid || !checked.results.back().verdict.differs()) return false;
+    // An ancestor that stops, where this one goes on, has a fault of its own.
+    const bool stops = IsFailure(checked.results.back().verdict.kind);
+    const auto earliest = std::ranges::find_if(checked.results, [&](const Result& result) {
+      return result.verdict.differs() && (stops || !IsFailure(result.verdict.kind));
+    });
+    fault_.pipeline = earliest->pipeline;
+    fault_.kind = earliest->verdict.kind;
+    fault_.signature = earliest->verdict.signature;
+    fault_.detail = earliest->verdict.detail;
+    failed_stage_ = earliest->verdict.stage;
+    // Triggers that the hit already has, and that did not explain it, are no
+    // reason to turn a candidate down.
+    for (const auto& obstacle : known_.Obstacles(Describe(fault_.program, evaluation), *fault_.pipeline)) {
+      present_.insert(obstacle.fault);
+    }
+    return true;
+  }
+
+  bool MeetsAnotherFault(const Program& program, const Evaluation& evaluation) const {
+    if (IsToldBySignature(fault_.kind)) return false;
+    return std::ranges::any_of(known_.Obstacles(Describe(program, evaluation), *fault_.pipeline),
+                               [&](const KnownFaults::Obstacle& obstacle) {
+                                 return obstacle.fault->signature == fault_.signature &&
+                                        !present_.contains(obstacle.fault);
+                               });
+  }
+
+  Answer Ask(const Program& program, const Evaluation& evaluation, bool check_site) {
+    if (Now() > deadline_ || MeetsAnotherFault(program, evaluation)) return Answer::kUnclear;
+    const Checked checked = checker_.Check(program, evaluation, {fault_.pipeline},
+                                           fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kNormal);
+    if (checked.invalid) return Answer::kUnclear;
+    const Verdict& verdict = checked.results[0].verdict;
+    if (!Shows(verdict)) return verdict.outcome == Outcome::kOk ? Answer::kCured : Answer::kUnclear;
+    if (!check_site || fault_.site.empty()) return Answer::kPersists;
+    return SiteOf(checker_.CheckOne(program, *fault_.pipeline, Effort::kExplain), program) == fault_.site
+               ? Answer::kPersists : Answer::kUnclear;
+  }
+
+  // In a graph that still mutates, a lost write shows at whichever node reads
+  // next, and that node's converter is innocent.
+  std::string SiteOf(const Result& result, const Program& program) const {
+    if (!result.departure || IsFailure(fault_.kind)) return "";
+    const Departure& departure = *result.departure;
+    const bool functional = std::ranges::count(Lineage(*fault_.pipeline), &PipelineNamed("functional")) > 0;
+    const bool stale = !functional && departure.aspect == "value" && program.statements.size() > 1 &&
+                       std::ranges::any_of(program.statements, [](const Statement& s) { return s.op->Writes(); });
+    return stale ? "" : departure.converter + " " + departure.aspect;
+  }
+
+  void Blame(const Result& explained) {
+    fault_.site = SiteOf(explained, fault_.program);
+    std::string within = failed_stage_;
+    if (explained.departure && !IsFailure(fault_.kind)) {
+      fault_.node = explained.departure->node + " (" + explained.departure->target + ")";
+      within = explained.departure->stage;
+    }
+    fault_.stage = fault_.pipeline->stage;
+    if (within == "tvm-import") fault_.stage = "TVM's importer";
+    if (within == "tvm-compile") fault_.stage = "TVM's compiler";
+    if (within == "tvm-run") fault_.stage = "TVM, between import and run";
+    if (within == "run") fault_.stage += ", when its result is run";
+  }
+
+  // Descendants inherit it; others may share the code at fault.
+  void FindAffected() {
+    fault_.affected = {fault_.pipeline};
+    Pipelines others = checker_.options().pipelines;
+    std::erase_if(others, [&](const Pipeline* other) {
+      const bool slow = other->use == Use::kOnRequest || fault_.kind == Kind::kHang;
+      return slow || std::ranges::count(Lineage(*other), fault_.pipeline) > 0;
+    });
+    const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
+    for (const Result& result : checker_.Check(fault_.program, evaluation, others).results) {
+      if (Shows(result.verdict)) fault_.affected.push_back(result.pipeline);
+    }
+  }
+
+  void Name() {
+    constexpr size_t kTitleCode = 90;
+    fault_.versions = checker_.versions();
+    fault_.title = fmt::format("{}: {} for `{}`", fault_.pipeline->name, Headline(fault_),
+                               OneLine(PrintOneLine(fault_.program, fault_.device), kTitleCode));
+    const std::string content = IsToldBySignature(fault_.kind) ? fault_.signature : FormatProgram(fault_.program);
+    fault_.id = fmt::format("{}-{}-{:08x}", fault_.pipeline->name, kKindName(fault_.kind),
+                            StableHash(content) >> 32);
+  }
+
+  Checker& checker_;
+  const KnownFaults& known_;
+  Seconds deadline_;
+  Fault fault_;
+  std::string failed_stage_;
+  std::set<const Fault*> present_;
+};
+
+}  // namespace
+
+std::optional<Investigation> Investigate(Checker& checker, const KnownFaults& known, const Program& program,
+                                         const Pipeline& pipeline, Seconds deadline) {
+  return Investigator(checker, known, deadline).Run(program, pipeline);
+}
+
+}  // namespace xf

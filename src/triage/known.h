@@ -1,0 +1,60 @@
+// The faults that need no second report: known ones, and those just found.
+
+#ifndef EXPORTFUZZ_SRC_TRIAGE_KNOWN_H_
+#define EXPORTFUZZ_SRC_TRIAGE_KNOWN_H_
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/triage/fault.h"
+
+namespace xf {
+
+class KnownFaults {
+ public:
+  // Each folder holds one folder for each fault. Throws InputError.
+  static KnownFaults Load(const std::vector<Path>& folders);
+
+  const std::map<std::string, Fault>& faults() const { return faults_; }
+  // Replaces one with the same id.
+  void Put(Fault fault);
+  void Remove(const std::string& id) { faults_.erase(id); }
+
+  struct Obstacle {
+    const Fault* fault;
+    std::vector<size_t> statements;  // Those that its trigger matches.
+  };
+  // The faults that this program would set off on the pipeline.
+  std::vector<Obstacle> Obstacles(const Facts& facts, const Pipeline& pipeline) const;
+
+  // The fault that the verdict's signature names, if any.
+  const Fault* Named(const Verdict& verdict) const;
+
+  // Whether the verdict is named, or a trigger matches. It runs nothing.
+  bool Covers(const Program& program, const Evaluation& evaluation, const Pipeline& pipeline,
+              const Verdict& verdict) const;
+
+  // A hit is put down to a known fault only if it goes away with the trigger.
+  using Recheck = std::function<Verdict(const Program&, const Evaluation&)>;
+  struct Explanation {
+    const Fault* fault = nullptr;  // If null, something new is in `program`.
+    Program program;               // With every trigger removed.
+    Verdict verdict;               // Of `program`.
+  };
+  Explanation Explain(Program program, Device device, const Pipeline& pipeline, Verdict verdict,
+                      const Recheck& recheck) const;
+
+ private:
+  std::map<std::string, Fault> faults_;
+};
+
+// Removes those statements, and what then fails. Empty if nothing valid is
+// left.
+std::optional<Program> RemoveStatements(Program program, const std::vector<size_t>& statements, Device device);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_TRIAGE_KNOWN_H_

@@ -1,0 +1,169 @@
+#include "src/worker/connection.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <csignal>
+#include <cstring>
+#include <regex>
+
+#include "src/base/data.h"
+#include "src/base/text.h"
+#include "src/worker/messages.h"
+
+namespace xf {
+namespace {
+
+constexpr Seconds kStartTimeout{600};
+constexpr Seconds kPoll{0.1};
+// PyTorch's and TVM's caches only grow; a new fork costs milliseconds.
+constexpr size_t kGrowthBeforeRefreshMb = 300;
+
+std::vector<std::string> Command(const WorkerOptions& options, int fd) {
+  std::vector<std::string> command = {options.python, DataPath("src/worker/python/main.py"),
+                                      "--fd", std::to_string(fd),
+                                      "--device", std::string(kDeviceName(options.device)),
+                                      "--pipelines", Join(NamesOf(options.pipelines), ",")};
+  if (options.load_sim) {
+    command.insert(command.end(), {"--sim-library", DataPath("src/device/libsim_device.so")});
+  }
+  return command;
+}
+
+// Python's faulthandler lists the innermost frame first.
+std::vector<Frame> FramesInLog(const std::string& log) {
+  static const std::regex kFrame(R"re(File ".*?-packages/([^"]+)", line \d+ in (\S+))re");
+  std::vector<Frame> frames;
+  for (std::sregex_iterator it(log.begin(), log.end(), kFrame), end; it != end; ++it) {
+    frames.push_back({.file = (*it)[1], .function = (*it)[2]});
+  }
+  return frames;
+}
+
+}  // namespace
+
+Connection::Connection(WorkerOptions options)
+    : options_(std::move(options)), log_(memfd_create("worker", MFD_CLOEXEC)) {
+  fcntl(log_.get(), F_SETFL, O_APPEND);
+  Start();
+}
+
+void Connection::Start() {
+  parent_.emplace([&](Channel& channel) {
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(log_.get(), STDOUT_FILENO);
+    dup2(log_.get(), STDERR_FILENO);
+    for (const char* name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "TVM_NUM_THREADS"}) setenv(name, "1", 1);
+    // Sets of names are listed in messages, which must not vary between runs.
+    setenv("PYTHONHASHSEED", "0", 1);
+    Exec(Command(options_, dup(channel.fd())));
+    std::perror(options_.python.c_str());
+    return 127;
+  });
+  const Json hello = Receive(kStartTimeout);
+  if (hello.is_null() || hello["event"] != "hello") Break("did not start");
+  target_ = ReadTarget(hello);
+  AwaitChild();
+}
+
+std::string Connection::Log() const {
+  constexpr off_t kTail = 16000;
+  const off_t size = lseek(log_.get(), 0, SEEK_END);
+  std::string text(std::min(size, kTail), '\0');
+  const ssize_t count = pread(log_.get(), text.data(), text.size(), size - std::ssize(text));
+  return text.substr(0, std::max<ssize_t>(count, 0));
+}
+
+void Connection::Break(const std::string& what) const {
+  const std::string log(Trim(Log()));
+  throw HarnessError(fmt::format("the worker in {} {}{}{}", options_.python.string(), what,
+                                 log.empty() ? "" : "\n", log));
+}
+
+Json Connection::Receive(Seconds wait) {
+  while (const std::optional<std::string> line = parent_->channel().Receive(wait)) {
+    // A child that dies in mid-message leaves a broken line.
+    Json message = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
+    if (!message.is_object()) continue;
+    if (message["event"] == "broken") Break("is broken: " + TextAt(message, "reason"));
+    return message;
+  }
+  return nullptr;
+}
+
+void Connection::AwaitChild() {
+  for (;;) {
+    const Json message = Receive(kStartTimeout);
+    if (message.is_null()) Break("did not fork a child to serve");
+    if (message["event"] != "ready") continue;
+    child_ = message.at("pid");
+    first_size_mb_ = 0;
+    return;
+  }
+}
+
+void Connection::Refresh() {
+  kill(child_, SIGKILL);
+  AwaitChild();
+}
+
+Failure Connection::Death(const Json& died, const std::string& stage) {
+  const int signal = died.at("signal");
+  const std::string how = signal != 0 ? SignalName(signal) : "exit code " + Dump(died.at("exit"));
+  Failure failure{.how = Failure::How::kCrashed,
+                  .type = how,
+                  .message = "the process ended with " + how,
+                  .stage = stage,
+                  .frames = FramesInLog(Log())};
+  AwaitChild();
+  return failure;
+}
+
+std::optional<Failure> Connection::Exchange(const Json& request, Seconds timeout,
+                                            const Listener& listener) try {
+  if (ftruncate(log_.get(), 0) != 0) Break("has lost its log");
+  parent_->channel().Send(Dump(request));
+  std::string stage = "load";
+  for (Seconds heard = Now();;) {
+    const Json message = Receive(kPoll);
+    if (message.is_null()) {
+      Failure failure{.how = Failure::How::kCrashed, .stage = stage};
+      if (parent_->channel().ended()) {
+        // The parent runs no program, so something outside killed it.
+        Start();
+        failure.type = "lost worker";
+        failure.message = "the worker was killed";
+      } else if (ResidentMegabytes(child_) > options_.memory_limit_mb) {
+        failure.type = "out of memory";
+        failure.message = fmt::format("it used over {} MB of memory", options_.memory_limit_mb);
+      } else if (Now() - heard > timeout) {
+        failure = {Failure::How::kHung, "hang", fmt::format("no answer for {:g} s", timeout.count()), stage, {}, {}};
+      } else {
+        continue;
+      }
+      Refresh();
+      return failure;
+    }
+    heard = Now();
+    const std::string event = message.at("event");
+    if (event == "died") return Death(message, stage);
+    if (event == "stage") {
+      stage = message.at("name");
+    } else if (event != "done") {
+      listener(event, message);
+    } else if (message.value("restart", false)) {
+      AwaitChild();
+      return std::nullopt;
+    } else {
+      const size_t size = ResidentMegabytes(child_);
+      if (first_size_mb_ == 0) first_size_mb_ = size;
+      if (size > first_size_mb_ + kGrowthBeforeRefreshMb) Refresh();
+      return std::nullopt;
+    }
+  }
+} catch (const Json::exception& error) {
+  Break(std::string("sent a malformed message: ") + error.what());
+}
+
+}  // namespace xf

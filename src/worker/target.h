@@ -1,0 +1,27 @@
+// The PyTorch and TVM under test, as their worker describes them.
+
+#ifndef EXPORTFUZZ_SRC_WORKER_TARGET_H_
+#define EXPORTFUZZ_SRC_WORKER_TARGET_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace xf {
+
+// By package: "python", "torch", "tvm" and others.
+using Versions = std::map<std::string, std::string>;
+
+struct Target {
+  std::string python;    // The interpreter's path.
+  std::string libtorch;  // The real path of its libtorch_cpu.so.
+  Versions versions;
+  // Why each does not work; empty if it does.
+  std::map<std::string, std::string> devices;
+  std::map<std::string, std::string> pipelines;
+  std::vector<std::string> missing_packages;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_WORKER_TARGET_H_

@@ -1,0 +1,73 @@
+// A Python process that drives the real PyTorch and TVM. It imports once and
+// forks a child to serve, so a crash or a hang costs one program and a fork.
+
+#ifndef EXPORTFUZZ_SRC_WORKER_WORKER_H_
+#define EXPORTFUZZ_SRC_WORKER_WORKER_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/base/files.h"
+#include "src/base/process.h"
+#include "src/oracle/observation.h"
+#include "src/oracle/pipeline.h"
+#include "src/oracle/verdict.h"
+#include "src/program/program.h"
+#include "src/worker/target.h"
+
+namespace xf {
+
+class Connection;
+
+struct WorkerOptions {
+  Path python;
+  Device device = Device::kCpu;
+  Pipelines pipelines;
+  bool load_sim = false;  // Only where its LibTorch is the linked one.
+  size_t memory_limit_mb = 4096;
+};
+
+struct CheckRequest {
+  std::string source;  // A Python module.
+  std::string file;
+  Pipelines pipelines;
+  Seconds timeout{60};   // For each stage.
+  bool explain = false;  // Also fetch graphs and the first wrong node.
+};
+
+struct CheckReply {
+  std::optional<Failure> invalid;  // The module fails in eager.
+  EagerRun eager;
+  std::vector<PipelineRun> runs;  // One for each pipeline, unless invalid.
+  std::vector<Seconds> costs;
+};
+
+struct ReproText {
+  std::string prelude;  // Goes right after `import torch`.
+  std::string script;   // Goes after the module.
+};
+
+// Every method throws HarnessError if the worker itself is broken.
+class Worker {
+ public:
+  explicit Worker(const WorkerOptions& options);
+  ~Worker();
+
+  const Target& target() const;
+  CheckReply Check(const CheckRequest& request);
+  ReproText Repro(const Pipeline& pipeline, Kind kind);
+  // Whether the file, run as a script, fails, crashes or hangs.
+  bool ScriptFails(const Path& script, Seconds timeout);
+  // Forgets whatever earlier programs left in the interpreter.
+  void Refresh();
+
+ private:
+
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_WORKER_WORKER_H_
