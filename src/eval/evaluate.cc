@@ -58,16 +58,17 @@ Evaluation FinishCalls(const Program& program, Machine& machine) {
       SecondCall(program, machine, evaluation.eager.calls[1]);
   evaluation.eager.mutates_shared = machine.mutated_shared();
   if (evaluation.valid() && machine.mutated_state()) {
-    Machine fresh(program, machine.device());
+    Machine fresh(program, machine.device(), NeedsAutograd(program));
     evaluation.rejection = SecondCall(program, fresh, evaluation.eager.fresh);
   }
   return evaluation;
 }
 
 Evaluation Evaluate(const Program& program, Device device) {
-  Machine machine(program, device);
+  Machine machine(program, device, NeedsAutograd(program));
   machine.BeginCall(0);
   std::vector<StepInfo> steps;
+  steps.reserve(program.statements.size());
   if (auto rejection = RunStatements(program, machine, &steps)) {
     return {.rejection = std::move(rejection)};
   }

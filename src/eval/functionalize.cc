@@ -3,6 +3,8 @@
 #include <ATen/FunctionalTensorWrapper.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
+#include <cstdlib>
+
 #include "src/eval/invoke.h"
 #include "src/eval/memory.h"
 #include "src/eval/observe.h"
@@ -12,8 +14,38 @@ namespace {
 
 namespace functional = at::functionalization::impl;
 
-// `real` holds the sources before the call, and the outputs too after it.
-void MakeCall(const Program& program, Environment& real) {
+// Functionalize first tries each write on meta tensors, only to reject bad
+// shapes. Many meta kernels are registered from Python and so are missing here,
+// and valid programs need no such check. Its one switch is in the environment,
+// where it is off outside this guard, so that no worker inherits it.
+class SkipMetaChecks {
+ public:
+  SkipMetaChecks() { Switch() = '1'; }
+  SkipMetaChecks(const SkipMetaChecks&) = delete;
+  SkipMetaChecks& operator=(const SkipMetaChecks&) = delete;
+  ~SkipMetaChecks() { Switch() = '0'; }
+
+ private:
+  static char& Switch() {
+    static char entry[] = "TORCH_DISABLE_FUNCTIONALIZATION_META_REFERENCE=0";
+    [[maybe_unused]] static const int kInstalled = putenv(entry);
+    return entry[sizeof entry - 2];
+  }
+};
+
+// A limit that functionalization documents.
+bool ResizesView(const Statement& statement, const Environment& wrapped) {
+  if (statement.op->family != Family::kMetadata ||
+      !statement.op->name.starts_with("resize"))
+    return false;
+  const at::Tensor& self = wrapped.TensorOf(statement.args[0]);
+  return functional::isFunctionalTensor(self) &&
+         !functional::isBaseTensor(self);
+}
+
+// False if the program is beyond those limits. `real` holds the sources before
+// the call, and the outputs too after it.
+bool MakeCall(const Program& program, Environment& real) {
   Environment wrapped = real;
   for (const Source& source : program.sources) {
     wrapped.Bind(source.var,
@@ -25,6 +57,7 @@ void MakeCall(const Program& program, Environment& real) {
     const c10::impl::IncludeDispatchKeyGuard key(
         c10::DispatchKey::Functionalize);
     for (const Statement& statement : program.statements) {
+      if (ResizesView(statement, wrapped)) return false;
       at::Tensor result = Invoke(statement, wrapped);
       if (statement.result) wrapped.Bind(*statement.result, std::move(result));
     }
@@ -36,6 +69,7 @@ void MakeCall(const Program& program, Environment& real) {
   for (const Var output : program.outputs) real.Bind(output, unwrap(output));
   for (const Source& source : program.sources)
     real.Bind(source.var, unwrap(source.var));
+  return true;
 }
 
 }  // namespace
@@ -47,6 +81,10 @@ PipelineRun RunFunctionalized(const Program& program, Device device) {
     return run;
   }
   PrepareLibTorch();
+  const SkipMetaChecks skip;
+  // Autograd stays on, dear as it is: composite ops such as type_as decompose
+  // there, and below it they would lose their aliasing.
+  run.calls.reserve(2);
   Environment state(device);
   try {
     for (const int call : {0, 1}) {
@@ -56,7 +94,9 @@ PipelineRun RunFunctionalized(const Program& program, Device device) {
         }
       }
       Environment after = state;
-      MakeCall(program, after);
+      if (!MakeCall(program, after))
+        return {.skipped =
+                    "it resizes a view, which functionalization cannot do"};
       run.calls.push_back(ObserveCall(program, after));
       // Copied back rather than replaced, so that state keeps its layout.
       for (const Source& source : program.sources) {

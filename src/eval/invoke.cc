@@ -169,9 +169,11 @@ at::Tensor MakeSource(const Program& program, const Source& source, int call,
     return tensor;
   };
   if (program.IsPlain(source)) return filled(source.SizesIn(call));
-  const at::Tensor storage = source.base
-                                 ? environment[*source.base].detach()
-                                 : filled({program.StorageSize(source, call)});
+  at::Tensor storage = source.base
+                           ? environment[*source.base]
+                           : filled({program.StorageSize(source, call)});
+  // Sharers are views of one tensor to autograd too, but a parameter is a leaf.
+  if (storage.requires_grad()) storage = storage.detach();
   return storage.as_strided(source.sizes, source.StridesIn(call),
                             source.offset);
 }

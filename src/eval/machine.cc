@@ -1,9 +1,10 @@
 #include "src/eval/machine.h"
 
 #include <ATen/ops/empty.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
+#include <c10/util/flat_hash_map.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "src/base/text.h"
 #include "src/eval/elements.h"
@@ -13,6 +14,8 @@
 
 namespace xf {
 namespace {
+
+constexpr int kUsualVars = 24;
 
 bool RequiresGrad(const Rules& rules) {
   return std::ranges::any_of(rules.operands(), [](const auto& operand) {
@@ -30,8 +33,17 @@ bool ChangesMoreThanBytes(const Statement& statement, const Rules& rules) {
 
 class Machine::Impl {
  public:
-  Impl(const Program& program, Device device)
-      : device(device), program_(program), environment_(device) {
+  Impl(const Program& program, Device device, bool autograd)
+      : device(device),
+        program_(program),
+        environment_(device),
+        skipped_keys_(
+            autograd ? c10::DispatchKeySet()
+                     : c10::autograd_dispatch_keyset_with_ADInplaceOrView) {
+    const size_t room = std::max(program.VarCount(), kUsualVars);
+    environment_.tensors.resize(room);
+    infos_.resize(room);
+    identities_.reserve(2 * room);
     PrepareLibTorch();
   }
 
@@ -43,17 +55,21 @@ class Machine::Impl {
   }
 
   void Declare(const Source& source) {
+    const c10::impl::ExcludeDispatchKeyGuard skip(skipped_keys_);
     at::Tensor tensor = MakeSource(program_, source, call_, environment_);
     if (source.role == Role::kParameter) {
       tensor = tensor.detach().set_requires_grad(IsFloat(source.dtype));
     }
-    ++storages_.Of(tensor).sources;
+    Storages::Entry& entry = storages_.Of(tensor);
+    ++entry.sources;
+    entry.folded = entry.folded || HasSharedElements(tensor);
     Bind(source.var, std::move(tensor), source.subclass);
     if (source.IsState()) state_.push_back(source.var);
     has_subclass_ = has_subclass_ || source.subclass;
   }
 
   StepOutcome Step(const Statement& statement, StepInfo* info, bool may_idle) {
+    const c10::impl::ExcludeDispatchKeyGuard skip(skipped_keys_);
     StepOutcome outcome;
     try {
       Rules rules(statement, environment_, storages_);
@@ -62,7 +78,7 @@ class Machine::Impl {
       if (broken != nullptr) return {.rejection = broken};
       if (info != nullptr) Describe(rules, *info);
 
-      const std::string before = WrittenBytes(rules);
+      CopyWrittenBytes(rules, before_);
       outcome.spoiled = statement.op->Writes();
       at::Tensor result = Invoke(statement, environment_);
       broken = rules.After(result);
@@ -71,7 +87,8 @@ class Machine::Impl {
         outcome.rejection = broken;
         return outcome;
       }
-      const bool idle = !before.empty() && before == WrittenBytes(rules);
+      CopyWrittenBytes(rules, after_);
+      const bool idle = !before_.empty() && before_ == after_;
       if (idle && !may_idle) {
         return {.rejection = "it is idle",
                 .spoiled = ChangesMoreThanBytes(statement, rules),
@@ -100,7 +117,7 @@ class Machine::Impl {
     statement.no_grad = true;
     std::optional<TensorInfo> info;
     try {
-      info = InfoOf(Invoke(statement, environment_), false);
+      ReadInfo(Invoke(statement, environment_), info.emplace());
     } catch (const std::exception&) {
       info.reset();
     }
@@ -122,26 +139,27 @@ class Machine::Impl {
            environment_[var].defined();
   }
 
-  TensorInfo InfoOf(const at::Tensor& tensor, bool subclass) {
-    const auto identity = identities_.try_emplace(
+  // In place, so that the second call allocates nothing.
+  void ReadInfo(const at::Tensor& tensor, TensorInfo& info) {
+    const auto identity = identities_.emplace(
         tensor.unsafeGetTensorImpl(), static_cast<int>(identities_.size()));
-    return {.dtype = FromScalarType(tensor.scalar_type()),
-            .sizes = tensor.sizes().vec(),
-            .strides = tensor.strides().vec(),
-            .offset = tensor.storage_offset(),
-            .count = tensor.numel(),
-            .storage = storages_.Id(tensor),
-            .identity = identity.first->second,
-            .contiguous = tensor.is_contiguous(),
-            .overlapping = HasSharedElements(tensor),
-            .host = tensor.device() != environment_.device,
-            .requires_grad = tensor.requires_grad(),
-            .subclass = subclass};
+    info.dtype = FromScalarType(tensor.scalar_type());
+    info.sizes.assign(tensor.sizes().begin(), tensor.sizes().end());
+    info.strides.assign(tensor.strides().begin(), tensor.strides().end());
+    info.offset = tensor.storage_offset();
+    info.count = tensor.numel();
+    info.storage = storages_.Id(tensor);
+    info.identity = identity.first->second;
+    info.contiguous = tensor.is_contiguous();
+    info.overlapping = HasSharedElements(tensor);
+    info.host = tensor.device() != environment_.device;
+    info.requires_grad = tensor.requires_grad();
   }
 
   void Bind(Var var, at::Tensor tensor, bool subclass) {
     if (var.id >= std::ssize(infos_)) infos_.resize(var.id + 8);
-    infos_[var.id] = InfoOf(tensor, subclass);
+    ReadInfo(tensor, infos_[var.id]);
+    infos_[var.id].subclass = subclass;
     environment_.Bind(var, std::move(tensor));
   }
 
@@ -193,16 +211,15 @@ class Machine::Impl {
   }
 
   // Empty if there is nothing to compare: no write, or one that initialises.
-  std::string WrittenBytes(const Rules& rules) {
-    std::string bytes;
+  void CopyWrittenBytes(const Rules& rules, std::string& bytes) {
+    bytes.clear();
     for (const Rules::Operand& operand : rules.operands()) {
       if (operand.access != Access::kUpdate &&
           operand.access != Access::kOverwrite)
         continue;
-      if (!storages_.Of(operand.tensor).unset.empty()) return {};
+      if (!storages_.Of(operand.tensor).unset.empty()) return bytes.clear();
       bytes.append(StorageBytes(operand.tensor)).push_back('.');
     }
-    return bytes;
   }
 
   const char* CheckPuns(const Rules& rules, const at::Tensor& result) {
@@ -236,8 +253,7 @@ class Machine::Impl {
       if (op.family != Family::kMetadata && op.family != Family::kOut) continue;
       for (size_t id = 0; id < environment_.tensors.size(); ++id) {
         const at::Tensor& tensor = environment_.tensors[id];
-        if (tensor.is_same(operand.tensor))
-          infos_[id] = InfoOf(tensor, infos_[id].subclass);
+        if (tensor.is_same(operand.tensor)) ReadInfo(tensor, infos_[id]);
       }
     }
     reshaped_ = reshaped_ || op.family == Family::kMetadata;
@@ -253,17 +269,35 @@ class Machine::Impl {
 
   const Program& program_;
   Environment environment_;
+  const c10::DispatchKeySet skipped_keys_;
   Storages storages_;
+  std::string before_;  // Scratch space for Step.
+  std::string after_;
   std::vector<TensorInfo> infos_;  // By variable id.
-  std::unordered_map<const c10::TensorImpl*, int> identities_;
+  ska::flat_hash_map<const c10::TensorImpl*, int> identities_;
   std::vector<Var> state_;
   int call_ = 0;
   bool has_subclass_ = false;
   bool reshaped_ = false;
 };
 
-Machine::Machine(const Program& program, Device device)
-    : impl_(std::make_unique<Impl>(program, device)) {}
+bool NeedsAutograd(const Source& source) {
+  return source.role == Role::kParameter && IsFloat(source.dtype);
+}
+
+// Autograd knows which tensors are views, and refuses to detach those in place.
+bool NeedsAutograd(const Statement& statement) {
+  return statement.op->family == Family::kMetadata;
+}
+
+bool NeedsAutograd(const Program& program) {
+  const auto needs = [](const auto& part) { return NeedsAutograd(part); };
+  return std::ranges::any_of(program.sources, needs) ||
+         std::ranges::any_of(program.statements, needs);
+}
+
+Machine::Machine(const Program& program, Device device, bool autograd)
+    : impl_(std::make_unique<Impl>(program, device, autograd)) {}
 Machine::Machine(Machine&&) noexcept = default;
 Machine& Machine::operator=(Machine&&) noexcept = default;
 Machine::~Machine() = default;

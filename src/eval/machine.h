@@ -25,10 +25,16 @@ struct StepOutcome {
   bool ok() const { return rejection.empty(); }
 };
 
+// Autograd's bookkeeping is dear, and only these make it show.
+bool NeedsAutograd(const Source& source);
+bool NeedsAutograd(const Statement& statement);
+bool NeedsAutograd(const Program& program);
+
 class Machine {
  public:
   // `program` must outlive the machine, and may grow while it runs.
-  Machine(const Program& program, Device device);
+  // Without `autograd`, it must be given nothing that NeedsAutograd.
+  Machine(const Program& program, Device device, bool autograd = true);
   Machine(Machine&&) noexcept;
   Machine& operator=(Machine&&) noexcept;
   ~Machine();

@@ -95,7 +95,10 @@ void Rules::NarrowToSubscript() {
 }
 
 const char* Rules::CheckWrite(const Operand& written) const {
-  if (HasSharedElements(written.tensor)) return kSharedElements;
+  // Pipelines take a source's elements to be separate, so a write to a part of
+  // such a source would show in eager alone.
+  if (HasSharedElements(written.tensor) || storages_.Of(written.tensor).folded)
+    return kSharedElements;
   for (const Operand& other : operands_) {
     if (&other == &written || other.access == Access::kMeta) continue;
     const bool same =
@@ -220,7 +223,9 @@ const char* Rules::Before() {
     const at::Tensor& out = environment_.TensorOf(statement_.Arg("out"));
     sizes_before_ = out.sizes().vec();
     // An empty slice of another tensor would grow over that tensor's elements.
-    may_resize_ = out.storage().nbytes() == 0 && !out.is_view() &&
+    // Two hold a storage that has no other tensor: this one and `storages_`.
+    may_resize_ = out.storage().nbytes() == 0 &&
+                  out.storage().use_count() == 2 &&
                   storages_.Of(out).sources == 0;
   }
   if (op_.Has(kRestrides)) {

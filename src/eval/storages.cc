@@ -8,8 +8,8 @@ namespace xf {
 
 int Storages::Id(const at::TensorBase& tensor) {
   const auto [found, added] =
-      ids_.try_emplace(tensor.storage().unsafeGetStorageImpl(),
-                       static_cast<int>(entries_.size()));
+      ids_.emplace(tensor.storage().unsafeGetStorageImpl(),
+                   static_cast<int>(entries_.size()));
   if (added) entries_.push_back({.storage = tensor.storage()});
   return found->second;
 }

@@ -4,8 +4,9 @@
 #define EXPORTFUZZ_SRC_EVAL_STORAGES_H_
 
 #include <ATen/core/TensorBase.h>
+#include <c10/util/SmallVector.h>
+#include <c10/util/flat_hash_map.h>
 
-#include <unordered_map>
 #include <vector>
 
 namespace xf {
@@ -16,8 +17,11 @@ class Storages {
     c10::Storage storage;     // Held, so that its address is not reused.
     std::vector<bool> unset;  // By byte; empty if it never had any.
     int sources = 0;          // How many inputs and state tensors live here.
+    bool folded = false;      // A source here has elements that share memory.
     bool punned = false;      // Seen through more than one dtype.
   };
+
+  Storages() { ids_.reserve(entries_.capacity()); }
 
   // Numbers the storage on first sight.
   int Id(const at::TensorBase& tensor);
@@ -28,8 +32,8 @@ class Storages {
   bool IsSet(const at::TensorBase& tensor);
 
  private:
-  std::vector<Entry> entries_;
-  std::unordered_map<const c10::StorageImpl*, int> ids_;
+  c10::SmallVector<Entry, 24> entries_;
+  ska::flat_hash_map<const c10::StorageImpl*, int> ids_;
 };
 
 // Whether any byte belongs to an element of both.

@@ -1,6 +1,7 @@
 #include "src/generate/builder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "src/program/edit.h"
 
@@ -22,8 +23,10 @@ Builder::Builder(const Program& seed, Device device, const Swarm& swarm,
       device_(device),
       swarm_(swarm),
       random_(random),
-      machine_(program_, device),
+      autograd_(NeedsAutograd(seed)),
+      machine_(program_, device, autograd_),
       next_id_(seed.VarCount()) {
+  program_.statements.reserve(weights::kLongest + 2);
   machine_.BeginCall(0);
   for (const Source& source : program_.sources) vars_.push_back(source.var);
 }
@@ -33,6 +36,7 @@ bool Builder::IsDefined(Var var) const {
 }
 
 Var Builder::AddSource(Source source) {
+  if (NeedsAutograd(source)) StartAutograd();
   source.var = NewVar();
   program_.sources.push_back(std::move(source));
   machine_.Declare(program_.sources.back());
@@ -64,13 +68,18 @@ std::optional<Var> Builder::Pick(const Suits& suits, bool to_write) {
 }
 
 void Builder::Restart() {
-  machine_ = Machine(program_, device_);
+  machine_ = Machine(program_, device_, autograd_);
   machine_.BeginCall(0);
   for (const Statement& statement : program_.statements)
     machine_.Step(statement);
 }
 
+void Builder::StartAutograd() {
+  if (!std::exchange(autograd_, true)) Restart();
+}
+
 bool Builder::Append(Statement statement, bool must_matter) {
+  if (NeedsAutograd(statement)) StartAutograd();
   const StepOutcome outcome = must_matter ? machine_.StepUnlessIdle(statement)
                                           : machine_.Step(statement);
   if (outcome.spoiled) Restart();

@@ -68,12 +68,14 @@ class Builder {
 
  private:
   void Restart();
+  void StartAutograd();
   void ChooseOutputs();
 
   Program program_;
   Device device_;
   const Swarm& swarm_;
   Random& random_;
+  bool autograd_;
   Machine machine_;
   std::vector<Var> vars_;
   std::vector<double> odds_;  // Scratch space for Pick.

@@ -71,7 +71,7 @@ Dims Draft::Broadcastable(Dims sizes) const {
   if (!random.Chance(weights::kBroadcast)) return sizes;
   sizes.erase(sizes.begin(),
               sizes.begin() + random.Between(0, std::ssize(sizes)));
-  if (!sizes.empty() && random.Below(2) == 0)
+  if (!sizes.empty() && random.Chance(weights::kBroadcastOne))
     sizes[random.Below(sizes.size())] = 1;
   return sizes;
 }

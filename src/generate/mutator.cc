@@ -75,7 +75,7 @@ void RewireOperand(Builder& builder, Statement& statement) {
   if (operands.empty()) return;
   Var& operand = *builder.random().Pick(operands);
   const Dims sizes = builder.Info(operand).sizes;
-  const bool keep_shape = builder.random().Below(2) == 0;
+  const bool keep_shape = builder.random().Chance(weights::kRewireKeepsShape);
   operand = builder
                 .Pick([&](const TensorInfo& info) {
                   return !keep_shape || info.sizes == sizes;
@@ -86,7 +86,8 @@ void RewireOperand(Builder& builder, Statement& statement) {
 bool ChangeArgument(Builder& builder, Statement& statement) {
   const size_t param = builder.random().Below(statement.args.size());
   if (statement.op->params[param].optional &&
-      !statement.args[param].Is<Absent>() && builder.random().Below(2) == 0) {
+      !statement.args[param].Is<Absent>() &&
+      builder.random().Chance(weights::kDropArgument)) {
     statement.args[param] = Absent();
     return true;
   }
@@ -159,7 +160,8 @@ Program Prepare(Program program, Mutation mutation, size_t place,
   if (mutation == Mutation::kDelete && place < program.statements.size())
     Bypass(program, place);
   if (mutation == Mutation::kChangeSource) ChangeSource(program, swarm, random);
-  if (mutation == Mutation::kChangeForm && random.Below(4) == 0) {
+  if (mutation == Mutation::kChangeForm &&
+      random.Chance(weights::kChangeContainer)) {
     program.nesting = static_cast<Nesting>(random.Below(kNestingName.size()));
     if (program.UsesSubclass())
       program.flavor = static_cast<Flavor>(random.Below(kFlavorName.size()));

@@ -101,9 +101,10 @@ Value PositionTensor(const Draft& d, int64_t size, int64_t count, bool wraps) {
 
 Value AdvancedItem(const Draft& d, int64_t size) {
   const int64_t count = d.random.Between(1, size);
-  if (d.op().Writes() && d.random.Below(3) == 0)
+  if (d.op().Writes() && d.random.Chance(weights::kMaskOneDim))
     return d.Exactly(DType::kBool, {size});
-  if (d.random.Below(2) == 0) return PositionTensor(d, size, count, true);
+  if (d.random.Chance(weights::kPositionsAsTensor))
+    return PositionTensor(d, size, count, true);
   const std::vector<double> positions = Positions(d, size, count, true);
   return Nested(positions, Dims{std::ssize(positions)}, DType::kInt64);
 }
@@ -112,7 +113,7 @@ Value DrawSubscript(const Draft& d) {
   const Dims sizes = d.Self().sizes;
   const int64_t rank = std::ssize(sizes);
   bool advanced = d.random.Chance(weights::kAdvancedIndex);
-  if (advanced && d.op().Writes() && d.random.Below(3) == 0) {
+  if (advanced && d.op().Writes() && d.random.Chance(weights::kMaskWhole)) {
     return List{d.Exactly(DType::kBool, sizes)};
   }
   List items;
@@ -185,7 +186,7 @@ Value PositionLists(const Draft& d) {
     return List{d.Exactly(DType::kBool, sizes)};
   const int64_t count = d.random.Between(1, sizes[0]);
   List lists = {PositionTensor(d, sizes[0], count, true)};
-  if (sizes.size() > 1 && d.random.Below(2) == 0) {
+  if (sizes.size() > 1 && d.random.Chance(weights::kSecondPositions)) {
     lists.push_back(
         PositionTensor(d, sizes[1], sizes[1] < count ? 1 : count, true));
   }

@@ -20,8 +20,8 @@ std::optional<Value> PropertyOfSome(const Draft& d, Property::What what) {
 // People write 2 as often as 2.0 beside a float tensor.
 Value Small(const Draft& d, DType dtype) {
   const double number = DrawSmall(dtype, d.random);
-  const bool as_int =
-      IsFloat(dtype) && number == std::trunc(number) && d.random.Below(3) > 0;
+  const bool as_int = IsFloat(dtype) && number == std::trunc(number) &&
+                      d.random.Chance(weights::kWholeAsInteger);
   return AsPython(number, as_int ? DType::kInt64 : dtype);
 }
 
@@ -85,7 +85,7 @@ Value SpanStep(const Draft& d) {
   const int64_t sign =
       start.IsNumber() && end.IsNumber() && end.Number() < start.Number() ? -1
                                                                           : 1;
-  if (d.random.Below(3) == 0)
+  if (d.random.Chance(weights::kFractionalStep))
     return static_cast<double>(sign) * d.random.OneOf({0.5, 0.75, 1.5});
   return sign * d.random.Between(1, 3);
 }
@@ -118,8 +118,10 @@ Value SameWidthDType(const Draft& d) {
 
 Value Format(const Draft& d, Word otherwise) {
   const int64_t rank = d.Self().rank();
-  if (rank == 4 && d.random.Below(3) > 0) return Word::kChannelsLast;
-  if (rank == 5 && d.random.Below(3) > 0) return Word::kChannelsLast3d;
+  if (rank == 4 && d.random.Chance(weights::kChannelsLast))
+    return Word::kChannelsLast;
+  if (rank == 5 && d.random.Chance(weights::kChannelsLast))
+    return Word::kChannelsLast3d;
   return d.random.OneOf({Word::kContiguousFormat, otherwise});
 }
 
@@ -137,23 +139,26 @@ std::span<const NamedRecipe> ScalarRecipes() {
        }},
       {"extent",
        [](D d) {
-         return d.random.Below(4) == 0 ? Value(2.5)
-                                       : Value(d.random.Between(0, 6));
+         return d.random.Chance(weights::kFractionalExtent)
+                    ? Value(2.5)
+                    : Value(d.random.Between(0, 6));
        }},
       {"span_end", SpanEnd},
       {"span_step", SpanStep},
       {"bound",
        [](D d) {
-         return d.random.Below(4) == 0 ? Value(Word::kNone)
-                                       : Small(d, d.TargetDType());
+         return d.random.Chance(weights::kNoLowerBound)
+                    ? Value(Word::kNone)
+                    : Small(d, d.TargetDType());
        }},
       {"upper_bound", UpperBound},
       {"divisor",
        [](D d) -> Value { return d.random.OneOf<int64_t>({2, 3, -2, -3}); }},
       {"bit_scalar",
        [](D d) {
-         return d.TargetDType() == DType::kBool ? Value(d.random.Below(2) == 0)
-                                                : Value(d.random.Between(1, 6));
+         return d.TargetDType() == DType::kBool
+                    ? Value(d.random.Chance(weights::kBitSet))
+                    : Value(d.random.Between(1, 6));
        }},
       {"scalars",
        [](D d) -> Value {
@@ -163,7 +168,7 @@ std::span<const NamedRecipe> ScalarRecipes() {
          });
          return scalars;
        }},
-      {"flag", [](D d) -> Value { return d.random.Below(3) > 0; }},
+      {"flag", [](D d) -> Value { return d.random.Chance(weights::kFlagSet); }},
       {"dtype", DrawDType},
       {"own_dtype", [](D d) -> Value { return d.Self().dtype; }},
       {"wide_dtype",

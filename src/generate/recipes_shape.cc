@@ -12,13 +12,13 @@ namespace {
 Value Shape(const Draft& d) {
   const std::optional<Var> model =
       d.builder.Pick([](const TensorInfo&) { return true; });
-  if (!model || d.random.Below(2) == 0)
+  if (!model || d.random.Chance(weights::kNewShape))
     return ToList(DrawShape(d.builder.swarm(), d.random));
   const bool symbolic = d.builder.swarm().Has(Feature::kDynamic) ||
                         d.Wants(Feature::kProperties, weights::kProperty);
   List sizes = ToList(d.builder.Info(*model).sizes);
   if (!symbolic) return sizes;
-  if (sizes.empty() || d.random.Below(2) == 0)
+  if (sizes.empty() || d.random.Chance(weights::kWholeShape))
     return Property{*model, Property::What::kShape};
   const size_t dim = d.random.Below(sizes.size());
   sizes[dim] = Property{*model, Property::What::kSize, static_cast<int>(dim)};
@@ -41,7 +41,8 @@ Dims Factorise(const Draft& d, int64_t count, int64_t parts) {
 }
 
 Value Factors(const Draft& d, int64_t count, int64_t fewest) {
-  if (count == 1 && fewest == 1 && d.random.Below(3) == 0) return List();
+  if (count == 1 && fewest == 1 && d.random.Chance(weights::kScalarShape))
+    return List();
   Dims sizes = Factorise(d, count, d.random.Between(fewest, 3));
   const bool infer = d.builder.swarm().Has(Feature::kDynamic) ||
                      d.random.Chance(weights::kInferredSize);
@@ -58,7 +59,7 @@ Value Expansion(const Draft& d) {
       size = -1;
     }
   }
-  if (sizes.size() < 5 && d.random.Below(2) == 0)
+  if (sizes.size() < 5 && d.random.Chance(weights::kExpandNewDim))
     sizes.insert(sizes.begin(), d.random.Between(1, 3));
   return ToList(sizes);
 }
@@ -92,8 +93,9 @@ Value InnerSize(const Draft& d) {
 Value InnerStrides(const Draft& d) {
   const Dims sizes = d.Integers("size");
   const bool roomy = 2 * Count(sizes) <= d.Self().count;
-  return ToList(roomy || d.random.Below(2) == 0 ? DrawStrides(sizes, d.random)
-                                                : ContiguousStrides(sizes));
+  return ToList(roomy || d.random.Chance(weights::kInnerOddStrides)
+                    ? DrawStrides(sizes, d.random)
+                    : ContiguousStrides(sizes));
 }
 
 Value Repeats(const Draft& d) {
@@ -125,7 +127,7 @@ std::span<const NamedRecipe> ShapeRecipes() {
       {"cuts",
        [](D d) -> Value {
          Dims cuts = {d.random.Between(1, 2)};
-         if (d.random.Below(2) == 0)
+         if (d.random.Chance(weights::kSecondCut))
            cuts.push_back(cuts[0] + d.random.Between(0, 2));
          return ToList(cuts);
        }},

@@ -54,7 +54,7 @@ Value Broadcast(const Draft& d, Takes takes) {
       [&](const TensorInfo& info) {
         return takes(info.dtype) && BroadcastsTo(info.sizes, self.sizes) &&
                (!d.op().Writes() || info.storage != self.storage ||
-                d.random.Below(2) == 0);
+                d.random.Chance(weights::kReadWrittenStorage));
       },
       takes(drawn) ? drawn : self.dtype, d.Broadcastable(self.sizes));
 }
@@ -110,9 +110,10 @@ Value Wider(const Draft& d) {
 }
 
 Value Out(const Draft& d) {
-  const DType dtype = d.op().name.starts_with("gt") || d.random.Below(4) == 0
-                          ? d.AnyDType()
-                          : d.TargetDType();
+  const DType dtype =
+      d.op().name.starts_with("gt") || d.random.Chance(weights::kOutOfAnyDType)
+          ? d.AnyDType()
+          : d.TargetDType();
   const std::optional<TensorInfo> result =
       d.builder.machine().ProbeOut(d.statement, dtype);
   if (!result || result->count > weights::kLargestOperand) return {};
@@ -160,7 +161,7 @@ Value Alike(const Draft& d, bool ragged) {
   Dims sizes = first.sizes;
   const size_t dim = d.random.Below(sizes.size());
   for (int64_t more = d.random.Between(1, 2); more > 0; --more) {
-    if (ragged && !sizes.empty() && d.random.Below(2) == 0)
+    if (ragged && !sizes.empty() && d.random.Chance(weights::kRagged))
       sizes[dim] = d.random.Between(1, 3);
     list.emplace_back(d.Operand(
         [&](const TensorInfo& info) {

@@ -109,9 +109,11 @@ Source DrawSharer(const Source& owner, const Swarm& swarm, Random& random) {
   sharer.base = owner.var;
   sharer.data.clear();
   sharer.next.clear();
-  if (random.Below(2) == 0) sharer.sizes = DrawShape(swarm, random);
-  sharer.strides =
-      random.Below(2) == 0 ? Dims() : DrawStrides(sharer.sizes, random);
+  if (random.Chance(weights::kSharerHasOwnShape))
+    sharer.sizes = DrawShape(swarm, random);
+  sharer.strides = random.Chance(weights::kSharerIsContiguous)
+                       ? Dims()
+                       : DrawStrides(sharer.sizes, random);
   sharer.offset = random.Between(0, 2);
   return sharer;
 }

@@ -141,9 +141,13 @@ void Grow(Builder& builder, size_t length) {
   const bool overrides = Overrides(builder.program().flavor);
   for (size_t draws = length * weights::kDrawsPerStatement;
        draws > 0 && builder.program().statements.size() < length; --draws) {
-    AppendRandom(builder, overrides && random.Chance(weights::kOverriddenOp)
-                              ? kOverridden
-                              : builder.swarm().PickOp(random));
+    const Op& op = overrides && random.Chance(weights::kOverriddenOp)
+                       ? kOverridden
+                       : builder.swarm().PickOp(random);
+    // The feature can be switched off after the swarm has drawn its ops.
+    if (op.family != Family::kSubclass || overrides ||
+        builder.swarm().Has(Feature::kSubclass))
+      AppendRandom(builder, op);
   }
 }
 

@@ -61,6 +61,8 @@ inline constexpr double kOffset = 0.4;
 inline constexpr double kState = 0.4;
 inline constexpr double kNested = 0.5;
 inline constexpr double kHost = 0.25;
+inline constexpr double kSharerHasOwnShape = 0.5;
+inline constexpr double kSharerIsContiguous = 0.5;
 inline constexpr double kFraction = 0.6;
 inline constexpr double kWideData = 0.06;
 
@@ -82,6 +84,33 @@ inline constexpr double kInferredSize = 0.4;
 inline constexpr double kAdvancedIndex = 0.2;
 inline constexpr double kAssignNumber = 0.5;
 inline constexpr double kEmptyOut = 0.15;
+inline constexpr double kBroadcastOne = 0.5;
+inline constexpr double kReadWrittenStorage = 0.5;
+inline constexpr double kOutOfAnyDType = 0.25;
+inline constexpr double kRagged = 0.5;
+
+// Numbers and options.
+inline constexpr double kWholeAsInteger = 0.67;
+inline constexpr double kFractionalStep = 0.33;
+inline constexpr double kChannelsLast = 0.67;
+inline constexpr double kFractionalExtent = 0.25;
+inline constexpr double kNoLowerBound = 0.25;
+inline constexpr double kBitSet = 0.5;
+inline constexpr double kFlagSet = 0.67;
+
+// Shapes.
+inline constexpr double kNewShape = 0.5;
+inline constexpr double kWholeShape = 0.5;
+inline constexpr double kScalarShape = 0.33;
+inline constexpr double kExpandNewDim = 0.5;
+inline constexpr double kInnerOddStrides = 0.5;
+inline constexpr double kSecondCut = 0.5;
+
+// Positions.
+inline constexpr double kMaskOneDim = 0.33;
+inline constexpr double kPositionsAsTensor = 0.5;
+inline constexpr double kMaskWhole = 0.33;
+inline constexpr double kSecondPositions = 0.5;
 // In a subscript: an integer, a slice, all of it, None, an ellipsis.
 inline constexpr std::array<double, 5> kSubscriptItem = {4, 6, 2, 0.8, 0.8};
 
@@ -98,8 +127,17 @@ inline constexpr double kLeaveBlock = 0.35;
 inline constexpr double kReturnAlias = 0.7;
 inline constexpr double kReturnAnyway = 0.1;
 
-// Mutations, in the order of their enum.
+// Mutations.
+inline constexpr double kRewireKeepsShape = 0.5;
+inline constexpr double kDropArgument = 0.5;
+inline constexpr double kChangeContainer = 0.25;
+// In the order of their enum.
 inline constexpr auto kMutation = std::to_array<double>({4, 2, 2, 4, 3, 2, 1});
+
+// Under libFuzzer.
+inline constexpr double kFuzzerStartsAfresh = 0.05;
+inline constexpr size_t kFuzzerLongest = 24;
+inline constexpr int kFuzzerAttempts = 8;
 
 }  // namespace xf::weights
 
