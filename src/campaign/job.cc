@@ -15,7 +15,8 @@ namespace {
 
 class Job {
  public:
-  Job(const CampaignOptions& options, const JobPlan& plan, Store& store, const Channel& supervisor)
+  Job(const CampaignOptions& options, const JobPlan& plan, Store& store,
+      const Channel& supervisor)
       : options_(options),
         plan_(plan),
         store_(store),
@@ -27,7 +28,8 @@ class Job {
   void Run() {
     Start();
     Scheduler scheduler(pipelines_);
-    while (made_ < plan_.programs && (Now() < plan_.deadline || !scheduler.EachHasRun())) {
+    while (made_ < plan_.programs &&
+           (Now() < plan_.deadline || !scheduler.EachHasRun())) {
       TakeInChanges();
       RecheckIfDue();
       const Pipeline& leader = scheduler.Neediest();
@@ -50,7 +52,8 @@ class Job {
     }
     if (last || Now() > reported_ + tuning::kReportEvery) {
       reported_ = Now();
-      supervisor_.Send(Dump({{"tally", TallyJson(std::exchange(tally_, {}))}, {"news", desk_.TakeNews()}}));
+      supervisor_.Send(Dump({{"tally", TallyJson(std::exchange(tally_, {}))},
+                             {"news", desk_.TakeNews()}}));
     }
   }
 
@@ -86,22 +89,29 @@ class Job {
   void Start() {
     std::map<std::string, std::string> skipped;
     for (const Pipeline* pipeline : options_.checker.pipelines) {
-      if (std::string reason = checker_.Unavailable(*pipeline); !reason.empty()) {
+      if (std::string reason = checker_.Unavailable(*pipeline);
+          !reason.empty()) {
         skipped.emplace(pipeline->name, std::move(reason));
         continue;
       }
       pipelines_.push_back(pipeline);
-      supplies_.try_emplace(pipeline, *pipeline, checker_.device(), store_.faults());
+      supplies_.try_emplace(pipeline, *pipeline, checker_.device(),
+                            store_.faults());
       tally_.pipelines[std::string(pipeline->name)];
     }
     std::ranges::sort(pipelines_);
-    supervisor_.Send(Dump({{"versions", checker_.versions()}, {"skipped", skipped}}));
-    if (pipelines_.empty()) throw HarnessError("no selected pipeline can run: " + skipped.begin()->second);
-    for (const Pipeline* pipeline : pipelines_) RequireHealthy(checker_, *pipeline);
+    supervisor_.Send(
+        Dump({{"versions", checker_.versions()}, {"skipped", skipped}}));
+    if (pipelines_.empty())
+      throw HarnessError("no selected pipeline can run: " +
+                         skipped.begin()->second);
+    for (const Pipeline* pipeline : pipelines_)
+      RequireHealthy(checker_, *pipeline);
     ShareSupport(false);
     int turn = 0;
     for (const auto& [id, fault] : store_.faults().faults()) {
-      if (fault.known && turn++ % options_.jobs == plan_.number) to_recheck_.push_back(id);
+      if (fault.known && turn++ % options_.jobs == plan_.number)
+        to_recheck_.push_back(id);
     }
     Book("start");
     started_ = Now();
@@ -110,24 +120,32 @@ class Job {
   void TakeInChanges() {
     if (Now() > shared_ + tuning::kShareSupportEvery) ShareSupport(true);
     store_.Refresh();
-    if (std::exchange(revision_, store_.revision()) == store_.revision()) return;
+    if (std::exchange(revision_, store_.revision()) == store_.revision())
+      return;
     std::set<std::string> errors;
-    for (const auto& [id, fault] : store_.faults().faults()) errors.insert(fault.signature);
-    for (auto& [pipeline, supply] : supplies_) supply.support().AvoidErrors(errors);
+    for (const auto& [id, fault] : store_.faults().faults())
+      errors.insert(fault.signature);
+    for (auto& [pipeline, supply] : supplies_)
+      supply.support().AvoidErrors(errors);
   }
 
   // Spread out, so that a short campaign still fuzzes.
   void RecheckIfDue() {
     Book("generate");
     for (bool first = true; !to_recheck_.empty(); first = false) {
-      if (options_.Repeats() ? !first : rechecking_ > (Now() - started_) * tuning::kRecheckShare) return;
-      if (!store_.statuses().contains(to_recheck_.back())) desk_.Recheck(to_recheck_.back());
+      if (options_.Repeats()
+              ? !first
+              : rechecking_ > (Now() - started_) * tuning::kRecheckShare)
+        return;
+      if (!store_.statuses().contains(to_recheck_.back()))
+        desk_.Recheck(to_recheck_.back());
       to_recheck_.pop_back();
       rechecking_ += Book("known");
     }
   }
 
-  void Triage(const Program& program, const Pipeline& pipeline, const Verdict& verdict) {
+  void Triage(const Program& program, const Pipeline& pipeline,
+              const Verdict& verdict) {
     // It may take a while, and what has been counted should show meanwhile.
     Report(false);
     if (Now() > plan_.deadline + tuning::kTriageGrace / 2) return;
@@ -135,12 +153,15 @@ class Job {
   }
 
   void NativeRound(const Pipeline& pipeline) {
-    const int64_t count = std::min<int64_t>(tuning::kNativePerBatch, plan_.programs - made_);
-    const NativeBatch batch = RunNativeBatch(random_.Next(), count, checker_.device(), store_.faults());
+    const int64_t count =
+        std::min<int64_t>(tuning::kNativePerBatch, plan_.programs - made_);
+    const NativeBatch batch = RunNativeBatch(
+        random_.Next(), count, checker_.device(), store_.faults());
     made_ += batch.tally.programs;
     tally_ += batch.tally;
     Book("check");
-    if (batch.tally.pipelines.at("functionalize").checked == 0) RequireHealthy(checker_, pipeline);
+    if (batch.tally.pipelines.at("functionalize").checked == 0)
+      RequireHealthy(checker_, pipeline);
     for (const auto& [id, hits] : batch.hits) desk_.CountHits(id, hits);
     Book("known");
     // One new fault a round, so that the other pipelines get their turn.
@@ -153,13 +174,16 @@ class Job {
   }
 
   // Ancestors cost little, since their stages run anyway.
-  Pipelines Route(const Pipeline& leader, const Candidate& candidate, const Scheduler& scheduler) const {
+  Pipelines Route(const Pipeline& leader, const Candidate& candidate,
+                  const Scheduler& scheduler) const {
     const Pipelines lineage = Lineage(leader);
     Pipelines route;
-    std::ranges::copy_if(pipelines_, std::back_inserter(route), [&](const Pipeline* pipeline) {
-      if (std::ranges::count(lineage, pipeline) > 0) return true;
-      return !RunsInBulk(*pipeline) && scheduler.HasRoom(*pipeline) && supplies_.at(pipeline).Takes(candidate);
-    });
+    std::ranges::copy_if(
+        pipelines_, std::back_inserter(route), [&](const Pipeline* pipeline) {
+          if (std::ranges::count(lineage, pipeline) > 0) return true;
+          return !RunsInBulk(*pipeline) && scheduler.HasRoom(*pipeline) &&
+                 supplies_.at(pipeline).Takes(candidate);
+        });
     return route;
   }
 
@@ -175,28 +199,35 @@ class Job {
     const Candidate candidate = supplies_.at(&leader).Next(random_);
     const Pipelines route = Route(leader, candidate, scheduler);
     const Seconds generating = Book("generate");
-    const Checked checked = checker_.Check(candidate.program, candidate.evaluation, route);
+    const Checked checked =
+        checker_.Check(candidate.program, candidate.evaluation, route);
     ++made_;
     tally_ += {.programs = 1,
                .traced = 1,
                .invalid = checked.invalid ? 1 : 0,
                .statements = std::ssize(candidate.program.statements),
                .digest = StableHash(FormatProgram(candidate.program))};
-    // The leader pays for the stages that it needs, and the others for their own.
+    // The leader pays for the stages that it needs, and the others for their
+    // own.
     Seconds cost = generating + Book("check");
     if (checked.invalid) WatchHealth(leader, false);
     const Pipelines lineage = Lineage(leader);
     Pipelines differing;
-    for (const auto& [pipeline, verdict, own_cost, graph, departure] : checked.results) {
+    for (const auto& [pipeline, verdict, own_cost, graph, departure] :
+         checked.results) {
       tally_.pipelines[std::string(pipeline->name)].Count(verdict);
       supplies_.at(pipeline).support().Record(candidate.facts, verdict);
       WatchHealth(*pipeline, verdict.outcome == Outcome::kOk);
       if (std::ranges::count(lineage, pipeline) == 0) {
-        scheduler.Charge(*pipeline, options_.Repeats() ? Seconds(pipeline->seconds) : own_cost);
+        scheduler.Charge(*pipeline, options_.Repeats()
+                                        ? Seconds(pipeline->seconds)
+                                        : own_cost);
         cost -= own_cost;
       }
       if (!verdict.differs()) continue;
-      const bool inherited = std::ranges::find_first_of(differing, Lineage(*pipeline)) != differing.end();
+      const bool inherited =
+          std::ranges::find_first_of(differing, Lineage(*pipeline)) !=
+          differing.end();
       differing.push_back(pipeline);
       if (inherited) continue;
       const Seconds begun = Now();
@@ -204,7 +235,8 @@ class Job {
       // Triage counts against its pipeline, or the buggiest would take all.
       if (!options_.Repeats()) scheduler.Charge(*pipeline, Now() - begun);
     }
-    scheduler.Charge(leader, options_.Repeats() ? Seconds(leader.seconds) : cost);
+    scheduler.Charge(leader,
+                     options_.Repeats() ? Seconds(leader.seconds) : cost);
   }
 
   const CampaignOptions& options_;
@@ -231,7 +263,8 @@ class Job {
 
 }  // namespace
 
-void RunJob(const CampaignOptions& options, const JobPlan& plan, Store& store, const Channel& supervisor) {
+void RunJob(const CampaignOptions& options, const JobPlan& plan, Store& store,
+            const Channel& supervisor) {
   Json last = {{"done", true}};
   try {
     Job job(options, plan, store, supervisor);

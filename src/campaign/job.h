@@ -17,7 +17,8 @@ struct JobPlan {
 
 // Sends the supervisor JSON lines: "versions" and "skipped" once, "tally" and
 // "news" as it goes, and last "done", "broken" or "bad_input".
-void RunJob(const CampaignOptions& options, const JobPlan& plan, Store& store, const Channel& supervisor);
+void RunJob(const CampaignOptions& options, const JobPlan& plan, Store& store,
+            const Channel& supervisor);
 
 }  // namespace xf
 

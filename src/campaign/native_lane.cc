@@ -22,7 +22,8 @@ class Sequence {
   Sequence(uint64_t seed, Device device) : seed_(seed), device_(device) {}
 
   Generated At(int64_t number) {
-    if (const int64_t group = number / tuning::kNativePerSwarm; group != group_) {
+    if (const int64_t group = number / tuning::kNativePerSwarm;
+        group != group_) {
       group_ = group;
       Random random(~seed_, group);
       swarm_ = Swarm::Draw(random);
@@ -49,8 +50,8 @@ struct Position {
   PipelineTally counts;
 };
 
-int Work(Sequence sequence, int64_t programs, Device device, const KnownFaults& faults, Position& position,
-         const Channel& parent) {
+int Work(Sequence sequence, int64_t programs, Device device,
+         const KnownFaults& faults, Position& position, const Channel& parent) {
   const Pipeline& pipeline = PipelineNamed("functionalize");
   Hits hits;
   std::vector<std::string> unexplained;
@@ -62,9 +63,11 @@ int Work(Sequence sequence, int64_t programs, Device device, const KnownFaults& 
     position.statements += std::ssize(generated.program.statements);
     position.counts.Count(verdict);
     if (!verdict.differs()) continue;
-    const auto explanation =
-        faults.Explain(std::move(generated.program), device, pipeline, std::move(verdict),
-                       [&](const Program& p, const Evaluation& e) { return CheckNatively(p, e.eager, device); });
+    const auto explanation = faults.Explain(
+        std::move(generated.program), device, pipeline, std::move(verdict),
+        [&](const Program& p, const Evaluation& e) {
+          return CheckNatively(p, e.eager, device);
+        });
     if (explanation.fault != nullptr) {
       ++hits[explanation.fault->id];
     } else if (unexplained.size() < kUnexplainedKept) {
@@ -77,25 +80,32 @@ int Work(Sequence sequence, int64_t programs, Device device, const KnownFaults& 
 
 }  // namespace
 
-NativeBatch RunNativeBatch(uint64_t seed, int64_t programs, Device device, const KnownFaults& faults) {
-  void* shared = mmap(nullptr, sizeof(Position), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+NativeBatch RunNativeBatch(uint64_t seed, int64_t programs, Device device,
+                           const KnownFaults& faults) {
+  void* shared = mmap(nullptr, sizeof(Position), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw HarnessError("cannot map shared memory");
   const auto unmap = [](Position* memory) { munmap(memory, sizeof(Position)); };
-  const std::unique_ptr<Position, decltype(unmap)> position(new (shared) Position{}, unmap);
+  const std::unique_ptr<Position, decltype(unmap)> position(
+      new (shared) Position{}, unmap);
 
   Sequence sequence(seed, device);
   std::optional<std::string> reply;
   {
-    Child child([&](Channel& parent) { return Work(sequence, programs, device, faults, *position, parent); });
+    Child child([&](Channel& parent) {
+      return Work(sequence, programs, device, faults, *position, parent);
+    });
     reply = child.channel().Receive(kBatchTimeout);
   }
-  NativeBatch batch{.tally = {.programs = position->number, .statements = position->statements}};
+  NativeBatch batch{.tally = {.programs = position->number,
+                              .statements = position->statements}};
   batch.tally.pipelines["functionalize"] = position->counts;
   if (reply) {
     const Json json = Json::parse(*reply);
     batch.hits = json.at("hits").get<Hits>();
     for (const Json& text : json.at("unexplained")) {
-      batch.unexplained.push_back(ParseProgram(text.get<std::string>(), "a generated program").program);
+      batch.unexplained.push_back(
+          ParseProgram(text.get<std::string>(), "a generated program").program);
     }
     return batch;
   }

@@ -18,7 +18,8 @@ struct NativeBatch {
   std::vector<Program> unexplained;  // A few that differ, or crashed.
 };
 
-NativeBatch RunNativeBatch(uint64_t seed, int64_t programs, Device device, const KnownFaults& faults);
+NativeBatch RunNativeBatch(uint64_t seed, int64_t programs, Device device,
+                           const KnownFaults& faults);
 
 }  // namespace xf
 

@@ -15,7 +15,8 @@ namespace fs = std::filesystem;
 // Scratch space of the current run. Its journal has a line for each change that
 // other jobs must see: a word, a space and a fault's id.
 constexpr const char* kScratch = ".run";
-constexpr auto kStatusName = NamesOf<Store::Status>("present", "fixed", "not-applicable");
+constexpr auto kStatusName =
+    NamesOf<Store::Status>("present", "fixed", "not-applicable");
 
 }  // namespace
 
@@ -24,15 +25,20 @@ FileLock ClaimFolder(const Path& folder) {
   std::filesystem::create_directories(folder, error);
   if (error) throw InputError(folder.string() + ": " + error.message());
   std::optional<FileLock> lock = FileLock::Try(folder / ".lock");
-  if (!lock) throw InputError(folder.string() + ": another campaign is running in this folder");
+  if (!lock)
+    throw InputError(folder.string() +
+                     ": another campaign is running in this folder");
   return *std::move(lock);
 }
 
-Store::Store(Path folder, KnownFaults known) : folder_(std::move(folder)), known_(std::move(known)), faults_(known_) {
+Store::Store(Path folder, KnownFaults known)
+    : folder_(std::move(folder)), known_(std::move(known)), faults_(known_) {
   for (Fault& finding : Findings()) faults_.Put(std::move(finding));
 }
 
-bool Store::HasFinding(const std::string& id) const { return fs::exists(FolderOf(id)); }
+bool Store::HasFinding(const std::string& id) const {
+  return fs::exists(FolderOf(id));
+}
 
 std::vector<Fault> Store::Findings() const {
   std::vector<Fault> findings;
@@ -47,9 +53,10 @@ void Store::BeginRun() {
   WriteFile(folder_ / kScratch / "journal", "");
   fs::create_directories(folder_ / "findings");
   for (Fault& finding : Findings()) {
-    const bool known = std::ranges::any_of(known_.faults(), [&](const auto& entry) {
-      return entry.first == finding.id || SameCause(entry.second, finding);
-    });
+    const bool known =
+        std::ranges::any_of(known_.faults(), [&](const auto& entry) {
+          return entry.first == finding.id || SameCause(entry.second, finding);
+        });
     if (std::exchange(finding.known, known) == known) continue;
     WriteFile(FolderOf(finding.id) / "finding.json", FaultJson(finding));
     faults_.Put(std::move(finding));
@@ -62,7 +69,8 @@ void Store::Refresh() {
   const std::string text = ReadFile(journal);
   for (const std::string& line : Split(text.substr(journal_read_), '\n')) {
     const std::string id = line.substr(line.find(' ') + 1);
-    const std::optional<Status> status = kStatusName.Find(line.substr(0, line.find(' ')));
+    const std::optional<Status> status =
+        kStatusName.Find(line.substr(0, line.find(' ')));
     if (!status) {
       faults_.Put(ReadFault(FolderOf(id)));
       continue;
@@ -86,11 +94,14 @@ void Store::SetStatus(const std::string& id, Status status) {
   Announce(std::string(kStatusName(status)) + " " + id);
 }
 
-Path Store::Draft(Fault& fault, const std::string& graph, Checker& checker) const {
+Path Store::Draft(Fault& fault, const std::string& graph,
+                  Checker& checker) const {
   const Path draft = folder_ / kScratch / ("draft-" + std::to_string(getpid()));
   fs::remove_all(draft);
   WriteFinding(draft, fault, graph, checker.worker(),
-               checker.Timeout({fault.pipeline}, fault.kind == Kind::kHang ? Effort::kHasty : Effort::kNormal));
+               checker.Timeout({fault.pipeline}, fault.kind == Kind::kHang
+                                                     ? Effort::kHasty
+                                                     : Effort::kNormal));
   return draft;
 }
 
@@ -133,7 +144,8 @@ Store::Filed Store::File(Investigation investigation, Checker& checker) {
     joined.hits += fault.hits;
     joined.triggers.push_back(std::move(fault.triggers[0]));
     for (const Pipeline* pipeline : fault.affected) {
-      if (std::ranges::count(joined.affected, pipeline) == 0) joined.affected.push_back(pipeline);
+      if (std::ranges::count(joined.affected, pipeline) == 0)
+        joined.affected.push_back(pipeline);
     }
     WriteFile(FolderOf(id) / "finding.json", FaultJson(joined));
   }

@@ -55,7 +55,9 @@ class Store {
   void BeginRun();
 
  private:
-  Path FolderOf(const std::string& id) const { return folder_ / "findings" / id; }
+  Path FolderOf(const std::string& id) const {
+    return folder_ / "findings" / id;
+  }
   Path Draft(Fault& fault, const std::string& graph, Checker& checker) const;
   const Fault* WithSameCause(const Fault& fault) const;
   void Announce(const std::string& line);

@@ -18,11 +18,15 @@ std::optional<Candidate> Supply::Prepare(Program program) const {
   return Candidate{std::move(program), std::move(evaluation), std::move(facts)};
 }
 
-std::optional<std::vector<size_t>> Supply::Offenders(const Candidate& candidate, Waiver& waiver) const {
-  const bool skipped = candidate.evaluation.eager.mutates_shared && !pipeline_.takes_shared_mutation;
-  if (skipped || support_.Objection(candidate.facts.program) > waiver.objection) return std::nullopt;
+std::optional<std::vector<size_t>> Supply::Offenders(const Candidate& candidate,
+                                                     Waiver& waiver) const {
+  const bool skipped = candidate.evaluation.eager.mutates_shared &&
+                       !pipeline_.takes_shared_mutation;
+  if (skipped || support_.Objection(candidate.facts.program) > waiver.objection)
+    return std::nullopt;
   std::vector<size_t> offenders;
-  for (const auto& [fault, statements] : faults_.Obstacles(candidate.facts, pipeline_)) {
+  for (const auto& [fault, statements] :
+       faults_.Obstacles(candidate.facts, pipeline_)) {
     if (fault == waiver.fault) continue;
     if (statements.empty()) return std::nullopt;
     offenders.push_back(statements.back());
@@ -31,7 +35,8 @@ std::optional<std::vector<size_t>> Supply::Offenders(const Candidate& candidate,
     const StatementFacts& statement = candidate.facts.statements[i];
     const int objection = support_.Objection(statement);
     if (objection == 0) continue;
-    if (waiver.op == nullptr && objection <= waiver.objection) waiver.op = statement.op;
+    if (waiver.op == nullptr && objection <= waiver.objection)
+      waiver.op = statement.op;
     if (statement.op != waiver.op) offenders.push_back(i);
   }
   return offenders;
@@ -46,13 +51,16 @@ bool Supply::Takes(const Candidate& candidate) const {
 Supply::Waiver Supply::DrawWaiver(const Candidate& candidate, Random& random) {
   if (random.Chance(tuning::kRetryRefusal)) {
     // Thin evidence is questioned often, and thick evidence seldom.
-    return {.objection = static_cast<int>(tuning::kThinEvidence / std::max(random.Unit(), 1e-3))};
+    return {.objection = static_cast<int>(tuning::kThinEvidence /
+                                          std::max(random.Unit(), 1e-3))};
   }
   const auto obstacles = faults_.Obstacles(candidate.facts, pipeline_);
   if (obstacles.empty()) return {};
   const Fault* fault = random.Pick(obstacles).fault;
   const bool first = fault->known && !waived_.contains(fault->id);
-  if (fault->kind == Kind::kHang || !random.Chance(first ? tuning::kMeetKnown : tuning::kRetryFault)) return {};
+  if (fault->kind == Kind::kHang ||
+      !random.Chance(first ? tuning::kMeetKnown : tuning::kRetryFault))
+    return {};
   waived_.insert(fault->id);
   return {.fault = fault};
 }
@@ -69,14 +77,17 @@ std::optional<Candidate> Supply::Steer(Program program, Random& random) {
     program = candidate->program;
     if (offenders->empty()) {
       PruneDeadWrites(program, device_);
-      if (program.statements.size() == candidate->program.statements.size()) return candidate;
-    } else if (auto cleared = RemoveStatements(std::move(program), *offenders, device_)) {
+      if (program.statements.size() == candidate->program.statements.size())
+        return candidate;
+    } else if (auto cleared =
+                   RemoveStatements(std::move(program), *offenders, device_)) {
       program = *std::move(cleared);
     } else {
       return std::nullopt;
     }
     if (round >= tuning::kRegrowths || !swarm_) continue;
-    if (auto regrown = Extend(program, length, *swarm_, device_, random)) program = std::move(regrown->program);
+    if (auto regrown = Extend(program, length, *swarm_, device_, random))
+      program = std::move(regrown->program);
   }
   return std::nullopt;
 }
@@ -94,10 +105,13 @@ Candidate Supply::Next(Random& random) {
     Program program = Generate(*swarm_, device_, random).program;
     // If everything is in the way, something has been learned wrongly.
     const bool desperate = attempt >= tuning::kAttempts;
-    std::optional<Candidate> candidate = desperate ? Prepare(std::move(program)) : Steer(std::move(program), random);
+    std::optional<Candidate> candidate =
+        desperate ? Prepare(std::move(program))
+                  : Steer(std::move(program), random);
     if (!candidate) continue;
-    const bool worthy = IsWorthTracing(candidate->program) &&
-                        candidate->program.statements.size() >= tuning::kShortestTraced;
+    const bool worthy =
+        IsWorthTracing(candidate->program) &&
+        candidate->program.statements.size() >= tuning::kShortestTraced;
     if (worthy || desperate) return *std::move(candidate);
   }
 }

@@ -44,7 +44,8 @@ class Supply {
   };
 
   // The statements that must go; empty if the module as a whole will not do.
-  std::optional<std::vector<size_t>> Offenders(const Candidate& candidate, Waiver& waiver) const;
+  std::optional<std::vector<size_t>> Offenders(const Candidate& candidate,
+                                               Waiver& waiver) const;
   Waiver DrawWaiver(const Candidate& candidate, Random& random);
   std::optional<Candidate> Steer(Program program, Random& random);
   std::optional<Candidate> Prepare(Program program) const;

@@ -24,7 +24,9 @@ class Support {
   void Record(const Facts& facts, const Verdict& verdict);
 
   // The signatures of the errors to keep away from.
-  void AvoidErrors(std::set<std::string> signatures) { errors_ = std::move(signatures); }
+  void AvoidErrors(std::set<std::string> signatures) {
+    errors_ = std::move(signatures);
+  }
 
   // How many programs have shown that the pipeline will not take this; 0 if
   // nothing speaks against it.

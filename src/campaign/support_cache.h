@@ -15,13 +15,17 @@ namespace xf {
 // release starts with nothing held against it.
 inline Path SupportFile(Checker& checker, const Pipeline& pipeline) {
   const Versions& versions = checker.worker().target().versions;
-  std::string key = checker.options().python.string() + std::string(kDeviceName(checker.device()));
+  std::string key = checker.options().python.string() +
+                    std::string(kDeviceName(checker.device()));
   for (const auto& [package, version] : versions) {
-    if (package == "torch" || Contains(pipeline.name, package == "tvm" ? "relax" : package.substr(0, 4))) {
+    if (package == "torch" ||
+        Contains(pipeline.name,
+                 package == "tvm" ? "relax" : package.substr(0, 4))) {
       key += " " + package + "=" + version;
     }
   }
-  return CacheFolder() / "support" / fmt::format("{}-{:016x}.tsv", pipeline.name, StableHash(key));
+  return CacheFolder() / "support" /
+         fmt::format("{}-{:016x}.tsv", pipeline.name, StableHash(key));
 }
 
 }  // namespace xf

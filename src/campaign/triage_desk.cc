@@ -14,7 +14,8 @@ void RequireHealthy(Checker& checker, const Pipeline& pipeline) {
     problem = checker.SelfTest(pipeline);
   }
   if (!problem.empty()) {
-    throw HarnessError("the pipeline " + std::string(pipeline.name) + " is broken: " + problem);
+    throw HarnessError("the pipeline " + std::string(pipeline.name) +
+                       " is broken: " + problem);
   }
 }
 
@@ -22,21 +23,32 @@ void TriageDesk::Recheck(const std::string& id, bool file) {
   const auto found = store_.faults().faults().find(id);
   if (found == store_.faults().faults().end()) return;
   Fault fault = found->second;
-  const auto runnable = std::ranges::find_if(fault.affected, [&](const Pipeline* pipeline) {
-    return std::ranges::any_of(checker_.options().pipelines, [&](const Pipeline* selected) {
-      return std::ranges::count(Lineage(*selected), pipeline) > 0;
-    }) && checker_.Unavailable(*pipeline).empty();
-  });
-  if (runnable == fault.affected.end()) return store_.SetStatus(id, Store::Status::kNotApplicable);
-  const bool as_recorded = fault.device == checker_.device() && *runnable == fault.pipeline;
+  const auto runnable =
+      std::ranges::find_if(fault.affected, [&](const Pipeline* pipeline) {
+        return std::ranges::any_of(checker_.options().pipelines,
+                                   [&](const Pipeline* selected) {
+                                     return std::ranges::count(
+                                                Lineage(*selected), pipeline) >
+                                            0;
+                                   }) &&
+               checker_.Unavailable(*pipeline).empty();
+      });
+  if (runnable == fault.affected.end())
+    return store_.SetStatus(id, Store::Status::kNotApplicable);
+  const bool as_recorded =
+      fault.device == checker_.device() && *runnable == fault.pipeline;
   fault.pipeline = *runnable;
   fault.device = checker_.device();
-  const Result result = checker_.CheckOne(fault.program, *fault.pipeline, file ? Effort::kExplain : Effort::kNormal);
+  const Result result =
+      checker_.CheckOne(fault.program, *fault.pipeline,
+                        file ? Effort::kExplain : Effort::kNormal);
   if (!SameSymptom(fault.kind, fault.signature, result.verdict)) {
     // One that now fails another way is not fixed, and will be found anew.
-    const bool fixed = as_recorded && (result.verdict.outcome == Outcome::kOk ||
-                                       result.verdict.outcome == Outcome::kUnsupported);
-    return store_.SetStatus(id, fixed ? Store::Status::kFixed : Store::Status::kNotApplicable);
+    const bool fixed =
+        as_recorded && (result.verdict.outcome == Outcome::kOk ||
+                        result.verdict.outcome == Outcome::kUnsupported);
+    return store_.SetStatus(
+        id, fixed ? Store::Status::kFixed : Store::Status::kNotApplicable);
   }
   store_.SetStatus(id, Store::Status::kPresent);
   if (!file) return;
@@ -52,19 +64,24 @@ bool TriageDesk::CountHits(const std::string& id, int64_t count) {
   return true;
 }
 
-bool TriageDesk::Handle(const Program& program, const Pipeline& pipeline, const Verdict& verdict) {
+bool TriageDesk::Handle(const Program& program, const Pipeline& pipeline,
+                        const Verdict& verdict) {
   store_.Refresh();
-  const auto explanation = store_.faults().Explain(
-      program, checker_.device(), pipeline, verdict,
-      [&](const Program& p, const Evaluation&) { return checker_.CheckOne(p, pipeline).verdict; });
+  const auto explanation =
+      store_.faults().Explain(program, checker_.device(), pipeline, verdict,
+                              [&](const Program& p, const Evaluation&) {
+                                return checker_.CheckOne(p, pipeline).verdict;
+                              });
   if (explanation.fault != nullptr) {
     const bool known = explanation.fault->known;
     // A fault that turns out to be gone has left the list, so this ends.
-    return CountHits(std::string(explanation.fault->id), 1) ? known : Handle(program, pipeline, verdict);
+    return CountHits(std::string(explanation.fault->id), 1)
+               ? known
+               : Handle(program, pipeline, verdict);
   }
   RequireHealthy(checker_, pipeline);
-  std::optional<Investigation> investigation =
-      Investigate(checker_, store_.faults(), explanation.program, pipeline, deadline_);
+  std::optional<Investigation> investigation = Investigate(
+      checker_, store_.faults(), explanation.program, pipeline, deadline_);
   if (!investigation) return false;
   const std::string title = investigation->fault.title;
   const Store::Filed filed = store_.File(*std::move(investigation), checker_);

@@ -17,7 +17,8 @@ class TriageDesk {
       : checker_(checker), store_(store), deadline_(deadline) {}
 
   // Whether it came down to a fault of the known list.
-  bool Handle(const Program& program, const Pipeline& pipeline, const Verdict& verdict);
+  bool Handle(const Program& program, const Pipeline& pipeline,
+              const Verdict& verdict);
 
   // False if the fault is known, and its own program shows it to be gone.
   bool CountHits(const std::string& id, int64_t count);

@@ -27,15 +27,16 @@ inline constexpr double kMeetKnown = 0.06;
 
 // Time.
 inline constexpr double kRecheckShare = 0.08;  // Of a job's, at most.
-inline constexpr Seconds kJoinSlack{1};        // How far ahead a pipeline may get.
-inline constexpr Seconds kTriageGrace{20};     // Past the end of the campaign.
+inline constexpr Seconds kJoinSlack{1};     // How far ahead a pipeline may get.
+inline constexpr Seconds kTriageGrace{20};  // Past the end of the campaign.
 inline constexpr Seconds kReportEvery{0.5};
 inline constexpr Seconds kSaveEvery{5};
 inline constexpr Seconds kShareSupportEvery{45};
 
 // Health.
-inline constexpr int kSuspiciousStreak = 8;  // Results in a row that are not ok.
-inline constexpr int kJobRestarts = 5;       // In a row, with no progress.
+inline constexpr int kSuspiciousStreak =
+    8;                                  // Results in a row that are not ok.
+inline constexpr int kJobRestarts = 5;  // In a row, with no progress.
 
 }  // namespace xf::tuning
 

@@ -37,25 +37,34 @@ Checker::Checker(CheckerOptions options) : options_(std::move(options)) {
 }
 
 bool Checker::SharesLibTorch() {
-  if (!shares_libtorch_) shares_libtorch_ = LibTorchOf(options_.python) == LibTorchPath();
+  if (!shares_libtorch_)
+    shares_libtorch_ = LibTorchOf(options_.python) == LibTorchPath();
   return *shares_libtorch_;
 }
 
 Worker& Checker::worker() {
   if (worker_) return *worker_;
-  WorkerOptions options{options_.python, device(), {}, SharesLibTorch(), options_.memory_limit_mb};
+  WorkerOptions options{options_.python,
+                        device(),
+                        {},
+                        SharesLibTorch(),
+                        options_.memory_limit_mb};
   if (device() == Device::kSim && !options.load_sim) {
     throw InputError(std::string("--device sim: ") + kOtherLibTorch);
   }
   std::vector<std::string> names;
   for (const Pipeline* pipeline : options_.pipelines) {
-    for (const Pipeline* each : Lineage(*pipeline)) names.emplace_back(each->name);
+    for (const Pipeline* each : Lineage(*pipeline))
+      names.emplace_back(each->name);
   }
   options.pipelines = PipelinesNamed(names);
   worker_.emplace(options);
-  if (options_.may_install && InstallIfOwn(options_.python, worker_->target().missing_packages)) worker_.emplace(options);
+  if (options_.may_install &&
+      InstallIfOwn(options_.python, worker_->target().missing_packages))
+    worker_.emplace(options);
   const std::string name(kDeviceName(device()));
-  if (const std::string reason = worker_->target().devices.at(name); !reason.empty()) {
+  if (const std::string reason = worker_->target().devices.at(name);
+      !reason.empty()) {
     worker_.reset();
     throw InputError(fmt::format("--device {}: {}", name, reason));
   }
@@ -63,16 +72,19 @@ Worker& Checker::worker() {
 }
 
 Versions Checker::versions() {
-  const bool native = std::ranges::all_of(options_.pipelines, [](const Pipeline* p) { return IsNative(*p); });
+  const bool native = std::ranges::all_of(
+      options_.pipelines, [](const Pipeline* p) { return IsNative(*p); });
   if (native && SharesLibTorch()) return {{"torch", LibTorchVersion()}};
   return worker().target().versions;
 }
 
 std::string Checker::Unavailable(const Pipeline& pipeline) {
   const bool needs_sim = pipeline.name == "moved" && device() != Device::kCuda;
-  if ((IsNative(pipeline) || needs_sim) && !SharesLibTorch()) return kOtherLibTorch;
+  if ((IsNative(pipeline) || needs_sim) && !SharesLibTorch())
+    return kOtherLibTorch;
   if (IsNative(pipeline)) {
-    return device() == Device::kCuda ? "it runs in process, on cpu and sim only" : "";
+    return device() == Device::kCuda ? "it runs in process, on cpu and sim only"
+                                     : "";
   }
   const auto& reasons = worker().target().pipelines;
   const auto found = reasons.find(std::string(pipeline.name));
@@ -81,68 +93,89 @@ std::string Checker::Unavailable(const Pipeline& pipeline) {
 
 Seconds Checker::Timeout(const Pipelines& pipelines, Effort effort) const {
   double cost = 0;
-  for (const Pipeline* pipeline : pipelines) cost = std::max(cost, pipeline->seconds);
+  for (const Pipeline* pipeline : pipelines)
+    cost = std::max(cost, pipeline->seconds);
   const Seconds normal = options_.timeout.value_or(Seconds(30 + (cost * 60)));
-  return effort == Effort::kHasty ? std::min(normal, Seconds(2 + (cost * 15))) : normal;
+  return effort == Effort::kHasty ? std::min(normal, Seconds(2 + (cost * 15)))
+                                  : normal;
 }
 
 Checked Checker::Ask(CheckRequest request, Precision precision) {
   Checked checked;
   for (const Pipeline* pipeline : request.pipelines) {
-    checked.results.push_back({.pipeline = pipeline, .verdict = Verdict::Skipped(Unavailable(*pipeline))});
+    checked.results.push_back(
+        {.pipeline = pipeline,
+         .verdict = Verdict::Skipped(Unavailable(*pipeline))});
   }
-  std::erase_if(request.pipelines, [&](const Pipeline* p) { return !Unavailable(*p).empty(); });
+  std::erase_if(request.pipelines,
+                [&](const Pipeline* p) { return !Unavailable(*p).empty(); });
   if (request.pipelines.empty()) return checked;
   // In the table's order, shared stages come first.
   std::ranges::sort(request.pipelines);
   CheckReply reply = worker().Check(request);
   if (const auto& failure = reply.invalid) {
-    return {.invalid = fmt::format("{} during {}: {}", failure->type, failure->stage,
-                                   OneLine(failure->message, 300))};
+    return {.invalid =
+                fmt::format("{} during {}: {}", failure->type, failure->stage,
+                            OneLine(failure->message, 300))};
   }
   for (size_t i = 0; i < reply.runs.size(); ++i) {
     const Pipeline* pipeline = request.pipelines[i];
     PipelineRun& run = reply.runs[i];
     Verdict verdict = Judge(*pipeline, reply.eager, run, precision);
     *std::ranges::find(checked.results, pipeline, &Result::pipeline) = {
-        pipeline, std::move(verdict), reply.costs[i], std::move(run.graph), std::move(run.departure)};
+        pipeline, std::move(verdict), reply.costs[i], std::move(run.graph),
+        std::move(run.departure)};
   }
   return checked;
 }
 
 Checked Checker::Check(const Program& program, const Evaluation& evaluation,
                        const Pipelines& pipelines, Effort effort) {
-  CheckRequest request{.file = "program.py", .pipelines = pipelines,
-                       .timeout = Timeout(pipelines, effort), .explain = effort == Effort::kExplain};
-  std::erase_if(request.pipelines, [](const Pipeline* p) { return IsNative(*p); });
-  if (!request.pipelines.empty()) request.source = PrintPython(program, device());
+  CheckRequest request{.file = "program.py",
+                       .pipelines = pipelines,
+                       .timeout = Timeout(pipelines, effort),
+                       .explain = effort == Effort::kExplain};
+  std::erase_if(request.pipelines,
+                [](const Pipeline* p) { return IsNative(*p); });
+  if (!request.pipelines.empty())
+    request.source = PrintPython(program, device());
   // Long programs take long in every stage.
   request.timeout *= 1 + (program.statements.size() / 50);
   Checked checked = Ask(request, Precision::kExact);
-  const auto native = std::ranges::find_if(pipelines, [](const Pipeline* p) { return IsNative(*p); });
+  const auto native = std::ranges::find_if(
+      pipelines, [](const Pipeline* p) { return IsNative(*p); });
   if (checked.invalid || native == pipelines.end()) return checked;
   const Seconds started = Now();
   Verdict verdict = Verdict::Skipped(Unavailable(**native));
   if (verdict.detail.empty()) {
-    verdict = CheckNativelyInChild(program, evaluation.eager, device(), request.timeout);
+    verdict = CheckNativelyInChild(program, evaluation.eager, device(),
+                                   request.timeout);
   }
   checked.results.insert(checked.results.begin() + (native - pipelines.begin()),
-                         {.pipeline = *native, .verdict = std::move(verdict), .cost = Now() - started});
+                         {.pipeline = *native,
+                          .verdict = std::move(verdict),
+                          .cost = Now() - started});
   return checked;
 }
 
-Result Checker::CheckOne(const Program& program, const Pipeline& pipeline, Effort effort) {
+Result Checker::CheckOne(const Program& program, const Pipeline& pipeline,
+                         Effort effort) {
   const Evaluation evaluation = Evaluate(program, device());
-  Checked checked = evaluation.valid() ? Check(program, evaluation, {&pipeline}, effort)
-                                       : Checked{.invalid = evaluation.rejection->reason};
-  if (checked.invalid) return {.pipeline = &pipeline, .verdict = Verdict::Skipped(*checked.invalid)};
+  Checked checked = evaluation.valid()
+                        ? Check(program, evaluation, {&pipeline}, effort)
+                        : Checked{.invalid = evaluation.rejection->reason};
+  if (checked.invalid)
+    return {.pipeline = &pipeline,
+            .verdict = Verdict::Skipped(*checked.invalid)};
   return std::move(checked.results[0]);
 }
 
-Checked Checker::CheckModule(const std::string& source, const Path& file, const Pipelines& pipelines) {
+Checked Checker::CheckModule(const std::string& source, const Path& file,
+                             const Pipelines& pipelines) {
   // A user's model may be of any size.
   const Seconds timeout = options_.timeout.value_or(Timeout(pipelines) * 4);
-  return Ask({source, std::filesystem::absolute(file), pipelines, timeout}, Precision::kRounded);
+  return Ask({source, std::filesystem::absolute(file), pipelines, timeout},
+             Precision::kRounded);
 }
 
 std::string Checker::SelfTest(const Pipeline& pipeline) {
@@ -152,17 +185,25 @@ std::string Checker::SelfTest(const Pipeline& pipeline) {
     reply.eager = Evaluate(program, device()).eager;
     reply.runs = {RunFunctionalized(program, device())};
   } else {
-    reply = worker().Check({PrintPython(program, device()), "program.py", {&pipeline}, Timeout({&pipeline})});
+    reply = worker().Check({PrintPython(program, device()),
+                            "program.py",
+                            {&pipeline},
+                            Timeout({&pipeline})});
   }
-  if (reply.invalid) return "a trivial program fails in eager: " + OneLine(reply.invalid->message, 200);
+  if (reply.invalid)
+    return "a trivial program fails in eager: " +
+           OneLine(reply.invalid->message, 200);
   PipelineRun& run = reply.runs[0];
   const Verdict verdict = Judge(pipeline, reply.eager, run);
   if (verdict.outcome != Outcome::kOk) {
-    return fmt::format("a trivial program is '{}': {}", kOutcomeName(verdict.outcome), verdict.detail);
+    return fmt::format("a trivial program is '{}': {}",
+                       kOutcomeName(verdict.outcome), verdict.detail);
   }
   if (run.calls.empty()) run.calls = run.reference = run.premise;
   run.calls.back().outputs.at(0).values.at(1) = -1.0;
-  return Judge(pipeline, reply.eager, run).differs() ? "" : "a falsified observation went unnoticed";
+  return Judge(pipeline, reply.eager, run).differs()
+             ? ""
+             : "a falsified observation went unnoticed";
 }
 
 }  // namespace xf

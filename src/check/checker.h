@@ -19,7 +19,8 @@ struct CheckerOptions {
   Pipelines pipelines;             // Their ancestors can be run too.
   std::optional<Seconds> timeout;  // For one stage; by default, by pipeline.
   size_t memory_limit_mb = 4096;
-  bool may_install = true;  // What a pipeline lacks, if the interpreter is ours.
+  bool may_install =
+      true;  // What a pipeline lacks, if the interpreter is ours.
 };
 
 struct Result {
@@ -57,17 +58,20 @@ class Checker {
   std::string Unavailable(const Pipeline& pipeline);
 
   // `evaluation` is that of `program`, and valid.
-  Checked Check(const Program& program, const Evaluation& evaluation, const Pipelines& pipelines,
-                Effort effort = Effort::kNormal);
+  Checked Check(const Program& program, const Evaluation& evaluation,
+                const Pipelines& pipelines, Effort effort = Effort::kNormal);
   // On one pipeline; `skipped` if the program is invalid.
-  Result CheckOne(const Program& program, const Pipeline& pipeline, Effort effort = Effort::kNormal);
-  Checked CheckModule(const std::string& source, const Path& file, const Pipelines& pipelines);
+  Result CheckOne(const Program& program, const Pipeline& pipeline,
+                  Effort effort = Effort::kNormal);
+  Checked CheckModule(const std::string& source, const Path& file,
+                      const Pipelines& pipelines);
 
   // What is wrong, if the pipeline fails a trivial program or its oracle
   // misses a falsified observation; empty if it is healthy.
   std::string SelfTest(const Pipeline& pipeline);
 
-  Seconds Timeout(const Pipelines& pipelines, Effort effort = Effort::kNormal) const;
+  Seconds Timeout(const Pipelines& pipelines,
+                  Effort effort = Effort::kNormal) const;
 
  private:
   bool SharesLibTorch();

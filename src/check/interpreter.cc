@@ -23,24 +23,34 @@ std::string LibTorchOf(const Path& python) {
   });
   // The last line, since start-up hooks may print too.
   std::string last;
-  while (auto line = child.channel().Receive(Seconds(120))) last = *std::move(line);
+  while (auto line = child.channel().Receive(Seconds(120)))
+    last = *std::move(line);
   return last;
 }
 
-bool InstallIfOwn(const Path& python, const std::vector<std::string>& packages) {
+bool InstallIfOwn(const Path& python,
+                  const std::vector<std::string>& packages) {
   if (packages.empty() || python != OwnPython()) return false;
   const FileLock lock(python.parent_path().parent_path().string() + ".lock");
   const std::string names = Join(packages, ", ");
-  fmt::print(stderr, "exportfuzz: installing {} into the project's own environment\n", names);
+  fmt::print(stderr,
+             "exportfuzz: installing {} into the project's own environment\n",
+             names);
   Child child([&](Channel&) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    std::vector<std::string> command = {python, "-I", "-m", "pip", "install", "--quiet",
+    std::vector<std::string> command = {python,
+                                        "-I",
+                                        "-m",
+                                        "pip",
+                                        "install",
+                                        "--quiet",
                                         "--root-user-action=ignore"};
     command.insert(command.end(), packages.begin(), packages.end());
     Exec(command);
     return 127;
   });
-  if (const Child::Exit exit = child.Wait(); exit.code != 0 || exit.signal != 0) {
+  if (const Child::Exit exit = child.Wait();
+      exit.code != 0 || exit.signal != 0) {
     throw HarnessError("pip could not install " + names);
   }
   return true;

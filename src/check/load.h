@@ -1,9 +1,10 @@
-// Reads a program from a user's file.
+// Reads and checks a user's file.
 
 #ifndef EXPORTFUZZ_SRC_CHECK_LOAD_H_
 #define EXPORTFUZZ_SRC_CHECK_LOAD_H_
 
 #include "src/base/files.h"
+#include "src/check/checker.h"
 #include "src/eval/evaluate.h"
 
 namespace xf {
@@ -15,6 +16,10 @@ struct Loaded {
 
 // Throws InputError as "FILE:LINE: cause" unless it parses and is valid.
 Loaded LoadProgram(const Path& file, Device device);
+
+// Checks a .xf program or a .py module on the checker's pipelines. Throws
+// InputError if it cannot be read, or fails in eager.
+std::vector<Result> CheckFile(Checker& checker, const Path& file);
 
 }  // namespace xf
 

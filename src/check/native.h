@@ -11,11 +11,12 @@
 namespace xf {
 
 // A crash in LibTorch ends this process.
-Verdict CheckNatively(const Program& program, const EagerRun& eager, Device device);
+Verdict CheckNatively(const Program& program, const EagerRun& eager,
+                      Device device);
 
 // In a forked child, so that a crash or a hang is a verdict.
-Verdict CheckNativelyInChild(const Program& program, const EagerRun& eager, Device device,
-                             Seconds timeout);
+Verdict CheckNativelyInChild(const Program& program, const EagerRun& eager,
+                             Device device, Seconds timeout);
 
 }  // namespace xf
 

@@ -27,15 +27,19 @@ int BisectCommand(const BisectArguments& arguments) {
     std::string row;
     try {
       Checker checker(environments[i]);
-      const Verdict verdict = checker.CheckOne(fault.program, *fault.pipeline).verdict;
+      const Verdict verdict =
+          checker.CheckOne(fault.program, *fault.pipeline).verdict;
       std::string answer(kOutcomeName(verdict.outcome));
       if (verdict.differs()) {
         answer += fmt::format(" ({}{})", kKindName(verdict.kind),
-                              SameSymptom(fault.kind, fault.signature, verdict) ? "" : ", in another way");
+                              SameSymptom(fault.kind, fault.signature, verdict)
+                                  ? ""
+                                  : ", in another way");
       } else if (!verdict.detail.empty()) {
         answer += ": " + OneLine(verdict.detail, 100);
       }
-      row = fmt::format("{:<52}{}", DescribeVersions(checker.versions()) + "  ", answer);
+      row = fmt::format("{:<52}{}", DescribeVersions(checker.versions()) + "  ",
+                        answer);
     } catch (const InputError& error) {
       row = "skipped: " + OneLine(error.what(), 200);
     } catch (const HarnessError& error) {

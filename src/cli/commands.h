@@ -65,6 +65,15 @@ int KnownListCommand(const KnownArguments& arguments);
 // The built-in list, the user's own if there is one, then `others`.
 std::vector<Path> KnownFolders(const std::vector<std::string>& others);
 
+struct PrintArguments {
+  TargetFlags target;
+  std::vector<std::string> files;
+  std::string out;  // If set, a bundle for a machine with only PyTorch.
+  int programs = 0;
+  uint64_t seed = 0;
+};
+int PrintCommand(const PrintArguments& arguments);
+
 int OpsCommand();
 
 }  // namespace xf

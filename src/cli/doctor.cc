@@ -14,10 +14,12 @@ namespace {
 Json Examine(Checker& checker, const Pipeline& pipeline) {
   std::string reason = checker.Unavailable(pipeline);
   // The others take up to a minute each.
-  if (reason.empty() && pipeline.use != Use::kOnRequest) reason = checker.SelfTest(pipeline);
+  if (reason.empty() && pipeline.use != Use::kOnRequest)
+    reason = checker.SelfTest(pipeline);
   Support support;
   support.Load(SupportFile(checker, pipeline));
-  const auto accepted = std::ranges::count_if(AllOps(), [&](const Op& op) { return support.Accepted(op) > 0; });
+  const auto accepted = std::ranges::count_if(
+      AllOps(), [&](const Op& op) { return support.Accepted(op) > 0; });
   return {{"works", reason.empty()},
           {"reason", reason},
           {"on_request", pipeline.use == Use::kOnRequest},
@@ -28,15 +30,17 @@ Json Examine(Checker& checker, const Pipeline& pipeline) {
 void PrintWrapped(const std::vector<std::string>& words) {
   std::string line;
   for (const std::string& word : words) {
-    if (line.size() + word.size() > 80) fmt::print("{:16}{}\n", "", Trim(std::exchange(line, "")));
+    if (line.size() + word.size() > 80)
+      fmt::print("{:16}{}\n", "", Trim(std::exchange(line, "")));
     line += word + (&word == &words.back() ? "" : ", ");
   }
   if (!line.empty()) fmt::print("{:16}{}\n", "", line);
 }
 
 void PrintText(const Json& report) {
-  fmt::print("python    {}\nversions  {}\nlinked    LibTorch {}\n\ndevices\n", TextAt(report, "python"),
-             DescribeVersions(report["versions"]), TextAt(report, "linked_libtorch"));
+  fmt::print("python    {}\nversions  {}\nlinked    LibTorch {}\n\ndevices\n",
+             TextAt(report, "python"), DescribeVersions(report["versions"]),
+             TextAt(report, "linked_libtorch"));
   const auto state = [](const Json& entry) {
     return entry["works"] ? "works" : "no: " + TextAt(entry, "reason");
   };
@@ -47,12 +51,17 @@ void PrintText(const Json& report) {
   for (const auto& pipeline : report["pipelines"].items()) {
     const Json& entry = pipeline.value();
     std::vector<std::string> refused;
-    for (const auto& form : entry["refuses"].items()) refused.push_back(form.key());
-    std::string text = entry["works"] && entry["on_request"] ? "available on request" : state(entry);
+    for (const auto& form : entry["refuses"].items())
+      refused.push_back(form.key());
+    std::string text = entry["works"] && entry["on_request"]
+                           ? "available on request"
+                           : state(entry);
     if (entry["accepted_ops"] > 0) {
-      text += fmt::format("; has taken {} of {} ops so far", entry["accepted_ops"].get<int>(), AllOps().size());
+      text += fmt::format("; has taken {} of {} ops so far",
+                          entry["accepted_ops"].get<int>(), AllOps().size());
     }
-    fmt::print("  {:<14}{}{}\n", pipeline.key(), text, refused.empty() ? "" : ", and refuses:");
+    fmt::print("  {:<14}{}{}\n", pipeline.key(), text,
+               refused.empty() ? "" : ", and refuses:");
     PrintWrapped(refused);
   }
 }
@@ -64,13 +73,16 @@ int DoctorCommand(const DoctorArguments& arguments) {
   options.may_install = false;
   Checker checker(options);
   const Target& target = checker.worker().target();
-  Json report = {{"python", target.python}, {"versions", target.versions}, {"linked_libtorch", LibTorchVersion()}};
+  Json report = {{"python", target.python},
+                 {"versions", target.versions},
+                 {"linked_libtorch", LibTorchVersion()}};
   for (const std::string& device : kDeviceName.All()) {
     const std::string& reason = target.devices.at(device);
     report["devices"][device] = {{"works", reason.empty()}, {"reason", reason}};
   }
   for (const Pipeline* pipeline : options.pipelines) {
-    report["pipelines"][std::string(pipeline->name)] = Examine(checker, *pipeline);
+    report["pipelines"][std::string(pipeline->name)] =
+        Examine(checker, *pipeline);
   }
   if (arguments.json) {
     fmt::print("{}\n", Dump(report));

@@ -15,7 +15,9 @@ namespace {
 Path OwnList() {
   const char* data = std::getenv("XDG_DATA_HOME");
   const char* home = std::getenv("HOME");
-  const Path root = data != nullptr && *data != '\0' ? Path(data) : Path(home != nullptr ? home : ".") / ".local/share";
+  const Path root = data != nullptr && *data != '\0'
+                        ? Path(data)
+                        : Path(home != nullptr ? home : ".") / ".local/share";
   return root / "exportfuzz/known";
 }
 
@@ -29,10 +31,12 @@ std::vector<Path> KnownFolders(const std::vector<std::string>& others) {
 }
 
 int KnownAddCommand(const KnownArguments& arguments) {
-  const Path list = arguments.folder.empty() ? OwnList() : Path(arguments.folder);
+  const Path list =
+      arguments.folder.empty() ? OwnList() : Path(arguments.folder);
   std::vector<Fault> faults;
   faults.reserve(arguments.findings.size());
-  for (const std::string& finding : arguments.findings) faults.push_back(ReadFault(finding));
+  for (const std::string& finding : arguments.findings)
+    faults.push_back(ReadFault(finding));
   for (Fault& fault : faults) {
     const Path folder = list / fault.id;
     // Adding a fault again brings its new triggers, and keeps what was written.
@@ -41,12 +45,14 @@ int KnownAddCommand(const KnownArguments& arguments) {
       if (!earlier.description.empty()) fault.description = earlier.description;
       if (!earlier.link.empty()) fault.link = earlier.link;
     }
-    if (!arguments.description.empty()) fault.description = arguments.description;
+    if (!arguments.description.empty())
+      fault.description = arguments.description;
     if (!arguments.link.empty()) fault.link = arguments.link;
     fault.known = true;
     fault.hits = 0;
     // Hidden until it is whole, since half an entry would stop every campaign.
-    const Path draft = std::filesystem::exists(folder) ? folder : list / ("." + fault.id);
+    const Path draft =
+        std::filesystem::exists(folder) ? folder : list / ("." + fault.id);
     WriteFile(draft / "program.xf", FormatProgram(fault.program));
     WriteFile(draft / "finding.json", FaultJson(fault));
     std::filesystem::rename(draft, folder);
@@ -60,7 +66,10 @@ int KnownListCommand(const KnownArguments& arguments) {
   if (!arguments.folder.empty()) others.push_back(arguments.folder);
   const KnownFaults known = KnownFaults::Load(KnownFolders(others));
   for (const auto& [id, fault] : known.faults()) {
-    fmt::print("{}\n  {}\n", id, OneLine(fault.description.empty() ? fault.title : fault.description, 300));
+    fmt::print(
+        "{}\n  {}\n", id,
+        OneLine(fault.description.empty() ? fault.title : fault.description,
+                300));
   }
   return 0;
 }

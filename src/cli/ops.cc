@@ -14,20 +14,24 @@ int OpsCommand() {
     for (const Op& op : AllOps()) {
       if (kFamilyName(op.family) != family) continue;
       std::string spellings;
-      for (const Spelling& spelling : op.spellings) spellings += " @" + spelling.name;
+      for (const Spelling& spelling : op.spellings)
+        spellings += " @" + spelling.name;
       fmt::print("  {:<36}{}\n", op.name, spellings);
     }
   }
   const std::vector<OpCoverage> coverage = SchemaCoverage();
-  fmt::print("\nAgainst the public schemas of LibTorch {}:\n", LibTorchVersion());
+  fmt::print("\nAgainst the public schemas of LibTorch {}:\n",
+             LibTorchVersion());
   for (const char* group : {"view", "creation", "conversion"}) {
-    const auto covered = std::ranges::count_if(coverage, [&](const OpCoverage& op) {
-      return op.group == group && op.covered;
-    });
-    fmt::print("\n{}: {} of {} covered\n", group, covered, std::ranges::count(coverage, group, &OpCoverage::group));
+    const auto covered = std::ranges::count_if(
+        coverage,
+        [&](const OpCoverage& op) { return op.group == group && op.covered; });
+    fmt::print("\n{}: {} of {} covered\n", group, covered,
+               std::ranges::count(coverage, group, &OpCoverage::group));
     for (const OpCoverage& op : coverage) {
       if (op.group != group || op.covered) continue;
-      fmt::print("  {:<44}{}\n", op.name, op.reason.empty() ? "NOT COVERED" : "excluded: " + op.reason);
+      fmt::print("  {:<44}{}\n", op.name,
+                 op.reason.empty() ? "NOT COVERED" : "excluded: " + op.reason);
     }
   }
   return 0;

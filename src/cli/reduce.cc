@@ -10,18 +10,23 @@ namespace xf {
 
 int ReduceCommand(const ReduceArguments& arguments) {
   if (Path(arguments.file).extension() == ".py") {
-    throw InputError(arguments.file + ": only .xf programs can be reduced; `check` takes Python modules");
+    throw InputError(
+        arguments.file +
+        ": only .xf programs can be reduced; `check` takes Python modules");
   }
   Checker checker(arguments.target.Resolve(Use::kCampaigns));
   const Loaded loaded = LoadProgram(arguments.file, checker.device());
-  const Checked checked = checker.Check(loaded.program, loaded.evaluation, checker.options().pipelines);
-  if (checked.invalid) throw InputError(arguments.file + ": " + *checked.invalid);
+  const Checked checked = checker.Check(loaded.program, loaded.evaluation,
+                                        checker.options().pipelines);
+  if (checked.invalid)
+    throw InputError(arguments.file + ": " + *checked.invalid);
 
   for (const Result& result : checked.results) {
     if (!result.verdict.differs()) continue;
     const FileLock lock = ClaimFolder(arguments.out);
     RequireHealthy(checker, *result.pipeline);
-    std::optional<Investigation> investigation = Investigate(checker, {}, loaded.program, *result.pipeline);
+    std::optional<Investigation> investigation =
+        Investigate(checker, {}, loaded.program, *result.pipeline);
     if (!investigation) continue;
     const std::vector<Path> known = KnownFolders({});
     Store store(arguments.out, KnownFaults::Load(known));
@@ -32,7 +37,8 @@ int ReduceCommand(const ReduceArguments& arguments) {
                (Path(arguments.out) / "findings" / id / "report.md").string());
     return 0;
   }
-  fmt::print("{}: it does not differ on any selected pipeline\n", arguments.file);
+  fmt::print("{}: it does not differ on any selected pipeline\n",
+             arguments.file);
   return 1;
 }
 

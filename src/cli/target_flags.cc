@@ -13,11 +13,14 @@ namespace {
 // Links are kept as they are: a virtual environment is found through its own.
 Path FindProgram(const std::string& name) {
   std::vector<Path> places = {name};
-  if (const char* path = std::getenv("PATH"); path != nullptr && !Contains(name, "/")) {
-    for (const std::string& folder : Split(path, ':')) places.push_back(Path(folder) / name);
+  if (const char* path = std::getenv("PATH");
+      path != nullptr && !Contains(name, "/")) {
+    for (const std::string& folder : Split(path, ':'))
+      places.push_back(Path(folder) / name);
   }
   for (const Path& place : places) {
-    if (std::filesystem::is_regular_file(place) && access(place.c_str(), X_OK) == 0) {
+    if (std::filesystem::is_regular_file(place) &&
+        access(place.c_str(), X_OK) == 0) {
       return std::filesystem::absolute(place);
     }
   }
@@ -28,7 +31,8 @@ Path FindProgram(const std::string& name) {
 
 CheckerOptions TargetFlags::Resolve(Use defaults) const {
   const std::optional<Device> named = kDeviceName.Find(device);
-  if (!named) throw InputError("--device " + device + ": choose cpu, sim or cuda");
+  if (!named)
+    throw InputError("--device " + device + ": choose cpu, sim or cuda");
   CheckerOptions options{.device = *named,
                          .pipelines = PipelinesNamed(Split(pipelines, ',')),
                          .memory_limit_mb = memory_limit_mb};
@@ -39,13 +43,16 @@ CheckerOptions TargetFlags::Resolve(Use defaults) const {
 }
 
 Seconds ParseDuration(const std::string& text, const std::string& flag) {
-  static const std::map<std::string_view, double> kUnits = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}};
+  static const std::map<std::string_view, double> kUnits = {
+      {"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}};
   double amount = 0;
   const char* const end = text.data() + text.size();
   const auto [rest, error] = std::from_chars(text.data(), end, amount);
   const auto unit = kUnits.find(Trim({rest, end}));
-  if (error != std::errc() || unit == kUnits.end() || !(amount > 0 && amount < 1e9)) {
-    throw InputError(flag + " " + text + ": expected a time such as 90, 90s, 5m or 8h");
+  if (error != std::errc() || unit == kUnits.end() ||
+      !(amount > 0 && amount < 1e9)) {
+    throw InputError(flag + " " + text +
+                     ": expected a time such as 90, 90s, 5m or 8h");
   }
   return Seconds(amount * unit->second);
 }

@@ -37,7 +37,8 @@ constexpr auto kRefusals = std::to_array<std::string_view>({
     "developer debug context",
     // Export's and functionalization's stated limits.
     "mutated in the forward",
-    "is mutated in the forward",
+    "an op that we can't trace through",
+    "is not possible to functionalize",
     "received a metadata mutation",
     "requires gradients, and received a mutation",
     "attempted to resize a view tensor",
@@ -94,24 +95,29 @@ std::vector<std::string> Refused(const Failure& failure) {
   return Split(ReplaceAll(names, "'", ""), ',');
 }
 
-// The innermost frame that is neither the program's nor a mere pass-through.
-std::string Site(const Failure& failure) {
+bool IsTargetCode(const Frame& frame) {
   constexpr auto kPlumbing = std::to_array<std::string_view>(
-      {"torch/_ops.py", "tvm_ffi/", "<", "torch/utils/_stats.py",
-       "torch/__init__.py"});
-  for (const Frame& frame : failure.frames) {
-    const bool in_target = frame.file.starts_with("torch/") ||
-                           Contains(frame.file, "tvm/") ||
-                           frame.file.starts_with("onnx");
-    const auto has = [&](std::string_view part) {
-      return Contains(frame.file, part);
-    };
-    if (in_target && std::ranges::none_of(kPlumbing, has)) {
-      return frame.file.substr(frame.file.rfind('/') + 1) + ":" +
-             frame.function;
-    }
+      {"torch/_ops.py", "torch/utils/_stats.py", "torch/__init__.py"});
+  const bool in_target = frame.file.starts_with("torch/") ||
+                         frame.file.starts_with("tvm/") ||
+                         frame.file.starts_with("onnx");
+  return in_target && frame.file.ends_with(".py") &&
+         std::ranges::count(kPlumbing, frame.file) == 0;
+}
+
+// The innermost frame of the target. Everything that TVM's importers get wrong
+// is caught by the same few builders, so there it is the importer's frame.
+std::string Site(const Failure& failure) {
+  // Its message names the C++ line, by whichever route it was reached.
+  if (Contains(failure.message, "INTERNAL ASSERT FAILED")) return "LibTorch";
+  auto frame = std::ranges::find_if(failure.frames, [](const Frame& each) {
+    return Contains(each.file, "relax/frontend/");
+  });
+  if (frame == failure.frames.end()) {
+    frame = std::ranges::find_if(failure.frames, IsTargetCode);
   }
-  return failure.stage;
+  if (frame == failure.frames.end()) return failure.stage;
+  return frame->file.substr(frame->file.rfind('/') + 1) + ":" + frame->function;
 }
 
 }  // namespace

@@ -78,6 +78,7 @@ struct Departure {
   std::string converter;
   std::string aspect;
   std::string stage;
+  bool through_alias = false;  // An older tensor missed this node's write.
 };
 
 // All that one pipeline showed for one module.

@@ -12,10 +12,12 @@ namespace xf {
 
 // Writes program.xf, repro.py, report.md and finding.json into `folder`. Runs
 // repro.py in a fresh worker, and marks the fault flaky if it passes.
-void WriteFinding(const Path& folder, Fault& fault, const std::string& graph, Worker& worker, Seconds timeout);
+void WriteFinding(const Path& folder, Fault& fault, const std::string& graph,
+                  Worker& worker, Seconds timeout);
 
 // Ready to paste into an upstream issue.
-std::string MarkdownReport(const Fault& fault, const std::string& repro, const std::string& graph);
+std::string MarkdownReport(const Fault& fault, const std::string& repro,
+                           const std::string& graph);
 
 // "torch 2.14.1, tvm 0.27.0, python 3.13.1".
 std::string DescribeVersions(const Versions& versions);

@@ -20,7 +20,8 @@ void Progress::Update(const std::string& status) {
     winsize window{};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     Clear();
-    fmt::print(stderr, "{}", status.substr(0, window.ws_col > 1 ? window.ws_col - 1 : 79));
+    fmt::print(stderr, "{}",
+               status.substr(0, window.ws_col > 1 ? window.ws_col - 1 : 79));
   } else if (Now() - logged_ >= kLogEvery) {
     logged_ = Now();
     Note(status);

@@ -1,4 +1,5 @@
-// Progress on standard error: one live line on a terminal, plain lines in a log.
+// Progress on standard error: one live line on a terminal, plain lines in a
+// log.
 
 #ifndef EXPORTFUZZ_SRC_REPORT_PROGRESS_H_
 #define EXPORTFUZZ_SRC_REPORT_PROGRESS_H_

@@ -29,9 +29,11 @@ struct Summary {
 // Reads what a resumed run adds to. Throws InputError.
 Summary ReadSummary(const Path& file);
 
-std::string SummaryJson(const Summary& summary, const std::vector<Fault>& findings);
+std::string SummaryJson(const Summary& summary,
+                        const std::vector<Fault>& findings);
 
-std::string ClosingText(const Summary& summary, const std::vector<Fault>& findings, const Path& folder);
+std::string ClosingText(const Summary& summary,
+                        const std::vector<Fault>& findings, const Path& folder);
 
 }  // namespace xf
 

@@ -32,34 +32,43 @@ Tally& Tally::operator+=(const Tally& other) {
     mine.differs += theirs.differs;
     mine.skipped += theirs.skipped;
   }
-  for (const auto& [activity, spent] : other.seconds) seconds[activity] += spent;
+  for (const auto& [activity, spent] : other.seconds)
+    seconds[activity] += spent;
   return *this;
 }
 
 Json TallyJson(const Tally& tally) {
-  Json json = {{"programs", tally.programs},     {"invalid", tally.invalid},
-               {"traced", tally.traced},         {"statements", tally.statements},
+  Json json = {{"programs", tally.programs},
+               {"invalid", tally.invalid},
+               {"traced", tally.traced},
+               {"statements", tally.statements},
                {"digest", fmt::format("{:016x}", tally.digest)},
-               {"pipelines", Json::object()},    {"seconds", Json::object()}};
+               {"pipelines", Json::object()},
+               {"seconds", Json::object()}};
   for (const auto& [name, counts] : tally.pipelines) {
-    json["pipelines"][name] = {{"checked", counts.checked}, {"unsupported", counts.unsupported},
-                               {"differs", counts.differs}, {"skipped", counts.skipped}};
+    json["pipelines"][name] = {{"checked", counts.checked},
+                               {"unsupported", counts.unsupported},
+                               {"differs", counts.differs},
+                               {"skipped", counts.skipped}};
   }
-  for (const auto& [activity, spent] : tally.seconds) json["seconds"][activity] = std::round(spent * 1e4) / 1e4;
+  for (const auto& [activity, spent] : tally.seconds)
+    json["seconds"][activity] = std::round(spent * 1e4) / 1e4;
   return json;
 }
 
 Tally ReadTally(const Json& json) {
-  Tally tally{.programs = json.at("programs"),
-              .traced = json.at("traced"),
-              .invalid = json.at("invalid"),
-              .statements = json.at("statements"),
-              .digest = std::strtoull(TextAt(json, "digest").c_str(), nullptr, 16),
-              .seconds = json.at("seconds")};
+  Tally tally{
+      .programs = json.at("programs"),
+      .traced = json.at("traced"),
+      .invalid = json.at("invalid"),
+      .statements = json.at("statements"),
+      .digest = std::strtoull(TextAt(json, "digest").c_str(), nullptr, 16),
+      .seconds = json.at("seconds")};
   for (const auto& pipeline : json.at("pipelines").items()) {
     const Json& counts = pipeline.value();
-    tally.pipelines[pipeline.key()] = {counts.at("checked"), counts.at("unsupported"),
-                                       counts.at("differs"), counts.at("skipped")};
+    tally.pipelines[pipeline.key()] = {
+        counts.at("checked"), counts.at("unsupported"), counts.at("differs"),
+        counts.at("skipped")};
   }
   return tally;
 }

@@ -7,14 +7,19 @@
 
 namespace xf {
 
+// The site of every write that an importer does not carry to an alias.
+inline constexpr std::string_view kLostWrite =
+    "any in-place converter, aliases";
+
 // Whether the verdict looks like a fault's: the same kind,
 // and for failures and lints the same signature.
-bool SameSymptom(Kind kind, const std::string& signature, const Verdict& verdict);
+bool SameSymptom(Kind kind, const std::string& signature,
+                 const Verdict& verdict);
 
 // Whether the signature alone tells the cause.
 bool IsToldBySignature(Kind kind);
 
-// Whether two minimal faults have one cause.
+// Whether the minimal fault `b` has the cause of the earlier fault `a`.
 bool SameCause(const Fault& a, const Fault& b);
 
 }  // namespace xf

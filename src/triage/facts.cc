@@ -8,7 +8,8 @@
 namespace xf {
 namespace {
 
-void Add(FactSet& facts, std::string_view a, std::string_view b = {}, std::string_view c = {}) {
+void Add(FactSet& facts, std::string_view a, std::string_view b = {},
+         std::string_view c = {}) {
   facts.emplace_back(a).append(b).append(c);
 }
 
@@ -18,11 +19,15 @@ void Sort(FactSet& facts) {
 }
 
 // Too large or too fine for a float32 or an int32 to be taken for granted.
-bool IsWide(double number) { return std::abs(number) > 4096 || number * 64 != std::trunc(number * 64); }
+bool IsWide(double number) {
+  return std::abs(number) > 4096 || number * 64 != std::trunc(number * 64);
+}
 
-void DescribeNumber(const Value& value, const std::string& name, FactSet& facts) {
+void DescribeNumber(const Value& value, const std::string& name,
+                    FactSet& facts) {
   const double number = value.Number();
-  if (value.Is<bool>()) return Add(facts, name, number != 0 ? "=true" : "=false");
+  if (value.Is<bool>())
+    return Add(facts, name, number != 0 ? "=true" : "=false");
   Add(facts, name, value.Is<double>() ? "=real" : "=whole");
   if (!std::isfinite(number)) return Add(facts, name, "=nonfinite");
   Add(facts, name, number < 0 ? "<0" : ">=0");
@@ -34,10 +39,12 @@ void DescribeNumber(const Value& value, const std::string& name, FactSet& facts)
   if (IsWide(number)) Add(facts, "wide-number");
 }
 
-void DescribeValue(const Value& value, const std::string& name, FactSet& facts) {
+void DescribeValue(const Value& value, const std::string& name,
+                   FactSet& facts) {
   if (value.IsNumber()) return DescribeNumber(value, name, facts);
   if (value.Is<Var>()) return Add(facts, name, "=tensor");
-  if (const auto* word = value.As<Word>()) return Add(facts, name, "=", kWordName(*word));
+  if (const auto* word = value.As<Word>())
+    return Add(facts, name, "=", kWordName(*word));
   if (const auto* property = value.As<Property>()) {
     return Add(facts, name, "=tensor.", kPropertyName(property->what));
   }
@@ -56,12 +63,14 @@ void DescribeValue(const Value& value, const std::string& name, FactSet& facts) 
   }
 }
 
-void DescribeTensor(const TensorInfo& info, std::string_view who, FactSet& facts) {
+void DescribeTensor(const TensorInfo& info, std::string_view who,
+                    FactSet& facts) {
   Add(facts, who, ":", kDTypeName(info.dtype));
   Add(facts, who, ":any-", kNumberKindName(KindOf(info.dtype)));
   if (!IsFloat(info.dtype)) Add(facts, who, ":not-float");
   if (info.dtype != DType::kFloat32) Add(facts, who, ":not-float32");
-  if (IsFloat(info.dtype) && Traits(info.dtype).bytes == 2) Add(facts, who, ":16-bit-float");
+  if (IsFloat(info.dtype) && Traits(info.dtype).bytes == 2)
+    Add(facts, who, ":16-bit-float");
   if (info.rank() == 0) Add(facts, who, ":rank0");
   if (info.rank() >= 2) Add(facts, who, ":rank>=2");
   if (info.rank() >= 3) Add(facts, who, ":rank>=3");
@@ -76,7 +85,8 @@ void DescribeTensor(const TensorInfo& info, std::string_view who, FactSet& facts
 }
 
 std::string_view GroupOf(const Op& op) {
-  return op.Writes() && op.family != Family::kMetadata ? "write" : kFamilyName(op.family);
+  return op.Writes() && op.family != Family::kMetadata ? "write"
+                                                       : kFamilyName(op.family);
 }
 
 class Describer {
@@ -102,7 +112,8 @@ class Describer {
       const Param& param = op.params[p];
       const Value& arg = statement.args[p];
       if (param.optional && !arg.Is<Absent>()) Add(facts, "with=", param.name);
-      if (param.name == "device" && arg.Is<Absent>()) Add(facts, "without=device");
+      if (param.name == "device" && arg.Is<Absent>())
+        Add(facts, "without=device");
       if (!arg.Is<Var>()) DescribeValue(arg, param.name, facts);
     }
     for (const StepInfo::Operand& operand : steps_[i].operands) {
@@ -134,7 +145,8 @@ class Describer {
 
   void Note(Var var, int storage) {
     vars_[var.id].storage = storage;
-    storages_.try_emplace(storage, StorageUse{.first = var}).first->second.vars.insert(var);
+    storages_.try_emplace(storage, StorageUse{.first = var})
+        .first->second.vars.insert(var);
   }
 
   void Index(int i) {
@@ -161,15 +173,18 @@ class Describer {
     const StorageUse& use = storages_.at(info.storage);
     DescribeTensor(info, who, facts);
     const Source* source = program_.FindSource(use.first);
-    Add(facts, who, ":from-", source != nullptr ? kRoleName(source->role) : "statement");
+    Add(facts, who, ":from-",
+        source != nullptr ? kRoleName(source->role) : "statement");
     if (source != nullptr && source->IsState()) Add(facts, who, ":state");
     if (source != nullptr && source->nested) Add(facts, who, ":nested");
-    if (source != nullptr && std::ranges::any_of(source->data, IsWide)) Add(facts, "wide-data");
+    if (source != nullptr && std::ranges::any_of(source->data, IsWide))
+      Add(facts, "wide-data");
     if (operand.var != use.first) Add(facts, who, ":alias");
     if (use.first_write < i) Add(facts, who, ":written-before");
     if (who == "other") {
       if (info.dtype != first.before.dtype) Add(facts, "mixed-dtypes");
-      if (KindOf(info.dtype) != KindOf(first.before.dtype)) Add(facts, "mixed-kinds");
+      if (KindOf(info.dtype) != KindOf(first.before.dtype))
+        Add(facts, "mixed-kinds");
       if (info.sizes != first.before.sizes) Add(facts, "mixed-shapes");
       if (info.host != first.before.host) Add(facts, "mixed-devices");
       if (info.storage == first.before.storage) Add(facts, "same-storage");
@@ -181,7 +196,8 @@ class Describer {
     if (vars_[var.id].last_use > i) Add(facts, "used-after");
     for (const Var other : use.vars) {
       const VarUse& alias = vars_[other.id];
-      if (other != var && alias.defined < i && alias.last_use > i) Add(facts, "seen-through-alias");
+      if (other != var && alias.defined < i && alias.last_use > i)
+        Add(facts, "seen-through-alias");
     }
     // The ops through which the written tensor reaches its storage.
     for (int maker = vars_[var.id].defined; maker >= 0 && var != use.first;
@@ -196,8 +212,10 @@ class Describer {
     const xf::Statement& statement = program_.statements[i];
     if (statement.op->Writes()) return Add(facts, "named-result");
     DescribeTensor(info, "result", facts);
-    if (storages_.at(info.storage).last_write > i) Add(facts, "result:written-later");
-    if (vars_[statement.result->id].last_use == kEnd) Add(facts, "result:returned");
+    if (storages_.at(info.storage).last_write > i)
+      Add(facts, "result:written-later");
+    if (vars_[statement.result->id].last_use == kEnd)
+      Add(facts, "result:returned");
     if (steps_[i].operands.empty()) return;
     const TensorInfo& self = steps_[i].operands[0].before;
     Add(facts, self.storage == info.storage ? "aliases" : "copies");
@@ -205,7 +223,8 @@ class Describer {
     if (self.dtype != info.dtype) Add(facts, "casts");
     if (self.host != info.host) Add(facts, "transfers");
     if (self.sizes != info.sizes) Add(facts, "reshapes");
-    if (self.count != info.count) Add(facts, self.count < info.count ? "grows" : "shrinks");
+    if (self.count != info.count)
+      Add(facts, self.count < info.count ? "grows" : "shrinks");
   }
 
   const Program& program_;
@@ -220,8 +239,10 @@ FactSet DescribeWhole(const Program& program) {
     Add(facts, "subclass");
     Add(facts, "subclass=", kFlavorName(program.flavor));
   }
-  if (program.nesting != Nesting::kTuple) Add(facts, "returns=", kNestingName(program.nesting));
-  if (std::ranges::all_of(program.sources, &Source::IsState)) Add(facts, "no-inputs");
+  if (program.nesting != Nesting::kTuple)
+    Add(facts, "returns=", kNestingName(program.nesting));
+  if (std::ranges::all_of(program.sources, &Source::IsState))
+    Add(facts, "no-inputs");
   for (const Source& source : program.sources) {
     const std::string_view role = kRoleName(source.role);
     const std::string_view side = source.IsState() ? "state" : "input";
@@ -230,13 +251,17 @@ FactSet DescribeWhole(const Program& program) {
     if (source.base) Add(facts, "shared-", side);
     if (source.nested) Add(facts, "nested-state");
     if (source.host) Add(facts, "host-", side);
-    if (source.dtype != DType::kFloat32) Add(facts, role, ":", kDTypeName(source.dtype));
-    if (!source.strides.empty() || source.offset != 0) Add(facts, side, ":strided");
+    if (source.dtype != DType::kFloat32)
+      Add(facts, role, ":", kDTypeName(source.dtype));
+    if (!source.strides.empty() || source.offset != 0)
+      Add(facts, side, ":strided");
     if (Count(source.sizes) == 0) Add(facts, side, ":empty");
     if (source.sizes.empty()) Add(facts, side, ":rank0");
-    if (std::ranges::count(program.outputs, source.var) > 0) Add(facts, "returns-", side);
+    if (std::ranges::count(program.outputs, source.var) > 0)
+      Add(facts, "returns-", side);
   }
-  if (std::set(program.outputs.begin(), program.outputs.end()).size() < program.outputs.size()) {
+  if (std::set(program.outputs.begin(), program.outputs.end()).size() <
+      program.outputs.size()) {
     Add(facts, "returns-twice");
   }
   Sort(facts);
@@ -244,6 +269,15 @@ FactSet DescribeWhole(const Program& program) {
 }
 
 }  // namespace
+
+bool IsAboutTheCall(const std::string& fact) {
+  for (const char* other :
+       {"is=", "has=", "subclass=", "returns=", "with=", "without="}) {
+    if (fact.starts_with(other)) return false;
+  }
+  return fact.find(':') == std::string::npos &&
+         fact.find_first_of("=<") != std::string::npos;
+}
 
 bool Facts::Linked(size_t a, size_t b) const {
   const std::vector<int>& mine = statements[a].storages;

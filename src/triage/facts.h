@@ -30,6 +30,10 @@ struct Facts {
   bool Linked(size_t a, size_t b) const;
 };
 
+// Whether the fact is about an argument's value or the call's spelling, and so
+// means something only for ops that are called alike.
+bool IsAboutTheCall(const std::string& fact);
+
 // `evaluation` is that of `program`, and valid.
 Facts Describe(const Program& program, const Evaluation& evaluation);
 

@@ -12,7 +12,9 @@ namespace {
 template <typename Enum, size_t N>
 Enum ReadName(const Json& json, const char* key, const Names<Enum, N>& names) {
   const std::optional<Enum> value = names.Find(TextAt(json, key));
-  if (!value) throw std::invalid_argument(std::string("unknown ") + key + " " + Dump(json.at(key)));
+  if (!value)
+    throw std::invalid_argument(std::string("unknown ") + key + " " +
+                                Dump(json.at(key)));
   return *value;
 }
 
@@ -24,7 +26,8 @@ FactSet ReadWords(const Json& json, const char* key) {
 }
 
 Clause ReadClause(const Json& json) {
-  return {ReadWords(json, "ops"), ReadWords(json, "facts"), ReadWords(json, "needed"),
+  return {ReadWords(json, "ops"), ReadWords(json, "facts"),
+          ReadWords(json, "needed"),
           json.value("links", std::vector<size_t>())};
 }
 
@@ -41,8 +44,11 @@ Trigger ReadTrigger(const Json& json) {
   Trigger trigger{.program = ReadClause(json.at("program"))};
   for (const Json& each : json.at("statements")) {
     Clause clause = ReadClause(each);
-    if (std::ranges::any_of(clause.links, [&](size_t link) { return link >= trigger.statements.size(); })) {
-      throw std::invalid_argument("a trigger's link must name an earlier statement");
+    if (std::ranges::any_of(clause.links, [&](size_t link) {
+          return link >= trigger.statements.size();
+        })) {
+      throw std::invalid_argument(
+          "a trigger's link must name an earlier statement");
     }
     trigger.statements.push_back(std::move(clause));
   }
@@ -66,7 +72,8 @@ Fault FromJson(const Json& json) {
               .hits = json.at("hits"),
               .known = json.at("known"),
               .flaky = json.at("flaky")};
-  for (const Json& trigger : json.at("triggers")) fault.triggers.push_back(ReadTrigger(trigger));
+  for (const Json& trigger : json.at("triggers"))
+    fault.triggers.push_back(ReadTrigger(trigger));
   return fault;
 }
 
@@ -98,17 +105,23 @@ std::string FaultJson(const Fault& fault) {
                {"flaky", fault.flaky},
                {"device", kDeviceName(fault.device)},
                {"versions", fault.versions}};
-  for (const auto& [key, text] :
-       {std::pair{"description", &fault.description}, {"link", &fault.link}, {"detail", &fault.detail},
-        {"stage", &fault.stage}, {"node", &fault.node}, {"site", &fault.site}, {"signature", &fault.signature}}) {
+  for (const auto& [key, text] : {std::pair{"description", &fault.description},
+                                  {"link", &fault.link},
+                                  {"detail", &fault.detail},
+                                  {"stage", &fault.stage},
+                                  {"node", &fault.node},
+                                  {"site", &fault.site},
+                                  {"signature", &fault.signature}}) {
     if (!text->empty()) json[key] = *text;
   }
   json["affected"] = NamesOf(fault.affected);
   json["triggers"] = Json::array();
   for (const Trigger& trigger : fault.triggers) {
     Json statements = Json::array();
-    for (const Clause& clause : trigger.statements) statements.push_back(ClauseJson(clause));
-    json["triggers"].push_back({{"program", ClauseJson(trigger.program)}, {"statements", statements}});
+    for (const Clause& clause : trigger.statements)
+      statements.push_back(ClauseJson(clause));
+    json["triggers"].push_back(
+        {{"program", ClauseJson(trigger.program)}, {"statements", statements}});
   }
   return Dump(json, 2) + "\n";
 }

@@ -29,9 +29,9 @@ struct Fault {
   std::string description;  // A known fault's cause, in words.
   std::string link;         // To an upstream report.
 
-  std::string stage;      // The blamed one.
-  std::string node;       // The first graph node that is wrong, if known.
-  std::string site;       // The code that handles that node, and what it gets wrong.
+  std::string stage;  // The blamed one.
+  std::string node;   // The first graph node that is wrong, if known.
+  std::string site;  // The code that handles that node, and what it gets wrong.
   std::string signature;  // Of a failure or a lint; see Verdict.
   Pipelines affected;     // Where its triggers apply.
   std::vector<Trigger> triggers;

@@ -45,45 +45,61 @@ class Investigator {
   Investigator(Checker& checker, const KnownFaults& known, Seconds deadline)
       : checker_(checker), known_(known), deadline_(deadline) {}
 
-  std::optional<Investigation> Run(const Program& program, const Pipeline& pipeline) {
-    fault_ = {.program = program, .device = checker_.device(), .pipeline = &pipeline, .hits = 1};
+  std::optional<Investigation> Run(const Program& program,
+                                   const Pipeline& pipeline) {
+    fault_ = {.program = program,
+              .device = checker_.device(),
+              .pipeline = &pipeline,
+              .hits = 1};
     if (!MoveToEarliest()) return std::nullopt;
     // The smaller program may show the fault at an earlier stage still.
     for (const Pipeline* reduced_on = nullptr; reduced_on != fault_.pipeline;) {
       reduced_on = fault_.pipeline;
-      fault_.program = Reduce(fault_.program, fault_.device, [&](const Program& p, const Evaluation& e) {
-        return Ask(p, e, false) == Answer::kPersists;
-      });
+      fault_.program = Reduce(fault_.program, fault_.device,
+                              [&](const Program& p, const Evaluation& e) {
+                                return Ask(p, e, false) == Answer::kPersists;
+                              });
       if (!IsNative(*fault_.pipeline)) checker_.worker().Refresh();
       fault_.flaky = !MoveToEarliest();
     }
-    Result explained = checker_.CheckOne(fault_.program, *fault_.pipeline,
-                                         fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kExplain);
+    Result explained = checker_.CheckOne(
+        fault_.program, *fault_.pipeline,
+        fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kExplain);
     Blame(explained);
     FindAffected();
-    const int budget = kExperiments + (kExperimentsPerStatement * static_cast<int>(fault_.program.statements.size()));
+    const int budget =
+        kExperiments + (kExperimentsPerStatement *
+                        static_cast<int>(fault_.program.statements.size()));
     fault_.triggers = {LearnTrigger(
         fault_.program, fault_.device,
-        [&](const Program& p, const Evaluation& e, bool other_op) { return Ask(p, e, other_op); },
+        [&](const Program& p, const Evaluation& e, bool other_op) {
+          return Ask(p, e, other_op);
+        },
         fault_.kind == Kind::kHang ? kExperimentsOnHang : budget)};
     Name();
     return Investigation{std::move(fault_), std::move(explained.graph)};
   }
 
  private:
-  bool Shows(const Verdict& verdict) const { return SameSymptom(fault_.kind, fault_.signature, verdict); }
+  bool Shows(const Verdict& verdict) const {
+    return SameSymptom(fault_.kind, fault_.signature, verdict);
+  }
 
   // False if no pipeline of the lineage differs now.
   bool MoveToEarliest() {
     const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
     if (!evaluation.valid()) return false;
-    const Checked checked = checker_.Check(fault_.program, evaluation, Lineage(*fault_.pipeline));
-    if (checked.invalid || !checked.results.back().verdict.differs()) return false;
+    const Checked checked =
+        checker_.Check(fault_.program, evaluation, Lineage(*fault_.pipeline));
+    if (checked.invalid || !checked.results.back().verdict.differs())
+      return false;
     // An ancestor that stops, where this one goes on, has a fault of its own.
     const bool stops = IsFailure(checked.results.back().verdict.kind);
-    const auto earliest = std::ranges::find_if(checked.results, [&](const Result& result) {
-      return result.verdict.differs() && (stops || !IsFailure(result.verdict.kind));
-    });
+    const auto earliest =
+        std::ranges::find_if(checked.results, [&](const Result& result) {
+          return result.verdict.differs() &&
+                 (stops || !IsFailure(result.verdict.kind));
+        });
     fault_.pipeline = earliest->pipeline;
     fault_.kind = earliest->verdict.kind;
     fault_.signature = earliest->verdict.signature;
@@ -91,49 +107,59 @@ class Investigator {
     failed_stage_ = earliest->verdict.stage;
     // Triggers that the hit already has, and that did not explain it, are no
     // reason to turn a candidate down.
-    for (const auto& obstacle : known_.Obstacles(Describe(fault_.program, evaluation), *fault_.pipeline)) {
+    for (const auto& obstacle : known_.Obstacles(
+             Describe(fault_.program, evaluation), *fault_.pipeline)) {
       present_.insert(obstacle.fault);
     }
     return true;
   }
 
-  bool MeetsAnotherFault(const Program& program, const Evaluation& evaluation) const {
+  bool MeetsAnotherFault(const Program& program,
+                         const Evaluation& evaluation) const {
     if (IsToldBySignature(fault_.kind)) return false;
-    return std::ranges::any_of(known_.Obstacles(Describe(program, evaluation), *fault_.pipeline),
-                               [&](const KnownFaults::Obstacle& obstacle) {
-                                 return obstacle.fault->signature == fault_.signature &&
-                                        !present_.contains(obstacle.fault);
-                               });
+    return std::ranges::any_of(
+        known_.Obstacles(Describe(program, evaluation), *fault_.pipeline),
+        [&](const KnownFaults::Obstacle& obstacle) {
+          return obstacle.fault->signature == fault_.signature &&
+                 !present_.contains(obstacle.fault);
+        });
   }
 
-  Answer Ask(const Program& program, const Evaluation& evaluation, bool check_site) {
-    if (Now() > deadline_ || MeetsAnotherFault(program, evaluation)) return Answer::kUnclear;
-    const Checked checked = checker_.Check(program, evaluation, {fault_.pipeline},
-                                           fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kNormal);
+  Answer Ask(const Program& program, const Evaluation& evaluation,
+             bool check_site) {
+    if (Now() > deadline_ || MeetsAnotherFault(program, evaluation))
+      return Answer::kUnclear;
+    const Checked checked = checker_.Check(
+        program, evaluation, {fault_.pipeline},
+        fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kNormal);
     if (checked.invalid) return Answer::kUnclear;
     const Verdict& verdict = checked.results[0].verdict;
-    if (!Shows(verdict)) return verdict.outcome == Outcome::kOk ? Answer::kCured : Answer::kUnclear;
+    if (!Shows(verdict))
+      return verdict.outcome == Outcome::kOk ? Answer::kCured
+                                             : Answer::kUnclear;
     if (!check_site || fault_.site.empty()) return Answer::kPersists;
-    return SiteOf(checker_.CheckOne(program, *fault_.pipeline, Effort::kExplain), program) == fault_.site
-               ? Answer::kPersists : Answer::kUnclear;
+    return SiteOf(checker_.CheckOne(program, *fault_.pipeline,
+                                    Effort::kExplain)) == fault_.site
+               ? Answer::kPersists
+               : Answer::kUnclear;
   }
 
-  // In a graph that still mutates, a lost write shows at whichever node reads
-  // next, and that node's converter is innocent.
-  std::string SiteOf(const Result& result, const Program& program) const {
+  // A write that misses an alias is the importer's fault, whichever converter
+  // made it.
+  std::string SiteOf(const Result& result) const {
     if (!result.departure || IsFailure(fault_.kind)) return "";
     const Departure& departure = *result.departure;
-    const bool functional = std::ranges::count(Lineage(*fault_.pipeline), &PipelineNamed("functional")) > 0;
-    const bool stale = !functional && departure.aspect == "value" && program.statements.size() > 1 &&
-                       std::ranges::any_of(program.statements, [](const Statement& s) { return s.op->Writes(); });
-    return stale ? "" : departure.converter + " " + departure.aspect;
+    return departure.through_alias
+               ? std::string(kLostWrite)
+               : departure.converter + " " + departure.aspect;
   }
 
   void Blame(const Result& explained) {
-    fault_.site = SiteOf(explained, fault_.program);
+    fault_.site = SiteOf(explained);
     std::string within = failed_stage_;
     if (explained.departure && !IsFailure(fault_.kind)) {
-      fault_.node = explained.departure->node + " (" + explained.departure->target + ")";
+      fault_.node =
+          explained.departure->node + " (" + explained.departure->target + ")";
       within = explained.departure->stage;
     }
     fault_.stage = fault_.pipeline->stage;
@@ -148,11 +174,13 @@ class Investigator {
     fault_.affected = {fault_.pipeline};
     Pipelines others = checker_.options().pipelines;
     std::erase_if(others, [&](const Pipeline* other) {
-      const bool slow = other->use == Use::kOnRequest || fault_.kind == Kind::kHang;
+      const bool slow =
+          other->use == Use::kOnRequest || fault_.kind == Kind::kHang;
       return slow || std::ranges::count(Lineage(*other), fault_.pipeline) > 0;
     });
     const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
-    for (const Result& result : checker_.Check(fault_.program, evaluation, others).results) {
+    for (const Result& result :
+         checker_.Check(fault_.program, evaluation, others).results) {
       if (Shows(result.verdict)) fault_.affected.push_back(result.pipeline);
     }
   }
@@ -160,11 +188,14 @@ class Investigator {
   void Name() {
     constexpr size_t kTitleCode = 90;
     fault_.versions = checker_.versions();
-    fault_.title = fmt::format("{}: {} for `{}`", fault_.pipeline->name, Headline(fault_),
-                               OneLine(PrintOneLine(fault_.program, fault_.device), kTitleCode));
-    const std::string content = IsToldBySignature(fault_.kind) ? fault_.signature : FormatProgram(fault_.program);
-    fault_.id = fmt::format("{}-{}-{:08x}", fault_.pipeline->name, kKindName(fault_.kind),
-                            StableHash(content) >> 32);
+    fault_.title = fmt::format(
+        "{}: {} for `{}`", fault_.pipeline->name, Headline(fault_),
+        OneLine(PrintOneLine(fault_.program, fault_.device), kTitleCode));
+    const std::string content = IsToldBySignature(fault_.kind)
+                                    ? fault_.signature
+                                    : FormatProgram(fault_.program);
+    fault_.id = fmt::format("{}-{}-{:08x}", fault_.pipeline->name,
+                            kKindName(fault_.kind), StableHash(content) >> 32);
   }
 
   Checker& checker_;
@@ -177,8 +208,11 @@ class Investigator {
 
 }  // namespace
 
-std::optional<Investigation> Investigate(Checker& checker, const KnownFaults& known, const Program& program,
-                                         const Pipeline& pipeline, Seconds deadline) {
+std::optional<Investigation> Investigate(Checker& checker,
+                                         const KnownFaults& known,
+                                         const Program& program,
+                                         const Pipeline& pipeline,
+                                         Seconds deadline) {
   return Investigator(checker, known, deadline).Run(program, pipeline);
 }
 

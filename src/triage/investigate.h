@@ -19,8 +19,11 @@ struct Investigation {
 // Reduction never steps into a trigger of `known`. Past `deadline` it settles
 // for what it has. Empty if the difference does not come back at all, so that
 // a killed worker or a stalled machine is no finding.
-std::optional<Investigation> Investigate(Checker& checker, const KnownFaults& known, const Program& program,
-                                         const Pipeline& pipeline, Seconds deadline = Seconds::max());
+std::optional<Investigation> Investigate(Checker& checker,
+                                         const KnownFaults& known,
+                                         const Program& program,
+                                         const Pipeline& pipeline,
+                                         Seconds deadline = Seconds::max());
 
 }  // namespace xf
 

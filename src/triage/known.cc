@@ -32,13 +32,16 @@ void KnownFaults::Put(Fault fault) {
   faults_.insert_or_assign(id, std::move(fault));
 }
 
-std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(const Facts& facts, const Pipeline& pipeline) const {
+std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
+    const Facts& facts, const Pipeline& pipeline) const {
   std::vector<Obstacle> obstacles;
   const Pipelines lineage = Lineage(pipeline);
   for (const auto& [id, fault] : faults_) {
-    if (std::ranges::find_first_of(lineage, fault.affected) == lineage.end()) continue;
+    if (std::ranges::find_first_of(lineage, fault.affected) == lineage.end())
+      continue;
     for (const Trigger& trigger : fault.triggers) {
-      if (auto statements = Match(trigger, facts)) obstacles.push_back({&fault, *std::move(statements)});
+      if (auto statements = Match(trigger, facts))
+        obstacles.push_back({&fault, *std::move(statements)});
     }
   }
   return obstacles;
@@ -52,23 +55,31 @@ const Fault* KnownFaults::Named(const Verdict& verdict) const {
   return nullptr;
 }
 
-bool KnownFaults::Covers(const Program& program, const Evaluation& evaluation, const Pipeline& pipeline,
+bool KnownFaults::Covers(const Program& program, const Evaluation& evaluation,
+                         const Pipeline& pipeline,
                          const Verdict& verdict) const {
   if (IsToldBySignature(verdict.kind)) return Named(verdict) != nullptr;
   return !Obstacles(Describe(program, evaluation), pipeline).empty();
 }
 
-KnownFaults::Explanation KnownFaults::Explain(Program program, Device device, const Pipeline& pipeline,
-                                              Verdict verdict, const Recheck& recheck) const {
+KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
+                                              const Pipeline& pipeline,
+                                              Verdict verdict,
+                                              const Recheck& recheck) const {
   for (Evaluation evaluation = Evaluate(program, device); evaluation.valid();) {
-    if (IsToldBySignature(verdict.kind)) return {Named(verdict), std::move(program), std::move(verdict)};
-    std::vector<Obstacle> obstacles = Obstacles(Describe(program, evaluation), pipeline);
+    if (IsToldBySignature(verdict.kind))
+      return {Named(verdict), std::move(program), std::move(verdict)};
+    std::vector<Obstacle> obstacles =
+        Obstacles(Describe(program, evaluation), pipeline);
     // A fault that stops the target cannot be what gave a wrong result.
-    std::erase_if(obstacles, [&](const Obstacle& o) { return o.fault->signature != verdict.signature; });
+    std::erase_if(obstacles, [&](const Obstacle& o) {
+      return o.fault->signature != verdict.signature;
+    });
     if (obstacles.empty()) break;
     const Obstacle& first = obstacles.front();
     std::optional<Program> cured;
-    if (!first.statements.empty()) cured = RemoveStatements(program, {first.statements.back()}, device);
+    if (!first.statements.empty())
+      cured = RemoveStatements(program, {first.statements.back()}, device);
     if (!cured) return {.fault = first.fault};
     evaluation = Evaluate(*cured, device);
     verdict = recheck(*cured, evaluation);
@@ -78,12 +89,16 @@ KnownFaults::Explanation KnownFaults::Explain(Program program, Device device, co
   return {nullptr, std::move(program), std::move(verdict)};
 }
 
-std::optional<Program> RemoveStatements(Program program, const std::vector<size_t>& statements, Device device) {
+std::optional<Program> RemoveStatements(Program program,
+                                        const std::vector<size_t>& statements,
+                                        Device device) {
   // Last first, since removing one moves only those after it.
-  for (const size_t index : std::set<size_t, std::greater<>>(statements.begin(), statements.end())) {
+  for (const size_t index :
+       std::set<size_t, std::greater<>>(statements.begin(), statements.end())) {
     Bypass(program, index);
   }
-  if (program.outputs.empty() && !program.sources.empty()) program.outputs = {program.sources[0].var};
+  if (program.outputs.empty() && !program.sources.empty())
+    program.outputs = {program.sources[0].var};
   std::optional<Generated> repaired = Repair(std::move(program), device);
   if (!repaired) return std::nullopt;
   return std::move(repaired->program);

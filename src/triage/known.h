@@ -28,14 +28,15 @@ class KnownFaults {
     std::vector<size_t> statements;  // Those that its trigger matches.
   };
   // The faults that this program would set off on the pipeline.
-  std::vector<Obstacle> Obstacles(const Facts& facts, const Pipeline& pipeline) const;
+  std::vector<Obstacle> Obstacles(const Facts& facts,
+                                  const Pipeline& pipeline) const;
 
   // The fault that the verdict's signature names, if any.
   const Fault* Named(const Verdict& verdict) const;
 
   // Whether the verdict is named, or a trigger matches. It runs nothing.
-  bool Covers(const Program& program, const Evaluation& evaluation, const Pipeline& pipeline,
-              const Verdict& verdict) const;
+  bool Covers(const Program& program, const Evaluation& evaluation,
+              const Pipeline& pipeline, const Verdict& verdict) const;
 
   // A hit is put down to a known fault only if it goes away with the trigger.
   using Recheck = std::function<Verdict(const Program&, const Evaluation&)>;
@@ -44,8 +45,8 @@ class KnownFaults {
     Program program;               // With every trigger removed.
     Verdict verdict;               // Of `program`.
   };
-  Explanation Explain(Program program, Device device, const Pipeline& pipeline, Verdict verdict,
-                      const Recheck& recheck) const;
+  Explanation Explain(Program program, Device device, const Pipeline& pipeline,
+                      Verdict verdict, const Recheck& recheck) const;
 
  private:
   std::map<std::string, Fault> faults_;
@@ -53,7 +54,9 @@ class KnownFaults {
 
 // Removes those statements, and what then fails. Empty if nothing valid is
 // left.
-std::optional<Program> RemoveStatements(Program program, const std::vector<size_t>& statements, Device device);
+std::optional<Program> RemoveStatements(Program program,
+                                        const std::vector<size_t>& statements,
+                                        Device device);
 
 }  // namespace xf
 

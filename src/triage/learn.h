@@ -17,12 +17,14 @@ enum class Answer : uint8_t {
 
 // `other_op` is set for variants that swap an op, and so are the likeliest to
 // meet a different fault.
-using Experiment = std::function<Answer(const Program&, const Evaluation&, bool other_op)>;
+using Experiment =
+    std::function<Answer(const Program&, const Evaluation&, bool other_op)>;
 
 // Starts from all that is true of `program`, and drops each fact that some
 // failing variant lacks. Runs at most `budget` experiments; facts that stay
 // untested stay in, so the trigger errs on the narrow side.
-Trigger LearnTrigger(const Program& program, Device device, const Experiment& experiment, int budget);
+Trigger LearnTrigger(const Program& program, Device device,
+                     const Experiment& experiment, int budget);
 
 }  // namespace xf
 

@@ -17,7 +17,9 @@ std::vector<Var> LooseEnds(const Program& program) {
   std::vector<Var> ends;
   for (const Statement& statement : program.statements) {
     ForEachOperand(statement, [&](Var var) { std::erase(ends, var); });
-    if (const auto end = statement.result ? statement.result : Subject(statement)) ends.push_back(*end);
+    if (const auto end =
+            statement.result ? statement.result : Subject(statement))
+      ends.push_back(*end);
   }
   return ends;
 }
@@ -29,8 +31,10 @@ Program Relevant(Program program, Device device) {
   std::vector<int> storage_of(program.VarCount(), -1);
   for (size_t i = 0; i < evaluation.steps.size(); ++i) {
     const StepInfo& step = evaluation.steps[i];
-    for (const auto& operand : step.operands) storage_of[operand.var.id] = operand.before.storage;
-    if (step.result) storage_of[program.statements[i].result->id] = step.result->storage;
+    for (const auto& operand : step.operands)
+      storage_of[operand.var.id] = operand.before.storage;
+    if (step.result)
+      storage_of[program.statements[i].result->id] = step.result->storage;
   }
   std::set<Var> vars;
   std::set<int> storages;
@@ -41,13 +45,16 @@ Program Relevant(Program program, Device device) {
   std::ranges::for_each(program.outputs, need);
   for (size_t i = program.statements.size(); i-- > 0;) {
     const Statement& statement = program.statements[i];
-    const bool writes = std::ranges::any_of(evaluation.steps[i].operands, [&](const auto& operand) {
-      return statement.op->params[operand.param].Writes() && storages.contains(operand.before.storage);
-    });
+    const bool writes = std::ranges::any_of(
+        evaluation.steps[i].operands, [&](const auto& operand) {
+          return statement.op->params[operand.param].Writes() &&
+                 storages.contains(operand.before.storage);
+        });
     if (writes || (statement.result && vars.contains(*statement.result))) {
       ForEachOperand(statement, need);
     } else {
-      program.statements.erase(program.statements.begin() + static_cast<ptrdiff_t>(i));
+      program.statements.erase(program.statements.begin() +
+                               static_cast<ptrdiff_t>(i));
     }
   }
   return program;
@@ -90,7 +97,8 @@ class Reducer {
       if (!CanSpell(statement, statement.spelling)) return std::nullopt;
     }
     Evaluation evaluation = Evaluate(program, device_);
-    return evaluation.valid() ? std::optional(std::move(evaluation)) : std::nullopt;
+    return evaluation.valid() ? std::optional(std::move(evaluation))
+                              : std::nullopt;
   }
 
   // Never returning to an earlier program is also what ends the search.
@@ -108,7 +116,8 @@ class Reducer {
   // For a program that has lost statements.
   bool TrySmaller(Program candidate) {
     if (candidate.outputs.empty()) candidate.outputs = LooseEnds(candidate);
-    if (candidate.outputs.empty() && !candidate.sources.empty()) candidate.outputs = {candidate.sources[0].var};
+    if (candidate.outputs.empty() && !candidate.sources.empty())
+      candidate.outputs = {candidate.sources[0].var};
     DropUnusedSources(candidate);
     return Try(std::move(candidate));
   }
@@ -118,9 +127,11 @@ class Reducer {
     for (size_t too_short = 0; best_.statements.size() > too_short + 2;) {
       const size_t length = (too_short + best_.statements.size()) / 2;
       Program prefix = best_;
-      while (prefix.statements.size() > length) RemoveWithDependents(prefix, prefix.statements.size() - 1);
+      while (prefix.statements.size() > length)
+        RemoveWithDependents(prefix, prefix.statements.size() - 1);
       for (const Var end : LooseEnds(prefix)) {
-        if (std::ranges::count(prefix.outputs, end) == 0) prefix.outputs.push_back(end);
+        if (std::ranges::count(prefix.outputs, end) == 0)
+          prefix.outputs.push_back(end);
       }
       if (!TrySmaller(std::move(prefix))) too_short = length;
     }
@@ -134,13 +145,15 @@ class Reducer {
     };
     // The last statement usually matters, since shorter prefixes did not do.
     std::vector<Var> candidates = best_.outputs;
-    if (const std::vector<Var> ends = LooseEnds(best_); !ends.empty() && candidates.size() > 1) {
+    if (const std::vector<Var> ends = LooseEnds(best_);
+        !ends.empty() && candidates.size() > 1) {
       candidates.insert(candidates.begin(), ends.back());
     }
     for (const Var output : candidates) {
       if (TrySmaller(Relevant(returning({output}), device_))) return;
     }
-    for (size_t i = best_.outputs.size(); i-- > 0 && best_.outputs.size() > 1;) {
+    for (size_t i = best_.outputs.size();
+         i-- > 0 && best_.outputs.size() > 1;) {
       std::vector<Var> fewer = best_.outputs;
       fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(i));
       Try(returning(std::move(fewer)));
@@ -157,7 +170,9 @@ class Reducer {
       if (can_cut && TrySmaller(Relevant(cut, device_))) continue;
       Program bypassed = best_;
       Bypass(bypassed, i);
-      if (TrySmaller(std::move(bypassed)) || (can_cut && TrySmaller(std::move(cut)))) continue;
+      if (TrySmaller(std::move(bypassed)) ||
+          (can_cut && TrySmaller(std::move(cut))))
+        continue;
       Program removed = best_;
       RemoveWithDependents(removed, i);
       if (!removed.statements.empty()) TrySmaller(std::move(removed));
@@ -171,7 +186,8 @@ class Reducer {
     for (const Edit& edit : edits) {
       Program next = candidate;
       edit(next);
-      if (FormatProgram(next) == FormatProgram(candidate) || !Validate(next)) continue;
+      if (FormatProgram(next) == FormatProgram(candidate) || !Validate(next))
+        continue;
       candidate = std::move(next);
       changed = true;
     }

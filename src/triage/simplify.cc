@@ -27,7 +27,8 @@ Edit OnSource(size_t i, Change change) {
 }
 
 // The program up to and including a statement, returning only `var`.
-std::optional<Leaf> ValueAfter(Program program, size_t statements, Var var, Device device) {
+std::optional<Leaf> ValueAfter(Program program, size_t statements, Var var,
+                               Device device) {
   program.statements.resize(statements);
   program.outputs = {var};
   Evaluation evaluation = Evaluate(program, device);
@@ -39,7 +40,9 @@ void SpellOutProperties(Program& program, size_t i, Device device) {
   for (Value& arg : program.statements[i].args) {
     ForEachLeaf(arg, [&](Value& leaf) {
       const auto* property = leaf.As<Property>();
-      const auto tensor = property != nullptr ? ValueAfter(program, i, property->of, device) : std::nullopt;
+      const auto tensor = property != nullptr
+                              ? ValueAfter(program, i, property->of, device)
+                              : std::nullopt;
       if (!tensor) return;
       using enum Property::What;
       if (property->what == kDType) {
@@ -57,8 +60,10 @@ void SpellOutProperties(Program& program, size_t i, Device device) {
 
 void AddSourceForms(size_t i, std::vector<Edit>& edits) {
   edits.push_back(OnSource(i, [](Source& s) { s.nested = false; }));
-  edits.push_back(OnSource(i, [](Source& s) { s.role = s.IsState() ? Role::kBuffer : s.role; }));
-  edits.push_back(OnSource(i, [](Source& s) { s.role = s.nested ? s.role : Role::kInput; }));
+  edits.push_back(OnSource(
+      i, [](Source& s) { s.role = s.IsState() ? Role::kBuffer : s.role; }));
+  edits.push_back(OnSource(
+      i, [](Source& s) { s.role = s.nested ? s.role : Role::kInput; }));
   edits.push_back(OnSource(i, [](Source& s) { s.subclass = false; }));
   edits.push_back(OnSource(i, [](Source& s) { s.dynamic.reset(); }));
   edits.push_back(OnSource(i, [](Source& s) { s.host = false; }));
@@ -107,7 +112,8 @@ Edit Retype(DType from, DType to) {
   };
 }
 
-void AddArgumentValues(const Statement& statement, size_t i, std::vector<Edit>& edits) {
+void AddArgumentValues(const Statement& statement, size_t i,
+                       std::vector<Edit>& edits) {
   for (size_t p = 0; p < statement.args.size(); ++p) {
     const Value& arg = statement.args[p];
     const Param& param = statement.op->params[p];
@@ -115,7 +121,8 @@ void AddArgumentValues(const Statement& statement, size_t i, std::vector<Edit>& 
       edits.push_back(OnStatement(i, [=](Statement& s) { s.args[p] = value; }));
     };
     if (arg.IsNumber() && !arg.Is<bool>()) {
-      const bool position = param.recipe.ends_with("dim") || param.recipe == "position";
+      const bool position =
+          param.recipe.ends_with("dim") || param.recipe == "position";
       if (position) set(int64_t{0});
       if (!position && !arg.Equals(int64_t{1})) set(int64_t{2});
     }
@@ -145,8 +152,9 @@ Edit Become(size_t i, const char* name, List args) {
 }  // namespace
 
 std::vector<Edit> FormEdits(const Program& program, Device device) {
-  std::vector<Edit> edits = {[](Program& p) { p.nesting = Nesting::kTuple; },
-                             [](Program& p) { p.flavor = Flavor::kPassthrough; }};
+  std::vector<Edit> edits = {
+      [](Program& p) { p.nesting = Nesting::kTuple; },
+      [](Program& p) { p.flavor = Flavor::kPassthrough; }};
   for (size_t i = 0; i < program.statements.size(); ++i) {
     const Op& op = *program.statements[i].op;
     edits.push_back(OnStatement(i, [](Statement& s) { s.submodule = false; }));
@@ -155,13 +163,17 @@ std::vector<Edit> FormEdits(const Program& program, Device device) {
     edits.emplace_back([=](Program& p) { SpellOutProperties(p, i, device); });
     edits.emplace_back([=](Program& p) {
       Statement& s = p.statements[i];
-      const std::optional<Var> written = s.op->family == Family::kOut && s.args.back().Is<Var>()
-                                             ? *s.args.back().As<Var>() : Subject(s);
+      const std::optional<Var> written =
+          s.op->family == Family::kOut && s.args.back().Is<Var>()
+              ? *s.args.back().As<Var>()
+              : Subject(s);
       if (!s.op->Writes() || !s.result || !written) return;
       Rewire(p, *std::exchange(s.result, std::nullopt), *written);
     });
     for (size_t p = 0; p < op.params.size(); ++p) {
-      if (op.params[p].optional) edits.push_back(OnStatement(i, [=](Statement& s) { s.args[p] = Absent(); }));
+      if (op.params[p].optional)
+        edits.push_back(
+            OnStatement(i, [=](Statement& s) { s.args[p] = Absent(); }));
     }
   }
   for (size_t i = 0; i < program.sources.size(); ++i) AddSourceForms(i, edits);
@@ -174,7 +186,8 @@ std::vector<Edit> FormEdits(const Program& program, Device device) {
 
 std::vector<Edit> ValueEdits(const Program& program, Device /*device*/) {
   std::vector<Edit> edits;
-  for (size_t i = 0; i < program.statements.size(); ++i) AddArgumentValues(program.statements[i], i, edits);
+  for (size_t i = 0; i < program.statements.size(); ++i)
+    AddArgumentValues(program.statements[i], i, edits);
   edits.push_back(OnShapes([](Dims& sizes) { sizes = {2}; }));
   edits.push_back(OnShapes([](Dims& sizes) {
     if (sizes.size() > 1) sizes.erase(sizes.begin());
@@ -182,7 +195,8 @@ std::vector<Edit> ValueEdits(const Program& program, Device /*device*/) {
   edits.push_back(OnShapes([](Dims& sizes) {
     if (sizes.size() > 1) sizes.pop_back();
   }));
-  edits.push_back(OnShapes([](Dims& sizes) { std::ranges::replace(sizes, 0, 2); }));
+  edits.push_back(
+      OnShapes([](Dims& sizes) { std::ranges::replace(sizes, 0, 2); }));
   for (const int64_t most : {2, 3, 4}) {
     edits.push_back(OnShapes([=](Dims& sizes) {
       for (int64_t& size : sizes) size = std::min(size, most);
@@ -198,7 +212,8 @@ std::vector<Edit> ValueEdits(const Program& program, Device /*device*/) {
       if (s.base) return;
       s.data.resize(std::clamp<int64_t>(Count(s.sizes), 1, 7));
       for (size_t k = 0; k < s.data.size(); ++k) {
-        s.data[k] = static_cast<double>(s.dtype == DType::kBool ? (k + 1) % 2 : k + 1 + (i % 3));
+        s.data[k] = static_cast<double>(
+            s.dtype == DType::kBool ? (k + 1) % 2 : k + 1 + (i % 3));
       }
     }));
   }
@@ -212,9 +227,10 @@ std::vector<Edit> OpEdits(const Program& program, Device device) {
     const Statement& statement = program.statements[i];
     const Op& op = *statement.op;
     const StepInfo& step = evaluation.steps[i];
-    const auto written = std::ranges::find_if(step.operands, [&](const StepInfo::Operand& operand) {
-      return op.params[operand.param].Writes();
-    });
+    const auto written = std::ranges::find_if(
+        step.operands, [&](const StepInfo::Operand& operand) {
+          return op.params[operand.param].Writes();
+        });
     if (op.name == "add_.Scalar" || op.name == "add.Scalar") continue;
     if (written != step.operands.end()) {
       edits.push_back(Become(i, "add_.Scalar", {written->var, int64_t{1}}));
@@ -223,7 +239,8 @@ std::vector<Edit> OpEdits(const Program& program, Device device) {
     } else if (step.operands.empty()) {
       edits.push_back(Become(i, "ones", {ToList(step.result->sizes)}));
     } else if (step.operands[0].before.storage != step.result->storage) {
-      edits.push_back(Become(i, "add.Scalar", {step.operands[0].var, int64_t{1}}));
+      edits.push_back(
+          Become(i, "add.Scalar", {step.operands[0].var, int64_t{1}}));
     } else if (op.name != "view") {
       edits.push_back(Become(i, "view", {step.operands[0].var, ToList({-1})}));
     }
@@ -233,18 +250,21 @@ std::vector<Edit> OpEdits(const Program& program, Device device) {
 
 bool CutAt(Program& program, size_t index, Device device) {
   const std::optional<Var> result = program.statements[index].result;
-  const std::optional<Leaf> value = result ? ValueAfter(program, index + 1, *result, device) : std::nullopt;
+  const std::optional<Leaf> value =
+      result ? ValueAfter(program, index + 1, *result, device) : std::nullopt;
   if (!value) return false;
   Source input{.var = *result,
                .dtype = kDTypeName.Find(value->dtype).value_or(DType::kFloat32),
                .sizes = value->shape,
                .host = device != Device::kCpu && value->device == "cpu"};
   for (const Element& element : value->values) {
-    input.data.push_back(std::visit([](auto n) { return static_cast<double>(n); }, element));
+    input.data.push_back(
+        std::visit([](auto n) { return static_cast<double>(n); }, element));
   }
   if (input.data.empty()) input.data = {0};
   program.sources.push_back(std::move(input));
-  program.statements.erase(program.statements.begin() + static_cast<ptrdiff_t>(index));
+  program.statements.erase(program.statements.begin() +
+                           static_cast<ptrdiff_t>(index));
   return true;
 }
 

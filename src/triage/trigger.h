@@ -30,8 +30,9 @@ enum class Strictness : uint8_t {
 };
 
 // The statement that fits each clause, if all of them fit.
-std::optional<std::vector<size_t>> Match(const Trigger& trigger, const Facts& facts,
-                                         Strictness strictness = Strictness::kAllFacts);
+std::optional<std::vector<size_t>> Match(
+    const Trigger& trigger, const Facts& facts,
+    Strictness strictness = Strictness::kAllFacts);
 
 // A trigger that asks for all that is true of the program.
 Trigger ExactTrigger(const Facts& facts);

@@ -21,21 +21,25 @@ constexpr Seconds kPoll{0.1};
 constexpr size_t kGrowthBeforeRefreshMb = 300;
 
 std::vector<std::string> Command(const WorkerOptions& options, int fd) {
-  std::vector<std::string> command = {options.python, DataPath("src/worker/python/main.py"),
-                                      "--fd", std::to_string(fd),
-                                      "--device", std::string(kDeviceName(options.device)),
-                                      "--pipelines", Join(NamesOf(options.pipelines), ",")};
+  std::vector<std::string> command = {
+      options.python, DataPath("src/worker/python/main.py"),
+      "--fd",         std::to_string(fd),
+      "--device",     std::string(kDeviceName(options.device)),
+      "--pipelines",  Join(NamesOf(options.pipelines), ",")};
   if (options.load_sim) {
-    command.insert(command.end(), {"--sim-library", DataPath("src/device/libsim_device.so")});
+    command.insert(command.end(),
+                   {"--sim-library", DataPath("src/device/libsim_device.so")});
   }
   return command;
 }
 
 // Python's faulthandler lists the innermost frame first.
 std::vector<Frame> FramesInLog(const std::string& log) {
-  static const std::regex kFrame(R"re(File ".*?-packages/([^"]+)", line \d+ in (\S+))re");
+  static const std::regex kFrame(
+      R"re(File ".*?-packages/([^"]+)", line \d+ in (\S+))re");
   std::vector<Frame> frames;
-  for (std::sregex_iterator it(log.begin(), log.end(), kFrame), end; it != end; ++it) {
+  for (std::sregex_iterator it(log.begin(), log.end(), kFrame), end; it != end;
+       ++it) {
     frames.push_back({.file = (*it)[1], .function = (*it)[2]});
   }
   return frames;
@@ -54,7 +58,9 @@ void Connection::Start() {
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(log_.get(), STDOUT_FILENO);
     dup2(log_.get(), STDERR_FILENO);
-    for (const char* name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "TVM_NUM_THREADS"}) setenv(name, "1", 1);
+    for (const char* name :
+         {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "TVM_NUM_THREADS"})
+      setenv(name, "1", 1);
     // Sets of names are listed in messages, which must not vary between runs.
     setenv("PYTHONHASHSEED", "0", 1);
     Exec(Command(options_, dup(channel.fd())));
@@ -71,22 +77,26 @@ std::string Connection::Log() const {
   constexpr off_t kTail = 16000;
   const off_t size = lseek(log_.get(), 0, SEEK_END);
   std::string text(std::min(size, kTail), '\0');
-  const ssize_t count = pread(log_.get(), text.data(), text.size(), size - std::ssize(text));
+  const ssize_t count =
+      pread(log_.get(), text.data(), text.size(), size - std::ssize(text));
   return text.substr(0, std::max<ssize_t>(count, 0));
 }
 
 void Connection::Break(const std::string& what) const {
   const std::string log(Trim(Log()));
-  throw HarnessError(fmt::format("the worker in {} {}{}{}", options_.python.string(), what,
+  throw HarnessError(fmt::format("the worker in {} {}{}{}",
+                                 options_.python.string(), what,
                                  log.empty() ? "" : "\n", log));
 }
 
 Json Connection::Receive(Seconds wait) {
-  while (const std::optional<std::string> line = parent_->channel().Receive(wait)) {
+  while (const std::optional<std::string> line =
+             parent_->channel().Receive(wait)) {
     // A child that dies in mid-message leaves a broken line.
     Json message = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
     if (!message.is_object()) continue;
-    if (message["event"] == "broken") Break("is broken: " + TextAt(message, "reason"));
+    if (message["event"] == "broken")
+      Break("is broken: " + TextAt(message, "reason"));
     return message;
   }
   return nullptr;
@@ -110,7 +120,8 @@ void Connection::Refresh() {
 
 Failure Connection::Death(const Json& died, const std::string& stage) {
   const int signal = died.at("signal");
-  const std::string how = signal != 0 ? SignalName(signal) : "exit code " + Dump(died.at("exit"));
+  const std::string how =
+      signal != 0 ? SignalName(signal) : "exit code " + Dump(died.at("exit"));
   Failure failure{.how = Failure::How::kCrashed,
                   .type = how,
                   .message = "the process ended with " + how,
@@ -120,7 +131,8 @@ Failure Connection::Death(const Json& died, const std::string& stage) {
   return failure;
 }
 
-std::optional<Failure> Connection::Exchange(const Json& request, Seconds timeout,
+std::optional<Failure> Connection::Exchange(const Json& request,
+                                            Seconds timeout,
                                             const Listener& listener) try {
   if (ftruncate(log_.get(), 0) != 0) Break("has lost its log");
   parent_->channel().Send(Dump(request));
@@ -136,9 +148,15 @@ std::optional<Failure> Connection::Exchange(const Json& request, Seconds timeout
         failure.message = "the worker was killed";
       } else if (ResidentMegabytes(child_) > options_.memory_limit_mb) {
         failure.type = "out of memory";
-        failure.message = fmt::format("it used over {} MB of memory", options_.memory_limit_mb);
+        failure.message = fmt::format("it used over {} MB of memory",
+                                      options_.memory_limit_mb);
       } else if (Now() - heard > timeout) {
-        failure = {Failure::How::kHung, "hang", fmt::format("no answer for {:g} s", timeout.count()), stage, {}, {}};
+        failure = {Failure::How::kHung,
+                   "hang",
+                   fmt::format("no answer for {:g} s", timeout.count()),
+                   stage,
+                   {},
+                   {}};
       } else {
         continue;
       }

@@ -13,7 +13,8 @@ namespace xf {
 
 class Connection {
  public:
-  using Listener = std::function<void(const std::string& event, const Json& message)>;
+  using Listener =
+      std::function<void(const std::string& event, const Json& message)>;
 
   explicit Connection(WorkerOptions options);
 
@@ -22,7 +23,8 @@ class Connection {
   // Sends a request and passes on its events. If the serving child dies, stays
   // silent for `timeout` or outgrows its memory, returns how, with another
   // child ready.
-  std::optional<Failure> Exchange(const Json& request, Seconds timeout, const Listener& listener);
+  std::optional<Failure> Exchange(const Json& request, Seconds timeout,
+                                  const Listener& listener);
 
   void Refresh();
 

@@ -5,7 +5,9 @@
 namespace xf {
 namespace {
 
-bool Has(const Json& json, const char* key) { return json.contains(key) && !json[key].is_null(); }
+bool Has(const Json& json, const char* key) {
+  return json.contains(key) && !json[key].is_null();
+}
 
 // The items under `key`, if it is there.
 template <typename Read>
@@ -18,7 +20,8 @@ auto ReadEach(const Json& json, const char* key, const Read& read) {
 }
 
 Element ReadElement(const Json& json) {
-  if (json.is_string()) return std::strtod(json.get<std::string>().c_str(), nullptr);
+  if (json.is_string())
+    return std::strtod(json.get<std::string>().c_str(), nullptr);
   if (json.is_number_float()) return json.get<double>();
   return json.get<int64_t>();
 }
@@ -33,18 +36,23 @@ Leaf ReadLeaf(const Json& json) {
 }
 
 Call ReadCall(const Json& json) {
-  Call call{.outputs = ReadEach(json, "outputs", ReadLeaf), .state = ReadEach(json, "state", ReadLeaf)};
+  Call call{.outputs = ReadEach(json, "outputs", ReadLeaf),
+            .state = ReadEach(json, "state", ReadLeaf)};
   if (Has(json, "structure")) call.structure = TextAt(json, "structure");
-  for (size_t i = 0; i < call.outputs.size(); ++i) call.outputs[i].name = "output " + std::to_string(i);
+  for (size_t i = 0; i < call.outputs.size(); ++i)
+    call.outputs[i].name = "output " + std::to_string(i);
   return call;
 }
 
-int LineOf(const Json& json) { return Has(json, "line") ? json["line"].get<int>() : 0; }
+int LineOf(const Json& json) {
+  return Has(json, "line") ? json["line"].get<int>() : 0;
+}
 
 }  // namespace
 
 Target ReadTarget(const Json& hello) {
-  Target target{.python = hello.at("python"), .libtorch = TextAt(hello, "libtorch")};
+  Target target{.python = hello.at("python"),
+                .libtorch = TextAt(hello, "libtorch")};
   target.versions = hello.at("packages").get<Versions>();
   target.versions["python"] = TextAt(hello, "python_version");
   target.versions["torch"] = TextAt(hello, "torch");
@@ -63,7 +71,8 @@ Target ReadTarget(const Json& hello) {
 }
 
 EagerRun ReadEager(const Json& eager) {
-  return {ReadEach(eager, "calls", ReadCall), ReadCall(eager.at("fresh")), eager.at("mutates_shared")};
+  return {ReadEach(eager, "calls", ReadCall), ReadCall(eager.at("fresh")),
+          eager.at("mutates_shared")};
 }
 
 Failure ReadFailure(const Json& error) {
@@ -72,7 +81,9 @@ Failure ReadFailure(const Json& error) {
           .stage = error.at("stage"),
           .frames = ReadEach(error, "frames",
                              [](const Json& frame) {
-                               return Frame{frame.at("file"), frame.at("function"), TextAt(frame, "code")};
+                               return Frame{frame.at("file"),
+                                            frame.at("function"),
+                                            TextAt(frame, "code")};
                              }),
           .node = TextAt(error, "node")};
 }
@@ -85,20 +96,24 @@ PipelineRun ReadRun(const Json& result) {
       .moved_to = TextAt(result, "moved_to"),
       .device_calls = ReadEach(result, "device_calls",
                                [](const Json& call) {
-                                 return DeviceCall{LineOf(call), TextAt(call, "call"), TextAt(call, "origin")};
+                                 return DeviceCall{LineOf(call),
+                                                   TextAt(call, "call"),
+                                                   TextAt(call, "origin")};
                                }),
-      .fixed_devices = ReadEach(result, "fixed_devices",
-                                [](const Json& node) {
-                                  return FixedDevice{LineOf(node), TextAt(node, "call"), TextAt(node, "node"),
-                                                     TextAt(node, "device")};
-                                }),
+      .fixed_devices = ReadEach(
+          result, "fixed_devices",
+          [](const Json& node) {
+            return FixedDevice{LineOf(node), TextAt(node, "call"),
+                               TextAt(node, "node"), TextAt(node, "device")};
+          }),
       .graph = TextAt(result, "graph")};
   if (Has(result, "skipped")) run.skipped = TextAt(result, "skipped");
   if (Has(result, "error")) run.failure = ReadFailure(result["error"]);
   if (Has(result, "departure")) {
     const Json& at = result["departure"];
-    run.departure = {TextAt(at, "node"), TextAt(at, "target"), TextAt(at, "converter"),
-                     TextAt(at, "aspect"), TextAt(at, "stage")};
+    run.departure = {TextAt(at, "node"),      TextAt(at, "target"),
+                     TextAt(at, "converter"), TextAt(at, "aspect"),
+                     TextAt(at, "stage"),     at.value("through_alias", false)};
   }
   return run;
 }

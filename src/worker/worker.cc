@@ -11,23 +11,31 @@ namespace {
 // A stage that kills the worker would kill it again for each pipeline below.
 void ShareDeath(const CheckRequest& request, CheckReply& reply) {
   const PipelineRun dead = reply.runs.back();
-  while (dead.failure->stage == "export" && reply.runs.size() < request.pipelines.size() &&
-         Lineage(*request.pipelines[reply.runs.size()]).front()->name == "export") {
+  while (dead.failure->stage == "export" &&
+         reply.runs.size() < request.pipelines.size() &&
+         Lineage(*request.pipelines[reply.runs.size()]).front()->name ==
+             "export") {
     reply.runs.push_back(dead);
     reply.costs.emplace_back(0);
   }
 }
 
 // Asks for the pipelines that `reply` lacks, until done or the child dies.
-void Ask(Connection& connection, const CheckRequest& request, CheckReply& reply) {
-  const Pipelines rest(request.pipelines.begin() + std::ssize(reply.runs), request.pipelines.end());
+void Ask(Connection& connection, const CheckRequest& request,
+         CheckReply& reply) {
+  const Pipelines rest(request.pipelines.begin() + std::ssize(reply.runs),
+                       request.pipelines.end());
   Seconds begun = Now();
   bool in_pipeline = false;
   std::optional<Failure> death = connection.Exchange(
-      {{"command", "check"}, {"source", request.source}, {"file", request.file},
-       {"pipelines", NamesOf(rest)}, {"explain", request.explain}},
+      {{"command", "check"},
+       {"source", request.source},
+       {"file", request.file},
+       {"pipelines", NamesOf(rest)},
+       {"explain", request.explain}},
       request.timeout, [&](const std::string& event, const Json& message) {
-        if (event == "invalid") reply.invalid = ReadFailure(message.at("error"));
+        if (event == "invalid")
+          reply.invalid = ReadFailure(message.at("error"));
         if (event == "eager") reply.eager = ReadEager(message);
         in_pipeline = event == "begin";
         begun = Now();
@@ -35,7 +43,8 @@ void Ask(Connection& connection, const CheckRequest& request, CheckReply& reply)
         reply.runs.push_back(ReadRun(message));
         reply.costs.emplace_back(message.at("cpu").get<double>());
       });
-  if (!death && !reply.invalid && reply.runs.size() != request.pipelines.size()) {
+  if (!death && !reply.invalid &&
+      reply.runs.size() != request.pipelines.size()) {
     throw HarnessError("the worker left a pipeline unanswered");
   }
   if (!death || reply.runs.size() == request.pipelines.size()) return;
@@ -50,7 +59,8 @@ void Ask(Connection& connection, const CheckRequest& request, CheckReply& reply)
 
 }  // namespace
 
-Worker::Worker(const WorkerOptions& options) : connection_(std::make_unique<Connection>(options)) {}
+Worker::Worker(const WorkerOptions& options)
+    : connection_(std::make_unique<Connection>(options)) {}
 
 Worker::~Worker() = default;
 
@@ -67,20 +77,28 @@ CheckReply Worker::Check(const CheckRequest& request) {
 ReproText Worker::Repro(const Pipeline& pipeline, Kind kind) {
   ReproText text;
   const auto death = connection_->Exchange(
-      {{"command", "repro"}, {"pipeline", pipeline.name}, {"kind", kKindName(kind)},
-       {"state", pipeline.promise >= Promise::kState}, {"aliasing", pipeline.promise >= Promise::kAliasing}},
+      {{"command", "repro"},
+       {"pipeline", pipeline.name},
+       {"kind", kKindName(kind)},
+       {"state", pipeline.promise >= Promise::kState},
+       {"aliasing", pipeline.promise >= Promise::kAliasing}},
       Seconds(60), [&](const std::string&, const Json& message) {
         text = {TextAt(message, "prelude"), TextAt(message, "text")};
       });
-  if (death) throw HarnessError("the worker died while writing a script: " + death->message);
+  if (death)
+    throw HarnessError("the worker died while writing a script: " +
+                       death->message);
   return text;
 }
 
 bool Worker::ScriptFails(const Path& script, Seconds timeout) {
   bool failed = false;
   const auto death = connection_->Exchange(
-      {{"command", "script"}, {"path", std::filesystem::absolute(script).string()}}, timeout,
-      [&](const std::string&, const Json& message) { failed = message.at("exit") != 0; });
+      {{"command", "script"},
+       {"path", std::filesystem::absolute(script).string()}},
+      timeout, [&](const std::string&, const Json& message) {
+        failed = message.at("exit") != 0;
+      });
   return failed || death.has_value();
 }
 

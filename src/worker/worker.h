@@ -64,7 +64,6 @@ class Worker {
   void Refresh();
 
  private:
-
   std::unique_ptr<Connection> connection_;
 };
 
