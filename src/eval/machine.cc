@@ -170,6 +170,11 @@ class Machine::Impl {
     }
   }
 
+  bool IsState(const TensorInfo& info) const {
+    return std::ranges::any_of(
+        state_, [&](Var var) { return Info(var).identity == info.identity; });
+  }
+
   // Rules about tensors as Python objects, which the printed module relies on.
   const char* CheckObjects(const Statement& statement,
                            const Rules& rules) const {
@@ -198,16 +203,23 @@ class Machine::Impl {
         return "it assigns a tensor that requires grad to integers, which only "
                "some devices allow";
     }
+    // `self.b += x` stores what the operator returns, which a subclass rewraps.
+    const bool assigns = op.family == Family::kInPlace &&
+                         !op.spellings[statement.spelling].is_expression;
+    if (assigns && has_subclass_ && rules.operands().size() > 1 &&
+        IsState(self))
+      return "it may rebind module state to a tensor subclass";
     if (op.name == "overridden" &&
         !(self.subclass && Overrides(program_.flavor))) {
       return "its operand's class overrides nothing";
     }
     if (op.family != Family::kMetadata) return nullptr;
-    const bool of_state = std::ranges::any_of(
-        state_, [&](Var var) { return Info(var).identity == self.identity; });
-    return of_state ? "it changes the metadata of module state, which the "
-                      "second call would see"
-                    : nullptr;
+    if (op.Stem() == "set_" &&
+        Info(rules.operands().back().var).dtype != self.dtype)
+      return "it sets a tensor to one of another dtype";
+    return IsState(self) ? "it changes the metadata of module state, which the "
+                           "second call would see"
+                         : nullptr;
   }
 
   // Empty if there is nothing to compare: no write, or one that initialises.

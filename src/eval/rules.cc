@@ -207,6 +207,11 @@ const char* Rules::CheckCasts(const at::Tensor& destination) const {
 }
 
 const char* Rules::Before() {
+  // The simulated device lends this process an allocator that a worker may
+  // lack.
+  if ((op_.family == Family::kCreate || op_.family == Family::kConvert) &&
+      statement_.Arg("pin_memory").Equals(true))
+    return "it pins memory, which needs an accelerator";
   // Views take no tensor memory, so the allocator's cap does not bound them.
   if (op_.Has(kPicks) && statement_.args[1].IsNumber() &&
       op_.params[1].name != "split_size" &&

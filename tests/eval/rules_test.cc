@@ -160,6 +160,10 @@ TEST(RulesTest, CopiesToTheHostWait) {
 
 TEST(RulesTest, WhatPythonWouldDoDifferently) {
   const std::string sub = "s = make_subclass(x);";
+  ExpectRule("another dtype", "set_.source_Tensor(x, h)",
+             "set_.source_Tensor(x, later)");
+  ExpectRule("pins memory", "ones([2], pin_memory=true)",
+             "ones([2], pin_memory=false)");
   ExpectRule("flat list", "getitem(x, [[[0], [1]]])", "getitem(x, [[0, 1]])");
   ExpectRule("metadata of module state", "unsqueeze_(b, 0)",
              "unsqueeze_(n, 0)");
@@ -167,6 +171,8 @@ TEST(RulesTest, WhatPythonWouldDoDifferently) {
              sub + "unsqueeze(n, 0)");
   ExpectRule("autograd records", sub + "copy_(s, p)",
              sub + "copy_(s, p) @no_grad");
+  ExpectRule("rebind", "s = make_subclass(b); add_.Tensor(b, s) @operator",
+             "s = make_subclass(b); add_.Tensor(b, s)");
   ExpectRule("only some devices", "setitem(n, [0], p)", "setitem(x, [0], p)");
   ExpectRule("overrides nothing", "subclass hook; overridden(x)",
              "subclass hook;" + sub + "overridden(s)");

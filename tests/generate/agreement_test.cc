@@ -8,8 +8,10 @@
 
 #include "src/base/data.h"
 #include "src/base/text.h"
+#include "src/eval/memory.h"
 #include "src/generate/mutator.h"
 #include "src/oracle/compare.h"
+#include "src/program/edit.h"
 #include "src/program/python.h"
 #include "src/program/text.h"
 #include "tests/generate/samples.h"
@@ -75,11 +77,12 @@ std::string Difference(const Calls& expected, const json& result) {
   return Compare(expected, calls, Promise::kAliasing).detail;
 }
 
-void ExpectAgreement(const std::vector<Generated>& samples) {
+void ExpectAgreement(const std::vector<Generated>& samples,
+                     size_t allowed_invalid = 0) {
   const std::vector<json> results = RunInPython(samples);
   ASSERT_EQ(results.size(), samples.size());
-  int invalid = 0;
-  int disagreements = 0;
+  size_t invalid = 0;
+  size_t disagreements = 0;
   for (size_t i = 0; i < samples.size(); ++i) {
     const bool raised = results[i].contains("error");
     const std::string problem =
@@ -87,6 +90,7 @@ void ExpectAgreement(const std::vector<Generated>& samples) {
                : Difference(samples[i].eager.calls, results[i]);
     if (problem.empty()) continue;
     ++(raised ? invalid : disagreements);
+    if (raised && invalid <= allowed_invalid) continue;
     ADD_FAILURE() << "in Python: " << problem << "\n"
                   << FormatProgram(samples[i].program);
   }
@@ -113,6 +117,43 @@ TEST_F(AgreementTest, SubclassesAndDynamicShapes) {
     samples.push_back(Generate(swarm, Device::kCpu, random_));
   }
   ExpectAgreement(samples);
+}
+
+// Replaces one value anywhere in the arguments, with no regard to its recipe.
+void EditBlindly(Program& program, Random& random) {
+  Statement& statement =
+      program.statements[random.Below(program.statements.size())];
+  std::vector<Value*> leaves;
+  for (Value& arg : statement.args)
+    ForEachLeaf(arg, [&](Value& leaf) { leaves.push_back(&leaf); });
+  const Var source = random.Pick(program.sources).var;
+  *random.Pick(leaves) = random.OneOf<Value>(
+      {source, source, random.Between(-3, 5), random.Between(-3, 5),
+       int64_t{300}, 0.5, -1.0, 0.1, true, false, Word::kNone,
+       static_cast<DType>(random.Below(kDTypeName.size())),
+       Property{source, Property::What::kSize, 0}});
+  statement.spelling = random.Below(statement.op->spellings.size());
+  RepairSpelling(statement);
+}
+
+// The reducer and people make edits that no recipe would. Python's bindings
+// refuse a few that ATen takes, which costs a program but raises no alarm.
+TEST_F(AgreementTest, BlindEditsThatTheRulesAccept) {
+  const Swarm swarm = Swarm::Everything();
+  std::vector<Generated> samples;
+  SetFreshMemoryByte(0x55);
+  while (samples.size() < NumberOfPrograms()) {
+    const Program original = Generate(swarm, Device::kCpu, random_).program;
+    for (int i = 0; i < 8 && !original.statements.empty(); ++i) {
+      Program edited = original;
+      EditBlindly(edited, random_);
+      Evaluation evaluation = Evaluate(edited, Device::kCpu);
+      if (evaluation.valid())
+        samples.push_back({std::move(edited), std::move(evaluation.eager)});
+    }
+  }
+  SetFreshMemoryByte(0);
+  ExpectAgreement(samples, samples.size() / 100);
 }
 
 TEST_F(AgreementTest, EverySpellingAndMutantsOfIt) {
