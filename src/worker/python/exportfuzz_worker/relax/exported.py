@@ -32,7 +32,7 @@ def _on_host(program: ExportedProgram) -> ExportedProgram:
     return hosted
 
 
-def _import(hosted: ExportedProgram) -> Any:
+def to_relax(hosted: ExportedProgram) -> Any:
     from tvm.relax.frontend.torch import from_exported_program
 
     return from_exported_program(hosted, run_ep_decomposition=False)
@@ -52,7 +52,7 @@ def _import_with_graph(program: ExportedProgram, graph: GraphModule) -> Any:
     hosted = _on_host(program)
     hosted._graph_module = graph
     hosted._graph_signature = ExportGraphSignature(program.graph_signature.input_specs, specs)
-    return _import(hosted)
+    return to_relax(hosted)
 
 
 def _case(get_program: Callable[[], ExportedProgram], trial: Trial, call: int) -> departure.Case:
@@ -80,7 +80,7 @@ def run(trial: Trial, get_program: Callable[[], ExportedProgram]) -> None:
         program = get_program()
         hosted = _on_host(program)
         with trial.stage("tvm-import"):
-            trial.reached = module = _import(hosted)
+            trial.reached = module = to_relax(hosted)
         machine = Machine(trial, module)
         calls = []
         for call in CALLS:

@@ -28,6 +28,14 @@ def dtype_name(tensor: torch.Tensor) -> str:
     return str(tensor.dtype).removeprefix("torch.")
 
 
+def compile_for_gpu(module: Any, gpu: Any) -> Any:
+    """`gpu` is a TVM target. With its architecture spelled out, the CUDA source is generated without a GPU."""
+    import tvm
+
+    target = tvm.target.Target(gpu, host="llvm")
+    return tvm.compile(module, target, relax_pipeline=tvm.relax.get_default_pipeline(target))
+
+
 class Machine:
     def __init__(self, trial: Trial, module: Any) -> None:
         import tvm
@@ -37,8 +45,7 @@ class Machine:
         self._device = tvm.cuda(0) if self._on_gpu else tvm.cpu(0)
         with trial.stage("tvm-compile"):
             if self._on_gpu:
-                target = tvm.target.Target(tvm.target.Target.from_device(self._device), host="llvm")
-                executable = tvm.compile(module, target, relax_pipeline=tvm.relax.get_default_pipeline(target))
+                executable = compile_for_gpu(module, tvm.target.Target.from_device(self._device))
             else:
                 executable = tvm.compile(module, "llvm")
             # LLVM generates the machine code only here.
