@@ -26,8 +26,9 @@ auto ReadJson(const Path& path, int format, const Read& read) {
   try {
     const Json json = Json::parse(ReadFile(path));
     if (json.at("format") != format) {
-      throw InputError(path.string() + ": this is format " + Dump(json["format"]) +
-                       ", and this release reads format " + std::to_string(format));
+      throw InputError(
+          path.string() + ": this is format " + Dump(json["format"]) +
+          ", and this release reads format " + std::to_string(format));
     }
     return read(json);
   } catch (const Json::exception& error) {
@@ -38,7 +39,8 @@ auto ReadJson(const Path& path, int format, const Read& read) {
 // The string under `key`; "" if it is missing or null.
 inline std::string TextAt(const Json& json, const char* key) {
   const auto found = json.find(key);
-  return found == json.end() || found->is_null() ? "" : found->get<std::string>();
+  return found == json.end() || found->is_null() ? ""
+                                                 : found->get<std::string>();
 }
 
 }  // namespace xf

@@ -25,7 +25,8 @@ Seconds CpuTime() {
     rusage usage{};
     getrusage(who, &usage);
     for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
-      total += static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+      total += static_cast<double>(time.tv_sec) +
+               (static_cast<double>(time.tv_usec) / 1e6);
     }
   }
   return Seconds(total);
@@ -44,15 +45,18 @@ bool Channel::Send(std::string line) const {
 std::optional<std::string> Channel::Receive(Seconds wait) {
   const Seconds deadline = Now() + wait;
   for (size_t searched = 0;;) {
-    if (const size_t end = buffer_.find('\n', searched); end != std::string::npos) {
+    if (const size_t end = buffer_.find('\n', searched);
+        end != std::string::npos) {
       std::string line = buffer_.substr(0, end);
       buffer_.erase(0, end + 1);
       return line;
     }
     searched = buffer_.size();
     pollfd waiting{.fd = fd(), .events = POLLIN};
-    const double milliseconds = std::max(0.0, (deadline - Now()).count() * 1000);
-    if (ended_ || poll(&waiting, 1, static_cast<int>(milliseconds)) <= 0) return std::nullopt;
+    const double milliseconds =
+        std::max(0.0, (deadline - Now()).count() * 1000);
+    if (ended_ || poll(&waiting, 1, static_cast<int>(milliseconds)) <= 0)
+      return std::nullopt;
     std::array<char, 1 << 16> chunk;
     const ssize_t count = read(fd(), chunk.data(), chunk.size());
     if (count > 0) buffer_.append(chunk.data(), count);
@@ -63,14 +67,16 @@ std::optional<std::string> Channel::Receive(Seconds wait) {
 Child::Child(const std::function<int(Channel&)>& body) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw HarnessError(std::string("cannot open a socket: ") + std::strerror(errno));
+    throw HarnessError(std::string("cannot open a socket: ") +
+                       std::strerror(errno));
   }
   channel_ = Channel(Descriptor(ends[0]));
   Channel theirs{Descriptor(ends[1])};
   std::fflush(nullptr);
   const pid_t parent = getpid();
   pid_ = fork();
-  if (pid_ < 0) throw HarnessError(std::string("cannot fork: ") + std::strerror(errno));
+  if (pid_ < 0)
+    throw HarnessError(std::string("cannot fork: ") + std::strerror(errno));
   if (pid_ > 0) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Ctrl-C reaches the whole group; only the first process acts on it.
@@ -97,7 +103,8 @@ Child::Exit Child::Wait() {
   while (pid_ > 0 && waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
   }
   pid_ = -1;
-  return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
+  return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)}
+                             : Exit{.code = WEXITSTATUS(status)};
 }
 
 void Exec(const std::vector<std::string>& command) {
@@ -111,7 +118,8 @@ void Exec(const std::vector<std::string>& command) {
 
 std::string SignalName(int signal) {
   const char* name = sigabbrev_np(signal);
-  return name != nullptr ? std::string("SIG") + name : "signal " + std::to_string(signal);
+  return name != nullptr ? std::string("SIG") + name
+                         : "signal " + std::to_string(signal);
 }
 
 size_t ResidentMegabytes(pid_t pid) {

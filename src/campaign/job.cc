@@ -232,8 +232,8 @@ class Job {
       if (inherited) continue;
       const Seconds begun = Now();
       Triage(candidate.program, *pipeline, verdict);
-      // Triage counts against its pipeline, or the buggiest would take all.
-      if (!options_.Repeats()) scheduler.Charge(*pipeline, Now() - begun);
+      
+      if (!options_.Repeats()) scheduler.Charge(*pipeline, (Now() - begun) * tuning::kTriageCharged);
     }
     scheduler.Charge(leader,
                      options_.Repeats() ? Seconds(leader.seconds) : cost);

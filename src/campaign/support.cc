@@ -34,18 +34,24 @@ std::vector<std::string> FormsOf(const Facts& facts) {
   return forms;
 }
 
-// The statements whose op the refusal names, if it names exactly one op.
-Facts NamedBy(const std::string& reason, const Facts& facts) {
+// The statement whose op the refusal names, if it names just one op.
+const StatementFacts* NamedBy(const std::string& reason, const Facts& facts) {
   const std::string stem = reason.substr(0, reason.find('.'));
-  Facts named;
+  const StatementFacts* named = nullptr;
   for (const StatementFacts& statement : facts.statements) {
     if (statement.op->Stem() != stem) continue;
-    if (!named.statements.empty() && named.statements[0].op != statement.op)
-      return {};
-    named.statements.push_back(statement);
+    if (named != nullptr && named->op != statement.op) return nullptr;
+    named = &statement;
   }
   return named;
 }
+
+// The op as this statement spells it; an importer may take only some spellings.
+std::string SpelledForm(const StatementFacts& statement) {
+  return statement.op->name + " " + *std::ranges::lower_bound(statement.facts, "spelled=");
+}
+
+bool IsWide(const std::string& form) { return form.starts_with("* ") || form.starts_with("module "); }
 
 int Integer(const std::string& text) {
   int value = 0;
@@ -55,9 +61,10 @@ int Integer(const std::string& text) {
 
 }  // namespace
 
-// One sighting is never enough.
-bool Support::Evidence::Explains(int count) const {
-  return count >= kTellingShare * (seen + 1);
+// A form that many ops have turns up by chance, and costs more if wrongly
+// avoided, so it needs more sightings.
+bool Support::Evidence::Explains(const std::string& form, int count) const {
+  return count >= (IsWide(form) ? 4 : 2) && count >= kTellingShare * (seen + 1);
 }
 
 bool Support::IsActive(const std::string& reason) const {
@@ -65,50 +72,72 @@ bool Support::IsActive(const std::string& reason) const {
          errors_.contains(reason.substr(kErrorMark.size()));
 }
 
+std::vector<std::string> Support::BestExplanations(const std::vector<std::string>& forms, const std::string& reason) {
+  std::multimap<int, const std::string*, std::greater<>> ranked;
+  for (const std::string& form : forms) {
+    const auto found = forms_.find(form);
+    if (found == forms_.end() || !found->second.stopped.contains(reason)) continue;
+    const int count = found->second.stopped.at(reason);
+    if (count >= 2 && count >= kTellingShare * (found->second.seen + 1)) ranked.emplace(count, &form);
+  }
+  std::vector<std::string> best;
+  for (const auto& [count, form] : ranked) {
+    if (count == ranked.begin()->first) {
+      best.push_back(*form);
+    } else {
+      // It has kept company with a better suspect, so one count was not its own.
+      --forms_[*form].stopped[reason];
+      --forms_[*form].seen;
+    }
+  }
+  return best;
+}
+
 void Support::Record(const Facts& facts, const Verdict& verdict) {
   std::vector<std::string> reasons = verdict.refused;
-  if (verdict.kind == Kind::kError)
-    reasons = {std::string(kErrorMark) + verdict.signature};
-  if (verdict.outcome == Outcome::kSkipped)
-    reasons = {verdict.detail.substr(0, verdict.detail.find(':'))};
+  if (verdict.kind == Kind::kError) reasons = {std::string(kErrorMark) + verdict.signature};
+  if (verdict.outcome == Outcome::kSkipped) reasons = {verdict.detail.substr(0, verdict.detail.find(':'))};
   const std::vector<std::string> forms = FormsOf(facts);
+  if (reasons.empty()) {
+    for (const std::string& form : forms) {
+      Evidence& evidence = forms_[form];
+      ++evidence.seen;
+      ++evidence.accepted;
+      // Coincidences would pile up without end.
+      std::erase_if(evidence.stopped, [&](const auto& entry) { return entry.second * 8 < evidence.accepted; });
+    }
+    return;
+  }
   // A program that stopped says nothing for or against its bystanders.
   std::map<std::string, std::vector<std::string>> charges;
   for (const std::string& reason : reasons) {
     std::vector<std::string> suspects;
-    std::ranges::copy_if(
-        forms, std::back_inserter(suspects), [&](const std::string& form) {
-          const auto found = forms_.find(form);
-          return found != forms_.end() &&
-                 found->second.stopped.contains(reason) &&
-                 found->second.Explains(found->second.stopped.at(reason));
-        });
-    if (suspects.empty()) {
-      const Facts named = NamedBy(reason, facts);
-      suspects = named.statements.empty() ? forms : FormsOf(named);
-      if (!named.statements.empty())
-        std::erase_if(suspects, [](const std::string& form) {
-          return form.starts_with('*');
-        });
+    if (const StatementFacts* named = NamedBy(reason, facts)) {
+      const std::string spelled = SpelledForm(*named);
+      if (spelled.ends_with("=aten")) charges["* spelled=aten"] = {"ops called through torch.ops.aten"};
+      if (forms_[spelled].accepted == 0) {
+        // Being named is as good as a second sighting.
+        ++forms_[spelled].stopped[reason];
+        ++forms_[spelled].seen;
+        suspects = {spelled};
+      } else {
+        AddForms(*named, suspects);
+        std::erase_if(suspects, IsWide);
+      }
+    } else {
+      suspects = BestExplanations(forms, reason);
     }
-    for (const std::string& form : suspects) charges[form].push_back(reason);
+    for (const std::string& form : suspects.empty() ? forms : suspects) charges[form].push_back(reason);
   }
-  for (const std::string& form : forms) {
-    const auto charged = charges.find(form);
-    if (!reasons.empty() && charged == charges.end()) continue;
+  for (const auto& [form, its_reasons] : charges) {
     Evidence& evidence = forms_[form];
     ++evidence.seen;
-    if (reasons.empty()) {
-      ++evidence.accepted;
-      // Coincidences would pile up without end.
-      std::erase_if(evidence.stopped, [&](const auto& entry) {
-        return entry.second * 8 < evidence.accepted;
-      });
-      continue;
-    }
-    for (const std::string& reason : charged->second)
-      ++evidence.stopped[reason];
+    for (const std::string& reason : its_reasons) ++evidence.stopped[reason];
   }
+}
+
+int Support::Objection(const Op& op) const {
+  return std::max(Against(op.name), Against(op.name + " spelled=" + op.spellings[0].name));
 }
 
 int Support::Against(const std::string& form) const {
@@ -116,7 +145,7 @@ int Support::Against(const std::string& form) const {
   if (found == forms_.end()) return 0;
   int most = 0;
   for (const auto& [reason, count] : found->second.stopped) {
-    if (found->second.Explains(count) && IsActive(reason))
+    if (found->second.Explains(form, count) && IsActive(reason))
       most = std::max(most, count);
   }
   return most;
@@ -145,12 +174,12 @@ int Support::Accepted(const Op& op) const {
 std::map<std::string, std::string> Support::Refusals() const {
   std::map<std::string, std::string> refusals;
   for (const auto& [form, evidence] : forms_) {
-    const size_t space = form.find(' ');
-    if (space != std::string::npos && FindOp(form.substr(0, space)) != nullptr)
-      continue;
+    const std::string op = form.substr(0, form.find(' '));
+    const bool whole_op = form == op || Contains(form, " spelled=");
+    if (!IsWide(form) && !whole_op) continue;
     for (const auto& [reason, count] : evidence.stopped) {
-      if (evidence.Explains(count) && !reason.starts_with(kErrorMark))
-        refusals[form] = reason;
+      if (!evidence.Explains(form, count) || reason.starts_with(kErrorMark)) continue;
+      refusals[form.starts_with("* ") ? form.substr(2) : ReplaceAll(form, " spelled=", "@")] = reason;
     }
   }
   return refusals;

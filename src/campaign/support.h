@@ -32,7 +32,7 @@ class Support {
   // nothing speaks against it.
   int Objection(const StatementFacts& statement) const;
   int Objection(const FactSet& whole_program) const;
-  int Objection(const Op& op) const { return Against(op.name); }
+  int Objection(const Op& op) const;  // In its canonical spelling.
 
   // How many programs with this op the pipeline has taken.
   int Accepted(const Op& op) const;
@@ -51,9 +51,12 @@ class Support {
     int accepted = 0;
     std::map<std::string, int> stopped;  // By reason.
 
-    bool Explains(int count) const;
+    bool Explains(const std::string& form, int count) const;
   };
 
+  // Those of `forms` that have most often come with the reason, if any has
+  // often enough.
+  std::vector<std::string> BestExplanations(const std::vector<std::string>& forms, const std::string& reason);
   bool IsActive(const std::string& reason) const;
   int Against(const std::string& form) const;
 

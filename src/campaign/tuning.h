@@ -17,7 +17,7 @@ inline constexpr int kRegrowths = 5;
 inline constexpr int kAttempts = 40;
 inline constexpr size_t kShortestTraced = 7;
 inline constexpr double kUntriedOpBias = 2.5;
-inline constexpr double kRefusedOpBias = 0.1;
+inline constexpr double kRefusedOpBias = 0.2;
 
 // Shares of programs that are let past what has been learned.
 inline constexpr double kRetryRefusal = 0.04;
@@ -27,6 +27,8 @@ inline constexpr double kMeetKnown = 0.06;
 
 // Time.
 inline constexpr double kRecheckShare = 0.08;  // Of a job's, at most.
+// Of triage time, against its pipeline: a fruitful one gets more, but not all.
+inline constexpr double kTriageCharged = 0.25;
 inline constexpr Seconds kJoinSlack{1};     // How far ahead a pipeline may get.
 inline constexpr Seconds kTriageGrace{20};  // Past the end of the campaign.
 inline constexpr Seconds kReportEvery{0.5};

@@ -24,6 +24,8 @@ constexpr auto kRefusals = std::to_array<std::string_view>({
     "not yet implemented",
     "not allowed",
     "currently banned",
+"this is banned",
+"not handled yet",
     "can't handle",
     "cannot handle",
     "no onnx function found",
@@ -133,6 +135,8 @@ std::string Scrub(std::string_view message) {
       {std::regex(R"(\baten(::|\.)[\w.]+)"), "OP"},
       {std::regex(R"(\b\w+\.(default|Tensor|Scalar|int|out)\w*)"), "OP"},
       {std::regex(R"('[^']*'|"[^"]*"|`[^`]*`)"), "'_'"},
+      {std::regex(R"(\('_'.*)"), "_"},
+      {std::regex(R"(\b(User output|[Nn]ode(\.meta)?|placeholder) \w+)"), "$1 _"},
       // What follows a call's bracket is a printed expression or tensor.
       {std::regex(R"(\b(R\.|T\.|FakeTensor|FunctionalTensor|tensor\().*)"),
        "..."},

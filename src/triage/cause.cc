@@ -1,6 +1,9 @@
 #include "src/triage/cause.h"
 
 #include <algorithm>
+#include <set>
+
+#include "src/base/text.h"
 
 namespace xf {
 namespace {
@@ -79,6 +82,35 @@ bool MeetsConditions(const Fault& fault, const Facts& facts) {
   });
 }
 
+// What sets a fault's triggers apart from any other: the conditions that they
+// need, and the families of their ops other than the reducer's stand-ins.
+std::set<std::string> Marks(const Fault& fault) {
+  std::set<std::string> marks;
+  for (const Trigger& trigger : fault.triggers) {
+    for (const std::string& fact : trigger.program.facts) {
+      if (!IsCommonplace(fact)) marks.insert(fact);
+    }
+    for (const Clause& clause : trigger.statements) {
+      for (const std::string& name : clause.ops) {
+        const Op* op = FindOp(name);
+        if (op != nullptr && name != "add_.Scalar") marks.emplace(kFamilyName(op->family));
+      }
+      for (const std::string& fact : clause.needed) {
+        const bool of_any_write = fact.starts_with("is=") || Contains(fact, "alias") || Contains(fact, ":written");
+        if (!of_any_write && !IsCommonplace(fact)) marks.insert(fact.substr(fact.find(':') + 1));
+      }
+    }
+  }
+  return marks;
+}
+
+// Two errors with one signature are one fault unless they have nothing in common.
+bool Resemble(const Fault& a, const Fault& b) {
+  const std::set<std::string> ours = Marks(a);
+  const std::set<std::string> theirs = Marks(b);
+  return ours.empty() || theirs.empty() || std::ranges::find_first_of(ours, theirs) != ours.end();
+}
+
 }  // namespace
 
 bool SameSymptom(Kind kind, const std::string& signature,
@@ -87,15 +119,20 @@ bool SameSymptom(Kind kind, const std::string& signature,
          signature == verdict.signature;
 }
 
-bool IsToldBySignature(Kind kind) {
-  return kind == Kind::kError || kind == Kind::kMutationTarget ||
-         kind == Kind::kBurnIn;
+bool IsToldBySignature(Kind kind, const std::string& signature) {
+  return kind == Kind::kMutationTarget || kind == Kind::kBurnIn ||
+         (kind == Kind::kError && Contains(signature, "translator.py:"));
 }
 
 bool SameCause(const Fault& a, const Fault& b) {
-  if (a.signature != b.signature || a.site != b.site) return false;
-  if (a.site.empty() && Class(a.kind) != Class(b.kind)) return false;
-  if (IsToldBySignature(a.kind) || a.site == kLostWrite) return true;
+  if (a.site != b.site) return false;
+  // A wrong graph gives a wrong value, shape or alias, or fails when it is run,
+  // depending on what follows.
+  const bool alike = a.signature == b.signature && (a.kind == b.kind || std::max(a.kind, b.kind) <= Kind::kAlias);
+  const bool fails_later = a.signature.empty() && a.kind <= Kind::kAlias && b.kind == Kind::kError && b.stage.ends_with(kWhenRun);
+  if (!alike && !fails_later) return false;
+  if (IsToldBySignature(a.kind, a.signature) || a.site == kLostWrite) return true;
+  if (alike && a.kind == Kind::kError && Resemble(a, b)) return true;
   const bool related = a.pipeline->stage == b.pipeline->stage ||
                        std::ranges::count(a.affected, b.pipeline) > 0 ||
                        std::ranges::count(b.affected, a.pipeline) > 0;
@@ -105,7 +142,7 @@ bool SameCause(const Fault& a, const Fault& b) {
   const auto covers = a.site.empty() ? Explains : MeetsConditions;
   // A fault that needs less than a known one is a new and wider fault; between
   // two findings of one campaign, it is the same fault seen more clearly.
-  return covers(a, *of_b) || (!a.known && covers(b, *of_a));
+  return covers(a, *of_b) || (alike && !a.known && covers(b, *of_a));
 }
 
 }  // namespace xf

@@ -11,13 +11,17 @@ namespace xf {
 inline constexpr std::string_view kLostWrite =
     "any in-place converter, aliases";
 
+// Ends the stage of a fault that shows only when the pipeline's result is run.
+inline constexpr std::string_view kWhenRun = ", when its result is run";
+
 // Whether the verdict looks like a fault's: the same kind,
 // and for failures and lints the same signature.
 bool SameSymptom(Kind kind, const std::string& signature,
                  const Verdict& verdict);
 
-// Whether the signature alone tells the cause.
-bool IsToldBySignature(Kind kind);
+// Whether the signature alone tells the cause: a lint's does, and that of an
+// error in one converter. Other errors surface in code that many causes reach.
+bool IsToldBySignature(Kind kind, const std::string& signature);
 
 // Whether the minimal fault `b` has the cause of the earlier fault `a`.
 bool SameCause(const Fault& a, const Fault& b);

@@ -279,6 +279,14 @@ bool IsAboutTheCall(const std::string& fact) {
          fact.find_first_of("=<") != std::string::npos;
 }
 
+bool IsCommonplace(const std::string& fact) {
+  for (const char* ending : {":float32", ":any-float", ":from-input", ":from-statement", ":has-size-1", ":rank>=2", ":returned", "used-after",
+                             "reshapes", "no-inputs", "returns-input", "returns-state", ">=0", "!=0", "=1", "=whole", "=several", "=method", "=function"}) {
+    if (fact.ends_with(ending)) return true;
+  }
+  return false;
+}
+
 bool Facts::Linked(size_t a, size_t b) const {
   const std::vector<int>& mine = statements[a].storages;
   return std::ranges::find_first_of(mine, statements[b].storages) != mine.end();

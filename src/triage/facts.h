@@ -34,6 +34,10 @@ struct Facts {
 // means something only for ops that are called alike.
 bool IsAboutTheCall(const std::string& fact);
 
+// Whether most plain programs have the fact, the reducer's among them, so that
+// a minimal program having it is no sign that it matters.
+bool IsCommonplace(const std::string& fact);
+
 // `evaluation` is that of `program`, and valid.
 Facts Describe(const Program& program, const Evaluation& evaluation);
 

@@ -40,6 +40,24 @@ std::string Headline(const Fault& fault) {
   }
 }
 
+// What the reducer could not take away, and the statements do not show.
+std::string Circumstances(const Program& program) {
+  std::vector<std::string> notes;
+  const std::vector<std::string> names = VarNames(program);
+  for (const Source& source : program.sources) {
+    std::string note = source.dtype == DType::kFloat32 ? "" : fmt::format(" {}", kDTypeName(source.dtype));
+    if (source.sizes.empty()) note += " 0-dim";
+    if (Count(source.sizes) == 0) note += " empty";
+    if (!program.IsPlain(source)) note += source.base ? " shared" : " strided";
+    if (source.dynamic) note += " dynamic";
+    if (source.subclass) note += " subclass";
+    if (!note.empty()) notes.push_back(names[source.var.id] + note);
+  }
+  if (std::ranges::any_of(program.statements, &Statement::no_grad)) notes.emplace_back("under no_grad");
+  if (std::ranges::any_of(program.statements, &Statement::submodule)) notes.emplace_back("in a submodule");
+  return notes.empty() ? "" : " (" + OneLine(Join(notes, ", "), 60) + ")";
+}
+
 class Investigator {
  public:
   Investigator(Checker& checker, const KnownFaults& known, Seconds deadline)
@@ -116,7 +134,7 @@ class Investigator {
 
   bool MeetsAnotherFault(const Program& program,
                          const Evaluation& evaluation) const {
-    if (IsToldBySignature(fault_.kind)) return false;
+    if (IsToldBySignature(fault_.kind, fault_.signature)) return false;
     return std::ranges::any_of(
         known_.Obstacles(Describe(program, evaluation), *fault_.pipeline),
         [&](const KnownFaults::Obstacle& obstacle) {
@@ -166,7 +184,7 @@ class Investigator {
     if (within == "tvm-import") fault_.stage = "TVM's importer";
     if (within == "tvm-compile") fault_.stage = "TVM's compiler";
     if (within == "tvm-run") fault_.stage = "TVM, between import and run";
-    if (within == "run") fault_.stage += ", when its result is run";
+    if (within == "run") fault_.stage += kWhenRun;
   }
 
   // Descendants inherit it; others may share the code at fault.
@@ -188,10 +206,9 @@ class Investigator {
   void Name() {
     constexpr size_t kTitleCode = 90;
     fault_.versions = checker_.versions();
-    fault_.title = fmt::format(
-        "{}: {} for `{}`", fault_.pipeline->name, Headline(fault_),
-        OneLine(PrintOneLine(fault_.program, fault_.device), kTitleCode));
-    const std::string content = IsToldBySignature(fault_.kind)
+    fault_.title = fmt::format("{}: {} for `{}`{}", fault_.pipeline->name, Headline(fault_),
+        OneLine(PrintOneLine(fault_.program, fault_.device), kTitleCode), Circumstances(fault_.program));
+    const std::string content = IsToldBySignature(fault_.kind, fault_.signature)
                                     ? fault_.signature
                                     : FormatProgram(fault_.program);
     fault_.id = fmt::format("{}-{}-{:08x}", fault_.pipeline->name,

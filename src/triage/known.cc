@@ -48,17 +48,14 @@ std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
 }
 
 const Fault* KnownFaults::Named(const Verdict& verdict) const {
-  if (!IsToldBySignature(verdict.kind)) return nullptr;
   for (const auto& [id, fault] : faults_) {
     if (SameSymptom(fault.kind, fault.signature, verdict)) return &fault;
   }
   return nullptr;
 }
 
-bool KnownFaults::Covers(const Program& program, const Evaluation& evaluation,
-                         const Pipeline& pipeline,
-                         const Verdict& verdict) const {
-  if (IsToldBySignature(verdict.kind)) return Named(verdict) != nullptr;
+bool KnownFaults::Covers(const Program& program, const Evaluation& evaluation, const Pipeline& pipeline, const Verdict& verdict) const {
+  if (!verdict.signature.empty()) return Named(verdict) != nullptr;
   return !Obstacles(Describe(program, evaluation), pipeline).empty();
 }
 
@@ -67,7 +64,7 @@ KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
                                               Verdict verdict,
                                               const Recheck& recheck) const {
   for (Evaluation evaluation = Evaluate(program, device); evaluation.valid();) {
-    if (IsToldBySignature(verdict.kind))
+    if (IsToldBySignature(verdict.kind, verdict.signature))
       return {Named(verdict), std::move(program), std::move(verdict)};
     std::vector<Obstacle> obstacles =
         Obstacles(Describe(program, evaluation), pipeline);

@@ -31,10 +31,8 @@ class KnownFaults {
   std::vector<Obstacle> Obstacles(const Facts& facts,
                                   const Pipeline& pipeline) const;
 
-  // The fault that the verdict's signature names, if any.
-  const Fault* Named(const Verdict& verdict) const;
-
-  // Whether the verdict is named, or a trigger matches. It runs nothing.
+  // Whether the verdict has a known signature, or if it has none, whether a
+  // trigger matches. It runs nothing, so it is quick and errs toward yes.
   bool Covers(const Program& program, const Evaluation& evaluation,
               const Pipeline& pipeline, const Verdict& verdict) const;
 
@@ -49,7 +47,9 @@ class KnownFaults {
                       Verdict verdict, const Recheck& recheck) const;
 
  private:
-  std::map<std::string, Fault> faults_;
+  const Fault* Named(const Verdict& verdict) const;
+
+std::map<std::string, Fault> faults_;
 };
 
 // Removes those statements, and what then fails. Empty if nothing valid is

@@ -87,17 +87,19 @@ class Learner {
     for (Trial& variant : variants_) {
       if (variant.swapped == statement) swaps.push_back(&variant);
     }
-    if (swaps.empty()) return;
-    std::iter_swap(swaps.begin(),
-                   std::ranges::min_element(swaps, {}, [&](const Trial* v) {
-                     return Lost(*v).size();
-                   }));
+    // Many faults show only through a write that does something when repeated.
+    const int slack = program_.statements[statement].op->Writes() ? 1 : 0;
+    for (int near = 0; near <= slack && near < std::ssize(swaps); ++near) {
+      std::iter_swap(swaps.begin() + near, std::min_element(swaps.begin() + near, swaps.end(), [&](const Trial* a, const Trial* b) {
+        return Lost(*a).size() < Lost(*b).size();
+      }));
+    }
     std::vector<std::string>& ops = trigger_.statements[statement].ops;
     std::set<const Op*> asked;
     int cured = 0;
     for (Trial* variant : swaps) {
       const Op* op = variant->program.statements[statement].op;
-      if (cured > std::ssize(ops) || std::ssize(asked) >= kOpTries ||
+      if (cured > std::ssize(ops) + slack || std::ssize(asked) >= kOpTries ||
           budget_ <= 0)
         return;
       if (!asked.insert(op).second) continue;
@@ -122,9 +124,7 @@ class Learner {
     Trial* best = nullptr;
     int best_score = 0;
     for (Trial& variant : variants_) {
-      const bool other_op =
-          variant.swapped && !trigger_.statements[*variant.swapped].ops.empty();
-      if (variant.tried || other_op || budget_ <= 0) continue;
+      if (variant.tried || variant.swapped || budget_ <= 0) continue;
       const Claims lost = Lost(variant);
       const auto implies = [&](const Claims& cure) {
         return std::ranges::includes(lost, cure);
@@ -152,7 +152,12 @@ class Learner {
   Trigger Conclude() {
     std::vector<Claims> cures;
     cures.reserve(cures_.size());
-    for (const Trial* cure : cures_) cures.push_back(Lost(*cure));
+    for (const Trial* cure : cures_) {
+      Claims lost = Lost(*cure);
+      const auto common = [](const Claim& claim) { return IsCommonplace(claim.second); };
+      if (!std::ranges::all_of(lost, common)) std::erase_if(lost, common);
+      cures.push_back(std::move(lost));
+    }
     Claims needed;
     for (const Claims& cure : cures) {
       const bool minimal =
@@ -169,12 +174,9 @@ class Learner {
     for (size_t i = 0; i <= trigger_.statements.size(); ++i)
       clause(i).facts.clear();
     for (const auto& [index, fact] : held_) {
-      // Such a fact says no more than the op does, unless it was seen to
-      // matter.
-      const bool implied =
-          IsAboutTheCall(fact) && !needed.contains({index, fact}) &&
-          (clause(index).ops.empty() || !CanLose({index, fact}));
-      if (implied) continue;
+      // Such facts say no more than the op does, unless they were seen to matter.
+      const bool implied = IsCommonplace(fact) || (IsAboutTheCall(fact) && (clause(index).ops.empty() || !CanLose({index, fact})));
+      if (implied && !needed.contains({index, fact})) continue;
       clause(index).facts.push_back(fact);
       const bool names_kind =
           fact.starts_with("is=") && clause(index).ops.empty();

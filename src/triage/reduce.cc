@@ -5,7 +5,7 @@
 #include <span>
 
 #include "src/program/edit.h"
-#include "src/program/spelling.h"
+
 #include "src/program/text.h"
 #include "src/triage/simplify.h"
 
@@ -88,15 +88,8 @@ class Reducer {
  private:
   // Empty unless it is well formed and runs.
   std::optional<Evaluation> Validate(const Program& program) const {
-    Program earlier;
-    for (const Source& source : program.sources) {
-      if (SourceProblem(earlier, source)) return std::nullopt;
-      earlier.sources.push_back(source);
-    }
-    for (const Statement& statement : program.statements) {
-      if (!CanSpell(statement, statement.spelling)) return std::nullopt;
-    }
-    Evaluation evaluation = Evaluate(program, device_);
+    if (!HasSoundForm(program)) return std::nullopt;
+Evaluation evaluation = Evaluate(program, device_);
     return evaluation.valid() ? std::optional(std::move(evaluation))
                               : std::nullopt;
   }

@@ -1,6 +1,7 @@
 #include "src/triage/simplify.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "src/eval/evaluate.h"
@@ -101,17 +102,6 @@ Edit OnShapes(Change change) {
   };
 }
 
-Edit Retype(DType from, DType to) {
-  return [=](Program& program) {
-    for (Source& source : program.sources) {
-      if (source.dtype == from) source.dtype = to;
-    }
-    for (Statement& statement : program.statements) {
-      std::ranges::replace(statement.args, Value(from), Value(to));
-    }
-  };
-}
-
 void AddArgumentValues(const Statement& statement, size_t i,
                        std::vector<Edit>& edits) {
   for (size_t p = 0; p < statement.args.size(); ++p) {
@@ -151,6 +141,28 @@ Edit Become(size_t i, const char* name, List args) {
 
 }  // namespace
 
+Edit Retype(DType from, DType to) {
+  return [=](Program& program) {
+    for (Source& source : program.sources) {
+      if (source.dtype == from) source.dtype = to;
+    }
+    for (Statement& statement : program.statements) {
+      std::ranges::replace(statement.args, Value(from), Value(to));
+    }
+  };
+}
+
+bool HasSoundForm(const Program& program) {
+  Program earlier;
+  for (const Source& source : program.sources) {
+    if (SourceProblem(earlier, source)) return false;
+    earlier.sources.push_back(source);
+  }
+  return std::ranges::all_of(program.statements, [](const Statement& statement) {
+    return CanSpell(statement, statement.spelling);
+  });
+}
+
 std::vector<Edit> FormEdits(const Program& program, Device device) {
   std::vector<Edit> edits = {
       [](Program& p) { p.nesting = Nesting::kTuple; },
@@ -177,6 +189,18 @@ std::vector<Edit> FormEdits(const Program& program, Device device) {
     }
   }
   for (size_t i = 0; i < program.sources.size(); ++i) AddSourceForms(i, edits);
+  // A wrong write is shown most plainly by returning what was written to.
+  edits.emplace_back([=](Program& p) {
+    const Evaluation evaluation = Evaluate(p, device);
+    if (!evaluation.valid() || p.outputs.size() != 1 || p.FindSource(p.outputs[0]) != nullptr) return;
+    std::map<int, Var> owners;
+    for (size_t i = 0; i < evaluation.steps.size(); ++i) {
+      for (const StepInfo::Operand& operand : evaluation.steps[i].operands) {
+        const Var owner = owners.try_emplace(operand.before.storage, operand.var).first->second;
+        if (p.statements[i].op->params[operand.param].Writes() && p.FindSource(owner) != nullptr) p.outputs = {owner};
+      }
+    }
+  });
   // Last, because a parameter must stop being one first.
   for (size_t i = 0; i < program.statements.size(); ++i) {
     edits.push_back(OnStatement(i, [](Statement& s) { s.no_grad = false; }));

@@ -10,6 +10,7 @@
 #include "src/program/edit.h"
 #include "src/program/spelling.h"
 #include "src/program/text.h"
+#include "src/triage/simplify.h"
 
 namespace xf {
 namespace {
@@ -85,6 +86,14 @@ std::vector<Variant> DrawVariants(const Program& program, Device device) {
   };
   for (const bool fed : {true, false}) {
     for (const bool feeding : {true, false}) add(Embed(program, fed, feeding));
+  }
+  // Tensors that must agree in dtype can change it only together.
+  for (size_t i = 0; i < kDTypeName.size(); ++i) {
+    for (const DType to : {DType::kFloat64, DType::kFloat16, DType::kInt32}) {
+      Program retyped = program;
+      Retype(static_cast<DType>(i), to)(retyped);
+      if (HasSoundForm(retyped)) add({.program = std::move(retyped)});
+    }
   }
   for (int i = 0; i < kDraws; ++i) {
     if (auto varied = Vary(program, device, random))

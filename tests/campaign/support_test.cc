@@ -1,0 +1,128 @@
+#include "src/campaign/support.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "src/campaign/scheduler.h"
+#include "src/campaign/supply.h"
+#include "src/generate/liveness.h"
+#include "tests/support/seeded_test.h"
+#include "tests/triage/programs.h"
+
+namespace xf {
+namespace {
+
+// A made-up target. It refuses every fourth op by name, and bfloat16 and
+// submodules with messages that name nothing.
+Verdict Fussy(const Facts& facts) {
+  Verdict verdict{.outcome = Outcome::kUnsupported};
+  for (const StatementFacts& statement : facts.statements) {
+    if (statement.op->index % 4 == 3)
+      verdict.refused.push_back(statement.op->name);
+  }
+  for (const char* fact : {"self:bfloat16", "submodule"}) {
+    const bool present =
+        std::ranges::any_of(facts.statements, [&](const StatementFacts& s) {
+          return std::ranges::binary_search(s.facts, fact);
+        });
+    if (present && verdict.refused.empty())
+      verdict.refused = {std::string("no ") + fact};
+  }
+  return verdict.refused.empty() ? Verdict() : verdict;
+}
+
+class SupplyTest : public SeededTest {
+ protected:
+  KnownFaults faults_;
+  Supply supply_{PipelineNamed("decomposed"), Device::kCpu, faults_};
+};
+
+TEST_F(SupplyTest, LearnsWhatIsRefusedAndKeepsTheRest) {
+  constexpr int kLearning = 1200;
+  constexpr int kMeasured = 300;
+  int refused = 0;
+  for (int i = 0; i < kLearning + kMeasured; ++i) {
+    const Candidate candidate = supply_.Next(random_);
+    const Verdict verdict = Fussy(candidate.facts);
+    supply_.support().Record(candidate.facts, verdict);
+    refused +=
+        i >= kLearning && verdict.outcome == Outcome::kUnsupported ? 1 : 0;
+  }
+  EXPECT_LT(refused, kMeasured / 10);
+  std::vector<std::string> idle;
+  for (const Op& op : AllOps()) {
+    if (op.index % 4 != 3 && supply_.support().Accepted(op) == 0)
+      idle.push_back(op.name);
+  }
+  EXPECT_LE(idle.size(), AllOps().size() / 20) << testing::PrintToString(idle);
+  EXPECT_TRUE(supply_.support().Refusals().contains("submodule"));
+
+  const Path file = Path(testing::TempDir()) / "support.tsv";
+  supply_.support().Save(file);
+  Support reloaded;
+  reloaded.Load(file);
+  EXPECT_EQ(reloaded.Refusals(), supply_.support().Refusals());
+}
+
+TEST_F(SupplyTest, SteersAroundATriggerWithoutBanningItsOps) {
+  const Trigger trigger{
+      .statements = {
+          {.facts = {"is=view"}},
+          {.ops = {"copy_"}, .facts = {"self:alias"}, .links = {0}}}};
+  faults_.Put({.id = "f",
+               .pipeline = &PipelineNamed("functional"),
+               .affected = {&PipelineNamed("functional")},
+               .triggers = {trigger}});
+  int triggered = 0;
+  int copies = 0;
+  size_t statements = 0;
+  size_t live = 0;
+  for (int i = 0; i < 200; ++i) {
+    const auto [program, evaluation, facts] = supply_.Next(random_);
+    EXPECT_FALSE(evaluation.eager.mutates_shared);
+    triggered += Match(trigger, facts) ? 1 : 0;
+    for (size_t s = 0; s < program.statements.size(); ++s, ++statements) {
+      copies += program.statements[s].op->name == "copy_" ? 1 : 0;
+      live += IsLive(program, evaluation, s, Device::kCpu) ? 1 : 0;
+    }
+  }
+  EXPECT_LE(triggered, 4);
+  EXPECT_GE(copies, 20);
+  EXPECT_GE(live * 100, statements * 70);
+  RecordProperty("live_percent", static_cast<int>(live * 100 / statements));
+}
+
+TEST(SupportTest, AnErrorIsAvoidedOnlyWhileItIsOnTheList) {
+  const Facts facts = FactsOf(WithTwoInputs("v = flip(x, [0])\nreturn v"));
+  Support support;
+  for (int i = 0; i < 3; ++i) {
+    support.Record(facts, {.outcome = Outcome::kDiffers,
+                           .kind = Kind::kError,
+                           .signature = "KeyError in f"});
+  }
+  EXPECT_EQ(support.Objection(OpNamed("flip")), 0);
+  support.AvoidErrors({"KeyError in f"});
+  EXPECT_GT(support.Objection(OpNamed("flip")), 0);
+  EXPECT_TRUE(support.Refusals().empty());
+}
+
+TEST(SchedulerTest, StarvesNoPipeline) {
+  const Pipelines pipelines = DefaultPipelines(Use::kCampaigns);
+  Scheduler scheduler(pipelines);
+  EXPECT_FALSE(scheduler.EachHasRun());
+  std::map<const Pipeline*, double> spent;
+  for (int i = 0; i < 2000; ++i) {
+    const Pipeline& next = scheduler.Neediest();
+    const double cost = std::max(next.seconds, 0.03);
+    scheduler.Charge(next, Seconds(cost));
+    spent[&next] += cost;
+  }
+  ASSERT_EQ(spent.size(), pipelines.size());
+  const auto [least, most] = std::ranges::minmax_element(spent, {}, &decltype(spent)::value_type::second);
+  EXPECT_LT(most->second, 5 * least->second);
+}
+
+}  // namespace
+}  // namespace xf

@@ -1,0 +1,145 @@
+#include "src/oracle/compare.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "src/oracle/oracle.h"
+
+namespace xf {
+namespace {
+
+using testing::HasSubstr;
+
+// Returns a view of its input, and has a buffer.
+Calls Sound() {
+  const Call call{
+      .structure = "(*,)",
+      .outputs = {{"output 0", "float32", {2}, "cpu", {1.0, 2.0}, 0}},
+      .state = {{"input 0", "float32", {2}, "cpu", {1.0, 2.0}, 0},
+                {"b0", "int64", {}, "cpu", {int64_t{7}}, 1}}};
+  return {call, call};
+}
+
+template <typename Spoil>
+Kind KindAfter(Spoil spoil, Promise promise = Promise::kAliasing) {
+  Calls actual = Sound();
+  spoil(actual[1]);
+  return Compare(Sound(), actual, promise).kind;
+}
+
+TEST(CompareTest, NamesEachKindOfDifference) {
+  EXPECT_EQ(KindAfter([](Call&) {}), Kind::kNone);
+  EXPECT_EQ(KindAfter([](Call& c) { c.structure = "[*]"; }), Kind::kStructure);
+  EXPECT_EQ(KindAfter([](Call& c) { c.outputs.clear(); }), Kind::kStructure);
+  EXPECT_EQ(KindAfter([](Call& c) { c.outputs[0].dtype = "float64"; }),
+            Kind::kDType);
+  EXPECT_EQ(KindAfter([](Call& c) { c.outputs[0].shape = {1, 2}; }),
+            Kind::kShape);
+  EXPECT_EQ(KindAfter([](Call& c) { c.outputs[0].device = "sim"; }),
+            Kind::kDevice);
+  EXPECT_EQ(KindAfter([](Call& c) {
+              c.outputs[0].values[1] = std::nextafter(2.0, 3);
+            }),
+            Kind::kValue);
+  EXPECT_EQ(KindAfter([](Call& c) { c.state[1].values[0] = int64_t{8}; }),
+            Kind::kState);
+  EXPECT_EQ(KindAfter([](Call& c) { c.state[0].shape = {2, 1}; }),
+            Kind::kState);
+  EXPECT_EQ(KindAfter([](Call& c) { c.outputs[0].storage = 2; }), Kind::kAlias);
+  EXPECT_EQ(KindAfter([](Call& c) { c.state[1].storage = 0; }), Kind::kAlias);
+}
+
+TEST(CompareTest, TheEarliestKindWinsAcrossCalls) {
+  Calls actual = Sound();
+  actual[0].outputs[0].values[0] = 9.0;
+  actual[1].outputs[0].dtype = "int32";
+  const Verdict verdict = Compare(Sound(), actual, Promise::kAliasing);
+  EXPECT_EQ(verdict.kind, Kind::kDType);
+  EXPECT_EQ(verdict.detail, "output 0 in call 2: expected float32, got int32");
+}
+
+TEST(CompareTest, HoldsAPipelineOnlyToItsPromise) {
+  EXPECT_EQ(
+      KindAfter([](Call& c) { c.outputs[0].storage = 2; }, Promise::kState),
+      Kind::kNone);
+  EXPECT_EQ(KindAfter([](Call& c) { c.state[1].values[0] = int64_t{8}; },
+                      Promise::kOutputs),
+            Kind::kNone);
+}
+
+bool Equal(Element expected, Element actual, const char* dtype,
+           Precision precision = Precision::kExact) {
+  const auto calls = [&](Element value) {
+    return Calls{{.outputs = {{"output 0", dtype, {}, "cpu", {value}}}}};
+  };
+  return !Compare(calls(expected), calls(actual), Promise::kOutputs, precision)
+              .differs();
+}
+
+TEST(CompareTest, NumbersAreExact) {
+  EXPECT_TRUE(Equal(std::nan(""), std::nan(""), "float32"));
+  EXPECT_TRUE(Equal(0.0, -0.0, "float32"));
+  EXPECT_FALSE(Equal(std::nan(""), 0.0, "float32"));
+  EXPECT_FALSE(Equal(INFINITY * 1.0, -INFINITY * 1.0, "float32"));
+  EXPECT_FALSE(Equal(int64_t{1} << 60, (int64_t{1} << 60) + 1, "int64"));
+}
+
+TEST(CompareTest, AUsersModuleMayRoundWithinItsDType) {
+  EXPECT_TRUE(Equal(84.0, 84.00024, "float32", Precision::kRounded));
+  EXPECT_FALSE(Equal(84.0, 84.25, "float32", Precision::kRounded));
+  EXPECT_FALSE(
+      Equal(0.1, static_cast<double>(0.1F), "float64", Precision::kRounded));
+  EXPECT_FALSE(
+      Equal(int64_t{1000000}, int64_t{1000001}, "int64", Precision::kRounded));
+}
+
+class JudgeTest : public testing::Test {
+ protected:
+  Verdict On(const char* pipeline) const {
+    return Judge(PipelineNamed(pipeline), eager_, run_);
+  }
+
+  EagerRun eager_{Sound(), Sound()[1], false};
+  PipelineRun run_{.calls = Sound()};
+};
+
+TEST_F(JudgeTest, StatelessPipelinesAreHeldAgainstAFreshModule) {
+  eager_.calls[1].outputs[0].values[0] = 5.0;
+  EXPECT_EQ(On("relax").outcome, Outcome::kOk);
+  EXPECT_EQ(On("export").kind, Kind::kValue);
+}
+
+TEST_F(JudgeTest, SharedMutationIsSkippedOnlyWhereItIsNotPromised) {
+  eager_.mutates_shared = true;
+  EXPECT_EQ(On("decomposed").outcome, Outcome::kSkipped);
+  EXPECT_EQ(On("export").outcome, Outcome::kOk);
+}
+
+TEST_F(JudgeTest, AWrongPremiseIsNotThePipelinesFault) {
+  run_.calls[0].outputs[0].values[0] = 5.0;
+  run_.premise = Sound();
+  EXPECT_EQ(On("relax-fx").kind, Kind::kValue);
+  run_.premise = run_.calls;
+  EXPECT_EQ(On("relax-fx").outcome, Outcome::kSkipped);
+}
+
+TEST_F(JudgeTest, EverythingMustArriveOnTheNewDevice) {
+  run_.moved_to = "sim";
+  EXPECT_EQ(On("moved").kind, Kind::kDevice);
+}
+
+TEST_F(JudgeTest, OnlyADeviceThatTheSourceLeavesOpenIsBurntIn) {
+  run_ = {.fixed_devices = {{3, "ones", "ones.default", "cpu"}}};
+  run_.device_calls = {
+      {3, "ones", "named"}, {4, "ones", "default"}, {3, "zeros", "default"}};
+  EXPECT_EQ(On("portable").outcome, Outcome::kOk);
+  run_.device_calls[0].origin = "default";
+  EXPECT_THAT(On("portable").signature, HasSubstr("default device"));
+  run_.device_calls[0].origin = "tensor";
+  EXPECT_THAT(On("portable").signature, HasSubstr("a tensor"));
+}
+
+}  // namespace
+}  // namespace xf

@@ -1,0 +1,98 @@
+#include "src/triage/reduce.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "src/generate/generator.h"
+#include "tests/support/seeded_test.h"
+#include "tests/triage/programs.h"
+
+namespace xf {
+namespace {
+
+bool Has(const Program& program, const Evaluation& evaluation,
+         const std::string& op, const FactSet& wanted) {
+  return std::ranges::any_of(Describe(program, evaluation).statements,
+                             [&](const StatementFacts& s) {
+                               return (op.empty() || s.op->name == op) &&
+                                      std::ranges::includes(s.facts, wanted);
+                             });
+}
+
+class ReduceTest : public SeededTest {
+ protected:
+  // The minima of generated programs for which the predicate holds.
+  std::vector<Program> Minima(const Predicate& predicate, size_t count) {
+    std::vector<Program> minima;
+    while (minima.size() < count) {
+      const Program program =
+          Generate(Swarm::Draw(random_), Device::kCpu, random_).program;
+      const Evaluation evaluation = Evaluate(program, Device::kCpu);
+      if (!evaluation.valid() || !predicate(program, evaluation)) continue;
+      std::set<std::string> seen;
+      minima.push_back(Reduce(
+          program, Device::kCpu, [&](const Program& p, const Evaluation& e) {
+            const std::string text = FormatProgram(p);
+            EXPECT_TRUE(seen.insert(text).second) << text;
+            EXPECT_TRUE(
+                Evaluate(ParseProgram(text, "candidate").program, Device::kCpu)
+                    .valid())
+                << text;
+            return predicate(p, e);
+          }));
+      EXPECT_TRUE(
+          predicate(minima.back(), Evaluate(minima.back(), Device::kCpu)));
+    }
+    return minima;
+  }
+};
+
+TEST_F(ReduceTest, KeepsOnlyTheStatementThatMatters) {
+  const auto casts = [](const Program& p, const Evaluation& e) {
+    return Has(p, e, "copy_", {"mixed-dtypes"});
+  };
+  for (const Program& minimum : Minima(casts, 12)) {
+    EXPECT_EQ(minimum.statements.size(), 1) << FormatProgram(minimum);
+    EXPECT_EQ(minimum.outputs.size(), 1);
+    EXPECT_LE(minimum.sources.size(), 2);
+  }
+}
+
+TEST_F(ReduceTest, MostHitsOfOneCauseEndAsOneProgram) {
+  const auto through_select = [](const Program& p, const Evaluation& e) {
+    return Has(p, e, "", {"seen-through-alias", "via=select.int"});
+  };
+  std::multiset<std::string> bodies;
+  for (const Program& minimum : Minima(through_select, 12)) {
+    EXPECT_LE(minimum.statements.size(), 3) << FormatProgram(minimum);
+    const std::string text = FormatProgram(minimum);
+    bodies.insert(text.substr(text.find("v0 =")));
+  }
+  EXPECT_GE(bodies.count(
+                "v0 = select.int(x0, 0, 0)\nadd_.Scalar(v0, 1)\nreturn x0\n"),
+            6)
+      << testing::PrintToString(bodies);
+}
+
+TEST_F(ReduceTest, ShedsEveryTraitThatIsNotNeeded) {
+  const Program program = ParseProgram(R"(xf 1
+    buffer b float16 [3, 4] strides=[1, 5] offset=2 data=[0.5, 3] @nested
+    input x int32 [2] data=[4] next=[5]
+    u = add.Scalar(x, 3, alpha=2) @function @keywords
+    v = flip(b, [-1]) @function @no_grad @submodule
+    return u, v @dict)",
+                                       "test.xf")
+                              .program;
+  const Program minimum =
+      Reduce(program, Device::kCpu, [](const Program& p, const Evaluation& e) {
+        return Has(p, e, "flip", {});
+      });
+  EXPECT_EQ(FormatProgram(minimum),
+            "xf 1\ninput x0 float32 [2] data=[1, 2]\nv0 = flip(x0, "
+            "[-1])\nreturn v0\n");
+}
+
+}  // namespace
+}  // namespace xf

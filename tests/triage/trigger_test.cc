@@ -1,0 +1,155 @@
+// Learning, matching and grouping, with predicates in place of a target.
+
+#include "src/triage/trigger.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "src/base/errors.h"
+#include "src/triage/cause.h"
+#include "src/triage/known.h"
+#include "src/triage/learn.h"
+#include "tests/triage/programs.h"
+
+namespace xf {
+namespace {
+
+// A made-up fault: some statement, of `op` if one is given, has the fact.
+struct Flaw {
+  std::string op;
+  std::string fact;
+
+  bool In(const Program& program) const {
+    return std::ranges::any_of(
+        FactsOf(program).statements, [&](const StatementFacts& s) {
+          return (op.empty() || s.op->name == op) &&
+                 std::ranges::binary_search(s.facts, fact);
+        });
+  }
+
+  Fault Learn(const std::string& body) const {
+    const Pipeline* pipeline = &PipelineNamed("functional");
+    Fault fault{.id = op + fact,
+                .program = WithTwoInputs(body),
+                .pipeline = pipeline,
+                .kind = Kind::kValue,
+                .title = "a title",
+                .affected = {pipeline}};
+    EXPECT_TRUE(In(fault.program));
+    fault.triggers = {LearnTrigger(
+        fault.program, Device::kCpu,
+        [&](const Program& p, const Evaluation&, bool) {
+          return In(p) ? Answer::kPersists : Answer::kCured;
+        },
+        40)};
+    return fault;
+  }
+};
+
+bool Matches(const Fault& fault, const std::string& body) {
+  return Match(fault.triggers[0], FactsOf(WithTwoInputs(body))).has_value();
+}
+
+const Flaw kNegativeSelect{"select.int", "index<0"};
+const Flaw kThroughUnfold{"", "via=unfold"};
+constexpr const char* kSelectsLast = "v = select.int(x, 0, -1)\nreturn v";
+constexpr const char* kWritesWindows =
+    "v = unfold(x, 1, 1, 2)\nadd_.Scalar(v, 1)\nreturn x";
+
+TEST(TriggerTest, KeepsTheArgumentThatMattersAndDropsTheRest) {
+  const Fault fault = kNegativeSelect.Learn(kSelectsLast);
+  EXPECT_TRUE(Matches(fault,
+                      "u = to.dtype(y, int32)\nv = select.int(u, 1, -2) "
+                      "@function\nw = neg(v)\nreturn w"));
+  EXPECT_FALSE(Matches(fault, "v = select.int(x, 0, 1)\nreturn v"));
+  EXPECT_FALSE(Matches(fault, "v = narrow(x, 0, -1, 1)\nreturn v"));
+}
+
+TEST(TriggerTest, GeneralisesTheWriteButNotTheView) {
+  const Fault fault = kThroughUnfold.Learn(kWritesWindows);
+  EXPECT_TRUE(
+      Matches(fault, "v = unfold(y, 1, 2, 3)\nneg_(x)\nzero_(v)\nreturn y"));
+  EXPECT_FALSE(Matches(fault, "v = unfold(y, 1, 2, 3)\nzero_(x)\nreturn v"))
+      << "another storage";
+  EXPECT_FALSE(Matches(fault, "v = t(y)\nzero_(v)\nreturn y"));
+}
+
+TEST(CauseTest, JoinsHitsOfOneFlawAndNoOthers) {
+  const Fault first = kThroughUnfold.Learn(kWritesWindows);
+  EXPECT_TRUE(SameCause(
+      first,
+      kThroughUnfold.Learn("v = unfold(x, 0, 1, 1)\nneg_(v)\nreturn x")));
+  EXPECT_FALSE(SameCause(
+      first, Flaw{"", "via=t"}.Learn("v = t(x)\nadd_.Scalar(v, 1)\nreturn x")));
+  EXPECT_FALSE(SameCause(first, kNegativeSelect.Learn(kSelectsLast)));
+}
+
+TEST(CauseTest, TellsTwoFaultsOfOneConverterApart) {
+  Fault cast = Flaw{"copy_", "mixed-dtypes"}.Learn(
+      "v = to.dtype(y, int32)\ncopy_(x, v)\nreturn x");
+  Fault broadcast = Flaw{"copy_", "mixed-shapes"}.Learn(
+      "v = select.int(y, 0, 0)\ncopy_(x, v)\nreturn x");
+  cast.site = broadcast.site = "_copy_ value";
+  EXPECT_FALSE(SameCause(cast, broadcast));
+  EXPECT_TRUE(SameCause(cast, cast));
+}
+
+class KnownTest : public testing::Test {
+ protected:
+  KnownTest() { known_.Put(kNegativeSelect.Learn(kSelectsLast)); }
+
+  KnownFaults::Explanation Explain(const std::string& body,
+                                   const std::vector<Flaw>& flaws) const {
+    const Verdict wrong = Verdict::Differs(Kind::kValue, "");
+    return known_.Explain(
+        WithTwoInputs(body), Device::kCpu, PipelineNamed("relax"), wrong,
+        [&](const Program& p, const Evaluation&) {
+          return std::ranges::any_of(flaws,
+                                     [&](const Flaw& f) { return f.In(p); })
+                     ? wrong
+                     : Verdict();
+        });
+  }
+
+  KnownFaults known_;
+};
+
+TEST_F(KnownTest, ATriggerAppliesToItsPipelineAndThoseBelow) {
+  const Facts facts = FactsOf(WithTwoInputs(kSelectsLast));
+  EXPECT_EQ(known_.Obstacles(facts, PipelineNamed("relax")).size(), 1);
+  EXPECT_TRUE(known_.Obstacles(facts, PipelineNamed("export")).empty());
+  EXPECT_TRUE(known_.Obstacles(facts, PipelineNamed("relax-raw")).empty());
+}
+
+TEST_F(KnownTest, ANewFaultDoesNotHideBehindAKnownOne) {
+  const std::string both =
+      "u = select.int(y, 0, -1)\nv = unfold(x, 1, 1, 2)\nneg_(v)\nreturn x, u";
+  EXPECT_NE(Explain(both, {kNegativeSelect}).fault, nullptr);
+  const auto rest = Explain(both, {kNegativeSelect, kThroughUnfold});
+  EXPECT_EQ(rest.fault, nullptr);
+  EXPECT_TRUE(kThroughUnfold.In(rest.program));
+  EXPECT_FALSE(kNegativeSelect.In(rest.program));
+}
+
+TEST(StoredFaultTest, ReadsBackWholeAndNamesADamagedFile) {
+  const Fault fault = kThroughUnfold.Learn(kWritesWindows);
+  const Path folder = Path(testing::TempDir()) / "fault";
+  WriteFile(folder / "program.xf", FormatProgram(fault.program));
+  WriteFile(folder / "finding.json", FaultJson(fault));
+  EXPECT_EQ(FaultJson(ReadFault(folder)), FaultJson(fault));
+  for (const char* damaged :
+       {"{", "{\"format\": 2}", "{\"format\": 1, \"device\": \"tpu\"}"}) {
+    WriteFile(folder / "finding.json", damaged);
+    try {
+      ReadFault(folder);
+      ADD_FAILURE() << damaged;
+    } catch (const InputError& error) {
+      EXPECT_TRUE(std::string(error.what())
+                      .starts_with((folder / "finding.json").string()));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace xf
