@@ -141,13 +141,8 @@ Store::Filed Store::File(Investigation investigation, Checker& checker) {
     fs::rename(draft, FolderOf(id));
   } else {
     Fault joined = ReadFault(FolderOf(id));
-    joined.hits += fault.hits;
-    joined.triggers.push_back(std::move(fault.triggers[0]));
-    for (const Pipeline* pipeline : fault.affected) {
-      if (std::ranges::count(joined.affected, pipeline) == 0)
-        joined.affected.push_back(pipeline);
-    }
-    WriteFile(FolderOf(id) / "finding.json", FaultJson(joined));
+    Absorb(joined, fault);
+WriteFile(FolderOf(id) / "finding.json", FaultJson(joined));
   }
   Announce("changed " + id);
   return {id, is_new};

@@ -26,6 +26,7 @@ constexpr auto kRefusals = std::to_array<std::string_view>({
     "currently banned",
 "this is banned",
 "not handled yet",
+"is not accepted",
     "can't handle",
     "cannot handle",
     "no onnx function found",
@@ -137,6 +138,7 @@ std::string Scrub(std::string_view message) {
       {std::regex(R"('[^']*'|"[^"]*"|`[^`]*`)"), "'_'"},
       {std::regex(R"(\('_'.*)"), "_"},
       {std::regex(R"(\b(User output|[Nn]ode(\.meta)?|placeholder) \w+)"), "$1 _"},
+      {std::regex(R"(\{[^{}]*\}?)"), "_"},
       // What follows a call's bracket is a printed expression or tensor.
       {std::regex(R"(\b(R\.|T\.|FakeTensor|FunctionalTensor|tensor\().*)"),
        "..."},

@@ -26,6 +26,9 @@ bool IsToldBySignature(Kind kind, const std::string& signature);
 // Whether the minimal fault `b` has the cause of the earlier fault `a`.
 bool SameCause(const Fault& a, const Fault& b);
 
+// Adds the hits, pipelines and triggers of another fault with the same cause.
+void Absorb(Fault& fault, const Fault& other);
+
 }  // namespace xf
 
 #endif  // EXPORTFUZZ_SRC_TRIAGE_CAUSE_H_
