@@ -1,14 +1,13 @@
 #include "src/campaign/job.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "src/base/json.h"
 #include "src/campaign/native_lane.h"
 #include "src/campaign/scheduler.h"
-#include "src/campaign/supply.h"
-#include "src/campaign/support_cache.h"
+#include "src/campaign/traced_lane.h"
 #include "src/campaign/triage_desk.h"
-#include "src/program/text.h"
 
 namespace xf {
 namespace {
@@ -43,8 +42,10 @@ class Job {
       Report(false);
     }
     Report(true);
+    if (!options_.Repeats()) lane_->SaveSupport();
   }
 
+ private:
   void Report(bool last) {
     if (last || Now() > saved_ + tuning::kSaveEvery) {
       saved_ = Now();
@@ -57,23 +58,6 @@ class Job {
     }
   }
 
-  // Jobs and later campaigns learn from each other through the cache.
-  void ShareSupport(bool save) {
-    shared_ = Now();
-    if (options_.Repeats()) return;
-    for (auto& [pipeline, supply] : supplies_) {
-      if (IsNative(*pipeline)) continue;
-      const Path file = SupportFile(checker_, *pipeline);
-      supply.support().Load(file);
-      try {
-        if (save) supply.support().Save(file);
-      } catch (const HarnessError&) {
-        return;  // A cache that cannot be written costs only learning again.
-      }
-    }
-  }
-
- private:
   // Books the time since the last call to an activity, and returns it.
   Seconds Book(const std::string& activity) {
     const Seconds spent = Now() - std::exchange(booked_, Now());
@@ -95,8 +79,7 @@ class Job {
         continue;
       }
       pipelines_.push_back(pipeline);
-      supplies_.try_emplace(pipeline, *pipeline, checker_.device(),
-                            store_.faults());
+
       tally_.pipelines[std::string(pipeline->name)];
     }
     std::ranges::sort(pipelines_);
@@ -107,7 +90,8 @@ class Job {
                          skipped.begin()->second);
     for (const Pipeline* pipeline : pipelines_)
       RequireHealthy(checker_, *pipeline);
-    ShareSupport(false);
+    lane_.emplace(checker_, store_.faults(), pipelines_, random_);
+    if (!options_.Repeats()) lane_->LoadSupport();
     int turn = 0;
     for (const auto& [id, fault] : store_.faults().faults()) {
       if (fault.known && turn++ % options_.jobs == plan_.number)
@@ -118,15 +102,13 @@ class Job {
   }
 
   void TakeInChanges() {
-    if (Now() > shared_ + tuning::kShareSupportEvery) ShareSupport(true);
+    if (!options_.Repeats() && Now() > shared_ + tuning::kShareSupportEvery) {
+      lane_->SaveSupport();
+      shared_ = Now();
+    }
     store_.Refresh();
-    if (std::exchange(revision_, store_.revision()) == store_.revision())
-      return;
-    std::set<std::string> errors;
-    for (const auto& [id, fault] : store_.faults().faults())
-      errors.insert(fault.signature);
-    for (auto& [pipeline, supply] : supplies_)
-      supply.support().AvoidErrors(errors);
+    if (std::exchange(revision_, store_.revision()) != store_.revision())
+      lane_->AvoidErrors();
   }
 
   // Spread out, so that a short campaign still fuzzes.
@@ -173,70 +155,46 @@ class Job {
     }
   }
 
-  // Ancestors cost little, since their stages run anyway.
-  Pipelines Route(const Pipeline& leader, const Candidate& candidate,
-                  const Scheduler& scheduler) const {
+  void TracedRound(const Pipeline& leader, Scheduler& scheduler) {
+    const std::vector<Candidate> programs =
+        lane_->Draw(leader, plan_.programs - made_);
+    // Ancestors cost little, since their stages run anyway.
     const Pipelines lineage = Lineage(leader);
+    const auto joins = [&](const Pipeline* pipeline) {
+      return std::ranges::count(lineage, pipeline) == 0;
+    };
     Pipelines route;
     std::ranges::copy_if(
         pipelines_, std::back_inserter(route), [&](const Pipeline* pipeline) {
-          if (std::ranges::count(lineage, pipeline) > 0) return true;
-          return !RunsInBulk(*pipeline) && scheduler.HasRoom(*pipeline) &&
-                 supplies_.at(pipeline).Takes(candidate);
+          return !joins(pipeline) ||
+                 (!RunsInBulk(*pipeline) && scheduler.HasRoom(*pipeline) &&
+                  lane_->Takes(*pipeline, programs));
         });
-    return route;
-  }
+    Seconds cost = Book("generate");
+    TracedLane::Round round = lane_->Check(programs, route);
+    cost += Book("check");
+    made_ += round.tally.programs;
+    tally_ += round.tally;
 
-  void WatchHealth(const Pipeline& pipeline, bool ok) {
-    int& streak = streaks_[&pipeline];
-    streak = ok ? 0 : streak + 1;
-    if (streak < tuning::kSuspiciousStreak) return;
-    RequireHealthy(checker_, pipeline);
-    streak = 0;
-  }
-
-  void TracedRound(const Pipeline& leader, Scheduler& scheduler) {
-    const Candidate candidate = supplies_.at(&leader).Next(random_);
-    const Pipelines route = Route(leader, candidate, scheduler);
-    const Seconds generating = Book("generate");
-    const Checked checked =
-        checker_.Check(candidate.program, candidate.evaluation, route);
-    ++made_;
-    tally_ += {.programs = 1,
-               .traced = 1,
-               .invalid = checked.invalid ? 1 : 0,
-               .statements = std::ssize(candidate.program.statements),
-               .digest = StableHash(FormatProgram(candidate.program))};
     // The leader pays for the stages that it needs, and the others for their
     // own.
-    Seconds cost = generating + Book("check");
-    if (checked.invalid) WatchHealth(leader, false);
-    const Pipelines lineage = Lineage(leader);
-    Pipelines differing;
-    for (const auto& [pipeline, verdict, own_cost, graph, departure] :
-         checked.results) {
-      tally_.pipelines[std::string(pipeline->name)].Count(verdict);
-      supplies_.at(pipeline).support().Record(candidate.facts, verdict);
-      WatchHealth(*pipeline, verdict.outcome == Outcome::kOk);
-      if (std::ranges::count(lineage, pipeline) == 0) {
-        scheduler.Charge(*pipeline, options_.Repeats()
-                                        ? Seconds(pipeline->seconds)
-                                        : own_cost);
-        cost -= own_cost;
-      }
-      if (!verdict.differs()) continue;
-      const bool inherited =
-          std::ranges::find_first_of(differing, Lineage(*pipeline)) !=
-          differing.end();
-      differing.push_back(pipeline);
-      if (inherited) continue;
-      const Seconds begun = Now();
-      Triage(candidate.program, *pipeline, verdict);
-      
-      if (!options_.Repeats()) scheduler.Charge(*pipeline, (Now() - begun) * tuning::kTriageCharged);
+    const auto charge = [&](const Pipeline& pipeline, Seconds measured) {
+      scheduler.Charge(pipeline,
+                       options_.Repeats()
+                           ? Seconds(pipeline.seconds) * programs.size()
+                           : measured);
+    };
+    for (const Pipeline* pipeline : route | std::views::filter(joins)) {
+      charge(*pipeline, round.costs[pipeline]);
+      cost -= round.costs[pipeline];
     }
-    scheduler.Charge(leader,
-                     options_.Repeats() ? Seconds(leader.seconds) : cost);
+    charge(leader, cost);
+    for (const auto& [program, pipeline, verdict] : round.differences) {
+      const Seconds begun = Now();
+      Triage(program, *pipeline, verdict);
+      if (!options_.Repeats())
+        scheduler.Charge(*pipeline, (Now() - begun) * tuning::kTriageCharged);
+    }
   }
 
   const CampaignOptions& options_;
@@ -247,8 +205,7 @@ class Job {
   TriageDesk desk_;
   Random random_;
   Pipelines pipelines_;
-  std::map<const Pipeline*, Supply> supplies_;
-  std::map<const Pipeline*, int> streaks_;
+  std::optional<TracedLane> lane_;
   std::vector<std::string> to_recheck_;
   Tally tally_;  // Since the last report.
   int64_t made_ = 0;
@@ -267,9 +224,7 @@ void RunJob(const CampaignOptions& options, const JobPlan& plan, Store& store,
             const Channel& supervisor) {
   Json last = {{"done", true}};
   try {
-    Job job(options, plan, store, supervisor);
-    job.Run();
-    job.ShareSupport(true);
+    Job(options, plan, store, supervisor).Run();
   } catch (const InputError& error) {
     last = {{"bad_input", error.what()}};
   } catch (const std::exception& error) {

@@ -125,27 +125,32 @@ Store::Filed Store::File(Investigation investigation, Checker& checker) {
   // Writing takes a while, so it happens outside the lock, and the question is
   // asked again inside.
   Path draft;
-  if (const Fault* same = WithSameCause(fault)) {
-    FileKnown(*same, "", checker);
-  } else {
-    draft = Draft(fault, investigation.graph, checker);
+  Fault written = fault;
+  const Fault* twin = WithSameCause(fault);
+  if (twin != nullptr && !HasFinding(twin->id)) {
+    written.id = twin->id;
+    written.known = true;
+    written.description = twin->description;
+    written.link = twin->link;
+    Absorb(written, *twin);
   }
+  if (twin == nullptr || written.known)
+    draft = Draft(written, investigation.graph, checker);
   const FileLock lock(folder_ / kScratch / "lock");
   Refresh();
   const Fault* same = WithSameCause(fault);
-  const std::string id = same != nullptr ? same->id : fault.id;
+  const std::string id =
+      same != nullptr && HasFinding(same->id) ? same->id : written.id;
   const bool is_new = !HasFinding(id);
   if (is_new) {
-    // Its twin was a known fault that another job has just found fixed.
-    if (draft.empty()) draft = Draft(fault, investigation.graph, checker);
     fs::rename(draft, FolderOf(id));
   } else {
     Fault joined = ReadFault(FolderOf(id));
     Absorb(joined, fault);
-WriteFile(FolderOf(id) / "finding.json", FaultJson(joined));
+    WriteFile(FolderOf(id) / "finding.json", FaultJson(joined));
   }
   Announce("changed " + id);
-  return {id, is_new};
+  return {id, is_new && !written.known};
 }
 
 void Store::AddHits(const Hits& hits) {

@@ -34,6 +34,10 @@ class Supply {
   // Whether a program made for another pipeline suits this one too.
   bool Takes(const Candidate& candidate) const;
 
+  // Whether it also has no op that the pipeline has yet to take, while the
+  // pipeline is one that refuses ops.
+  bool IsLikelyToPass(const Candidate& candidate) const;
+
  private:
   // What one program is let off. Without these, a wrong lesson or too wide a
   // trigger would never be found out.

@@ -48,10 +48,13 @@ const StatementFacts* NamedBy(const std::string& reason, const Facts& facts) {
 
 // The op as this statement spells it; an importer may take only some spellings.
 std::string SpelledForm(const StatementFacts& statement) {
-  return statement.op->name + " " + *std::ranges::lower_bound(statement.facts, "spelled=");
+  return statement.op->name + " " +
+         *std::ranges::lower_bound(statement.facts, "spelled=");
 }
 
-bool IsWide(const std::string& form) { return form.starts_with("* ") || form.starts_with("module "); }
+bool IsWide(const std::string& form) {
+  return form.starts_with("* ") || form.starts_with("module ");
+}
 
 int Integer(const std::string& text) {
   int value = 0;
@@ -72,20 +75,24 @@ bool Support::IsActive(const std::string& reason) const {
          errors_.contains(reason.substr(kErrorMark.size()));
 }
 
-std::vector<std::string> Support::BestExplanations(const std::vector<std::string>& forms, const std::string& reason) {
+std::vector<std::string> Support::BestExplanations(
+    const std::vector<std::string>& forms, const std::string& reason) {
   std::multimap<int, const std::string*, std::greater<>> ranked;
   for (const std::string& form : forms) {
     const auto found = forms_.find(form);
-    if (found == forms_.end() || !found->second.stopped.contains(reason)) continue;
+    if (found == forms_.end() || !found->second.stopped.contains(reason))
+      continue;
     const int count = found->second.stopped.at(reason);
-    if (count >= 2 && count >= kTellingShare * (found->second.seen + 1)) ranked.emplace(count, &form);
+    if (count >= 2 && count >= kTellingShare * (found->second.seen + 1))
+      ranked.emplace(count, &form);
   }
   std::vector<std::string> best;
   for (const auto& [count, form] : ranked) {
     if (count == ranked.begin()->first) {
       best.push_back(*form);
     } else {
-      // It has kept company with a better suspect, so one count was not its own.
+      // It has kept company with a better suspect, so one count was not its
+      // own.
       --forms_[*form].stopped[reason];
       --forms_[*form].seen;
     }
@@ -95,8 +102,10 @@ std::vector<std::string> Support::BestExplanations(const std::vector<std::string
 
 void Support::Record(const Facts& facts, const Verdict& verdict) {
   std::vector<std::string> reasons = verdict.refused;
-  if (verdict.kind == Kind::kError) reasons = {std::string(kErrorMark) + verdict.signature};
-  if (verdict.outcome == Outcome::kSkipped) reasons = {verdict.detail.substr(0, verdict.detail.find(':'))};
+  if (verdict.kind == Kind::kError)
+    reasons = {std::string(kErrorMark) + verdict.signature};
+  if (verdict.outcome == Outcome::kSkipped)
+    reasons = {verdict.detail.substr(0, verdict.detail.find(':'))};
   const std::vector<std::string> forms = FormsOf(facts);
   if (reasons.empty()) {
     for (const std::string& form : forms) {
@@ -104,7 +113,9 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
       ++evidence.seen;
       ++evidence.accepted;
       // Coincidences would pile up without end.
-      std::erase_if(evidence.stopped, [&](const auto& entry) { return entry.second * 8 < evidence.accepted; });
+      std::erase_if(evidence.stopped, [&](const auto& entry) {
+        return entry.second * 8 < evidence.accepted;
+      });
     }
     return;
   }
@@ -114,7 +125,8 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
     std::vector<std::string> suspects;
     if (const StatementFacts* named = NamedBy(reason, facts)) {
       const std::string spelled = SpelledForm(*named);
-      if (spelled.ends_with("=aten")) charges["* spelled=aten"] = {"ops called through torch.ops.aten"};
+      if (spelled.ends_with("=aten"))
+        charges["* spelled=aten"] = {"ops called through torch.ops.aten"};
       if (forms_[spelled].accepted == 0) {
         // Being named is as good as a second sighting.
         ++forms_[spelled].stopped[reason];
@@ -127,7 +139,8 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
     } else {
       suspects = BestExplanations(forms, reason);
     }
-    for (const std::string& form : suspects.empty() ? forms : suspects) charges[form].push_back(reason);
+    for (const std::string& form : suspects.empty() ? forms : suspects)
+      charges[form].push_back(reason);
   }
   for (const auto& [form, its_reasons] : charges) {
     Evidence& evidence = forms_[form];
@@ -137,7 +150,8 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
 }
 
 int Support::Objection(const Op& op) const {
-  return std::max(Against(op.name), Against(op.name + " spelled=" + op.spellings[0].name));
+  return std::max(Against(op.name),
+                  Against(op.name + " spelled=" + op.spellings[0].name));
 }
 
 int Support::Against(const std::string& form) const {
@@ -178,8 +192,11 @@ std::map<std::string, std::string> Support::Refusals() const {
     const bool whole_op = form == op || Contains(form, " spelled=");
     if (!IsWide(form) && !whole_op) continue;
     for (const auto& [reason, count] : evidence.stopped) {
-      if (!evidence.Explains(form, count) || reason.starts_with(kErrorMark)) continue;
-      refusals[form.starts_with("* ") ? form.substr(2) : ReplaceAll(form, " spelled=", "@")] = reason;
+      if (!evidence.Explains(form, count) || reason.starts_with(kErrorMark))
+        continue;
+      refusals[form.starts_with("* ") ? form.substr(2)
+                                      : ReplaceAll(form, " spelled=", "@")] =
+          reason;
     }
   }
   return refusals;

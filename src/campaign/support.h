@@ -56,7 +56,8 @@ class Support {
 
   // Those of `forms` that have most often come with the reason, if any has
   // often enough.
-  std::vector<std::string> BestExplanations(const std::vector<std::string>& forms, const std::string& reason);
+  std::vector<std::string> BestExplanations(
+      const std::vector<std::string>& forms, const std::string& reason);
   bool IsActive(const std::string& reason) const;
   int Against(const std::string& form) const;
 

@@ -19,6 +19,14 @@ inline constexpr size_t kShortestTraced = 7;
 inline constexpr double kUntriedOpBias = 2.5;
 inline constexpr double kRefusedOpBias = 0.2;
 
+// Packs.
+inline constexpr double kLargestPack = 8;
+inline constexpr double kSplitPacks =
+    0.3;                                   // The share that may need splitting.
+inline constexpr double kPackMemory = 30;  // In programs.
+inline constexpr double kGoAlone = 0.1;
+inline constexpr int kFussy = 30;  // Refused ops, past which new ones go alone.
+
 // Shares of programs that are let past what has been learned.
 inline constexpr double kRetryRefusal = 0.04;
 inline constexpr double kThinEvidence = 2;

@@ -93,11 +93,15 @@ std::set<std::string> Marks(const Fault& fault) {
     for (const Clause& clause : trigger.statements) {
       for (const std::string& name : clause.ops) {
         const Op* op = FindOp(name);
-        if (op != nullptr && name != "add_.Scalar") marks.emplace(kFamilyName(op->family));
+        if (op != nullptr && name != "add_.Scalar")
+          marks.emplace(kFamilyName(op->family));
       }
       for (const std::string& fact : clause.needed) {
-        const bool of_any_write = fact.starts_with("is=") || Contains(fact, "alias") || Contains(fact, ":written");
-        if (!of_any_write && !IsCommonplace(fact)) marks.insert(fact.substr(fact.find(':') + 1));
+        const bool of_any_write = fact.starts_with("is=") ||
+                                  Contains(fact, "alias") ||
+                                  Contains(fact, ":written");
+        if (!of_any_write && !IsCommonplace(fact))
+          marks.insert(fact.substr(fact.find(':') + 1));
       }
     }
   }
@@ -106,16 +110,20 @@ std::set<std::string> Marks(const Fault& fault) {
 
 // Then the call is misread, whichever op it is a call of.
 bool NeedsKeywords(const Fault& fault) {
-  return !fault.triggers.empty() && std::ranges::any_of(fault.triggers[0].statements, [](const Clause& clause) {
-    return std::ranges::count(clause.needed, "keywords") > 0;
-  });
+  return !fault.triggers.empty() &&
+         std::ranges::any_of(
+             fault.triggers[0].statements, [](const Clause& clause) {
+               return std::ranges::count(clause.needed, "keywords") > 0;
+             });
 }
 
-// Two errors with one signature are one fault unless they have nothing in common.
+// Two errors with one signature are one fault unless they have nothing in
+// common.
 bool Resemble(const Fault& a, const Fault& b) {
   const std::set<std::string> ours = Marks(a);
   const std::set<std::string> theirs = Marks(b);
-  return ours.empty() || theirs.empty() || std::ranges::find_first_of(ours, theirs) != ours.end();
+  return ours.empty() || theirs.empty() ||
+         std::ranges::find_first_of(ours, theirs) != ours.end();
 }
 
 }  // namespace
@@ -135,20 +143,27 @@ void Absorb(Fault& fault, const Fault& other) {
   constexpr size_t kOpsToWiden = 5;
   fault.hits += other.hits;
   for (const Pipeline* pipeline : other.affected) {
-    if (std::ranges::count(fault.affected, pipeline) == 0) fault.affected.push_back(pipeline);
+    if (std::ranges::count(fault.affected, pipeline) == 0)
+      fault.affected.push_back(pipeline);
   }
-  fault.triggers.insert(fault.triggers.end(), other.triggers.begin(), other.triggers.end());
+  fault.triggers.insert(fault.triggers.end(), other.triggers.begin(),
+                        other.triggers.end());
 
   // If many ops have needed the very same thing, that thing is the trigger.
   const Trigger latest = fault.triggers.back();
   if (latest.statements.size() != 1 || latest.statements[0].ops.empty()) return;
   FactSet needed = latest.statements[0].needed;
-  std::erase_if(needed, [](const std::string& fact) { return IsCommonplace(fact) || IsAboutTheCall(fact); });
-  const auto agreeing = std::ranges::count_if(fault.triggers, [&](const Trigger& trigger) {
-    return trigger.statements.size() == 1 && std::ranges::includes(trigger.statements[0].needed, needed);
+  std::erase_if(needed, [](const std::string& fact) {
+    return IsCommonplace(fact) || IsAboutTheCall(fact);
   });
+  const auto agreeing =
+      std::ranges::count_if(fault.triggers, [&](const Trigger& trigger) {
+        return trigger.statements.size() == 1 &&
+               std::ranges::includes(trigger.statements[0].needed, needed);
+      });
   if (!needed.empty() && agreeing == kOpsToWiden) {
-    fault.triggers.push_back({latest.program, {{.facts = needed, .needed = needed}}});
+    fault.triggers.push_back(
+        {latest.program, {{.facts = needed, .needed = needed}}});
   }
 }
 
@@ -156,11 +171,17 @@ bool SameCause(const Fault& a, const Fault& b) {
   if (a.site != b.site) return false;
   // A wrong graph gives a wrong value, shape or alias, or fails when it is run,
   // depending on what follows.
-  const bool alike = a.signature == b.signature && (a.kind == b.kind || std::max(a.kind, b.kind) <= Kind::kAlias);
-  const bool fails_later = a.signature.empty() && a.kind <= Kind::kAlias && b.kind == Kind::kError && b.stage.ends_with(kWhenRun);
-  const bool fail_alike = a.kind == Kind::kError && b.kind == Kind::kError && a.stage == b.stage;
+  const bool alike =
+      a.signature == b.signature &&
+      (a.kind == b.kind || std::max(a.kind, b.kind) <= Kind::kAlias);
+  const bool fails_later = a.signature.empty() && a.kind <= Kind::kAlias &&
+                           b.kind == Kind::kError &&
+                           b.stage.ends_with(kWhenRun);
+  const bool fail_alike =
+      a.kind == Kind::kError && b.kind == Kind::kError && a.stage == b.stage;
   if (!alike && !fails_later && !fail_alike) return false;
-  if (alike && (IsToldBySignature(a.kind, a.signature) || a.site == kLostWrite)) return true;
+  if (alike && (IsToldBySignature(a.kind, a.signature) || a.site == kLostWrite))
+    return true;
   if (alike && a.kind == Kind::kError && Resemble(a, b)) return true;
   if (fail_alike && NeedsKeywords(a) && NeedsKeywords(b)) return true;
   const bool related = a.pipeline->stage == b.pipeline->stage ||

@@ -280,8 +280,11 @@ bool IsAboutTheCall(const std::string& fact) {
 }
 
 bool IsCommonplace(const std::string& fact) {
-  for (const char* ending : {":float32", ":any-float", ":from-input", ":from-statement", ":has-size-1", ":rank>=2", ":returned", "used-after",
-                             "reshapes", "no-inputs", "returns-input", "returns-state", ">=0", "!=0", "=1", "=whole", "=several", "=method", "=function"}) {
+  for (const char* ending :
+       {":float32", ":any-float", ":from-input", ":from-statement",
+        ":has-size-1", ":rank>=2", ":returned", "used-after", "reshapes",
+        "no-inputs", "returns-input", "returns-state", ">=0", "!=0", "=1",
+        "=whole", "=several", "=method", "=function"}) {
     if (fact.ends_with(ending)) return true;
   }
   return false;

@@ -45,7 +45,9 @@ std::string Circumstances(const Program& program) {
   std::vector<std::string> notes;
   const std::vector<std::string> names = VarNames(program);
   for (const Source& source : program.sources) {
-    std::string note = source.dtype == DType::kFloat32 ? "" : fmt::format(" {}", kDTypeName(source.dtype));
+    std::string note = source.dtype == DType::kFloat32
+                           ? ""
+                           : fmt::format(" {}", kDTypeName(source.dtype));
     if (source.sizes.empty()) note += " 0-dim";
     if (Count(source.sizes) == 0) note += " empty";
     if (!program.IsPlain(source)) note += source.base ? " shared" : " strided";
@@ -53,8 +55,10 @@ std::string Circumstances(const Program& program) {
     if (source.subclass) note += " subclass";
     if (!note.empty()) notes.push_back(names[source.var.id] + note);
   }
-  if (std::ranges::any_of(program.statements, &Statement::no_grad)) notes.emplace_back("under no_grad");
-  if (std::ranges::any_of(program.statements, &Statement::submodule)) notes.emplace_back("in a submodule");
+  if (std::ranges::any_of(program.statements, &Statement::no_grad))
+    notes.emplace_back("under no_grad");
+  if (std::ranges::any_of(program.statements, &Statement::submodule))
+    notes.emplace_back("in a submodule");
   return notes.empty() ? "" : " (" + OneLine(Join(notes, ", "), 60) + ")";
 }
 
@@ -167,10 +171,16 @@ class Investigator {
   std::string SiteOf(const Result& result) const {
     if (IsFailure(fault_.kind)) return "";
     if (!result.departure) {
-      // Every node is right, so the output names a tensor as it was before a write.
-      const bool mutates = fault_.pipeline->stage == "TVM" && fault_.pipeline->parent != "decomposed";
-      const bool writes = std::ranges::any_of(fault_.program.statements, [](const Statement& s) { return s.op->Writes(); });
-      return mutates && writes && fault_.kind == Kind::kValue ? std::string(kLostWrite) : "";
+      // Every node is right, so the output names a tensor as it was before a
+      // write.
+      const bool mutates = fault_.pipeline->stage == "TVM" &&
+                           fault_.pipeline->parent != "decomposed";
+      const bool writes = std::ranges::any_of(
+          fault_.program.statements,
+          [](const Statement& s) { return s.op->Writes(); });
+      return mutates && writes && fault_.kind == Kind::kValue
+                 ? std::string(kLostWrite)
+                 : "";
     }
     const Departure& departure = *result.departure;
     return departure.through_alias
@@ -212,8 +222,10 @@ class Investigator {
   void Name() {
     constexpr size_t kTitleCode = 90;
     fault_.versions = checker_.versions();
-    fault_.title = fmt::format("{}: {} for `{}`{}", fault_.pipeline->name, Headline(fault_),
-        OneLine(PrintOneLine(fault_.program, fault_.device), kTitleCode), Circumstances(fault_.program));
+    fault_.title = fmt::format(
+        "{}: {} for `{}`{}", fault_.pipeline->name, Headline(fault_),
+        OneLine(PrintOneLine(fault_.program, fault_.device), kTitleCode),
+        Circumstances(fault_.program));
     const std::string content = IsToldBySignature(fault_.kind, fault_.signature)
                                     ? fault_.signature
                                     : FormatProgram(fault_.program);

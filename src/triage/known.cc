@@ -54,7 +54,9 @@ const Fault* KnownFaults::Named(const Verdict& verdict) const {
   return nullptr;
 }
 
-bool KnownFaults::Covers(const Program& program, const Evaluation& evaluation, const Pipeline& pipeline, const Verdict& verdict) const {
+bool KnownFaults::Covers(const Program& program, const Evaluation& evaluation,
+                         const Pipeline& pipeline,
+                         const Verdict& verdict) const {
   if (!verdict.signature.empty()) return Named(verdict) != nullptr;
   return !Obstacles(Describe(program, evaluation), pipeline).empty();
 }

@@ -49,7 +49,7 @@ class KnownFaults {
  private:
   const Fault* Named(const Verdict& verdict) const;
 
-std::map<std::string, Fault> faults_;
+  std::map<std::string, Fault> faults_;
 };
 
 // Removes those statements, and what then fails. Empty if nothing valid is

@@ -90,9 +90,12 @@ class Learner {
     // Many faults show only through a write that does something when repeated.
     const int slack = program_.statements[statement].op->Writes() ? 1 : 0;
     for (int near = 0; near <= slack && near < std::ssize(swaps); ++near) {
-      std::iter_swap(swaps.begin() + near, std::min_element(swaps.begin() + near, swaps.end(), [&](const Trial* a, const Trial* b) {
-        return Lost(*a).size() < Lost(*b).size();
-      }));
+      std::iter_swap(swaps.begin() + near,
+                     std::min_element(swaps.begin() + near, swaps.end(),
+                                      [&](const Trial* a, const Trial* b) {
+                                        return Lost(*a).size() <
+                                               Lost(*b).size();
+                                      }));
     }
     std::vector<std::string>& ops = trigger_.statements[statement].ops;
     std::set<const Op*> asked;
@@ -154,7 +157,9 @@ class Learner {
     cures.reserve(cures_.size());
     for (const Trial* cure : cures_) {
       Claims lost = Lost(*cure);
-      const auto common = [](const Claim& claim) { return IsCommonplace(claim.second); };
+      const auto common = [](const Claim& claim) {
+        return IsCommonplace(claim.second);
+      };
       if (!std::ranges::all_of(lost, common)) std::erase_if(lost, common);
       cures.push_back(std::move(lost));
     }
@@ -174,8 +179,12 @@ class Learner {
     for (size_t i = 0; i <= trigger_.statements.size(); ++i)
       clause(i).facts.clear();
     for (const auto& [index, fact] : held_) {
-      // Such facts say no more than the op does, unless they were seen to matter.
-      const bool implied = IsCommonplace(fact) || (IsAboutTheCall(fact) && (clause(index).ops.empty() || !CanLose({index, fact})));
+      // Such facts say no more than the op does, unless they were seen to
+      // matter.
+      const bool implied =
+          IsCommonplace(fact) ||
+          (IsAboutTheCall(fact) &&
+           (clause(index).ops.empty() || !CanLose({index, fact})));
       if (implied && !needed.contains({index, fact})) continue;
       clause(index).facts.push_back(fact);
       const bool names_kind =

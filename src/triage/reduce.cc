@@ -5,7 +5,6 @@
 #include <span>
 
 #include "src/program/edit.h"
-
 #include "src/program/text.h"
 #include "src/triage/simplify.h"
 
@@ -89,7 +88,7 @@ class Reducer {
   // Empty unless it is well formed and runs.
   std::optional<Evaluation> Validate(const Program& program) const {
     if (!HasSoundForm(program)) return std::nullopt;
-Evaluation evaluation = Evaluate(program, device_);
+    Evaluation evaluation = Evaluate(program, device_);
     return evaluation.valid() ? std::optional(std::move(evaluation))
                               : std::nullopt;
   }

@@ -158,9 +158,10 @@ bool HasSoundForm(const Program& program) {
     if (SourceProblem(earlier, source)) return false;
     earlier.sources.push_back(source);
   }
-  return std::ranges::all_of(program.statements, [](const Statement& statement) {
-    return CanSpell(statement, statement.spelling);
-  });
+  return std::ranges::all_of(program.statements,
+                             [](const Statement& statement) {
+                               return CanSpell(statement, statement.spelling);
+                             });
 }
 
 std::vector<Edit> FormEdits(const Program& program, Device device) {
@@ -192,12 +193,18 @@ std::vector<Edit> FormEdits(const Program& program, Device device) {
   // A wrong write is shown most plainly by returning what was written to.
   edits.emplace_back([=](Program& p) {
     const Evaluation evaluation = Evaluate(p, device);
-    if (!evaluation.valid() || p.outputs.size() != 1 || p.FindSource(p.outputs[0]) != nullptr) return;
+    if (!evaluation.valid() || p.outputs.size() != 1 ||
+        p.FindSource(p.outputs[0]) != nullptr)
+      return;
     std::map<int, Var> owners;
     for (size_t i = 0; i < evaluation.steps.size(); ++i) {
       for (const StepInfo::Operand& operand : evaluation.steps[i].operands) {
-        const Var owner = owners.try_emplace(operand.before.storage, operand.var).first->second;
-        if (p.statements[i].op->params[operand.param].Writes() && p.FindSource(owner) != nullptr) p.outputs = {owner};
+        const Var owner =
+            owners.try_emplace(operand.before.storage, operand.var)
+                .first->second;
+        if (p.statements[i].op->params[operand.param].Writes() &&
+            p.FindSource(owner) != nullptr)
+          p.outputs = {owner};
       }
     }
   });

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "src/campaign/packer.h"
 #include "src/campaign/scheduler.h"
 #include "src/campaign/supply.h"
 #include "src/generate/liveness.h"
+#include "src/oracle/compare.h"
 #include "tests/support/seeded_test.h"
 #include "tests/triage/programs.h"
 
@@ -94,6 +96,34 @@ TEST_F(SupplyTest, SteersAroundATriggerWithoutBanningItsOps) {
   RecordProperty("live_percent", static_cast<int>(live * 100 / statements));
 }
 
+TEST_F(SupplyTest, APackDoesWhatItsMembersDo) {
+  std::vector<Candidate> members;
+  std::vector<Leaf> expected;
+  while (members.size() < 8) {
+    Candidate candidate = supply_.Next(random_);
+    if (!IsPackable(candidate)) continue;
+    std::ranges::copy(candidate.evaluation.eager.calls[1].outputs,
+                      std::back_inserter(expected));
+    members.push_back(std::move(candidate));
+  }
+  const Program pack =
+      ParseProgram(FormatProgram(Pack(members)), "pack").program;
+  const Evaluation evaluation = Evaluate(pack, Device::kCpu);
+  ASSERT_TRUE(evaluation.valid()) << evaluation.rejection->reason;
+  EXPECT_EQ(Compare({{.outputs = expected}}, {evaluation.eager.calls[1]},
+                    Promise::kOutputs)
+                .detail,
+            "");
+}
+
+TEST(PackSizeTest, FollowsHowOftenProgramsFail) {
+  PackSize size;
+  for (int i = 0; i < 200; ++i) size.Record(true);
+  EXPECT_EQ(size.Next(), 8);
+  for (int i = 0; i < 200; ++i) size.Record(i % 2 == 0);
+  EXPECT_EQ(size.Next(), 1);
+}
+
 TEST(SupportTest, AnErrorIsAvoidedOnlyWhileItIsOnTheList) {
   const Facts facts = FactsOf(WithTwoInputs("v = flip(x, [0])\nreturn v"));
   Support support;
@@ -120,7 +150,8 @@ TEST(SchedulerTest, StarvesNoPipeline) {
     spent[&next] += cost;
   }
   ASSERT_EQ(spent.size(), pipelines.size());
-  const auto [least, most] = std::ranges::minmax_element(spent, {}, &decltype(spent)::value_type::second);
+  const auto [least, most] = std::ranges::minmax_element(
+      spent, {}, &decltype(spent)::value_type::second);
   EXPECT_LT(most->second, 5 * least->second);
 }
 

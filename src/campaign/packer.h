@@ -1,0 +1,32 @@
+// Much of a trace's cost is fixed, so independent programs share one module.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_PACKER_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_PACKER_H_
+
+#include <span>
+
+#include "src/campaign/supply.h"
+
+namespace xf {
+
+// False for what is a property of the whole module: a subclass, dynamic shapes,
+// nested outputs, or a write that some pipelines skip.
+bool IsPackable(const Candidate& candidate);
+
+// One program that runs them all in turn, and returns all of their outputs.
+Program Pack(std::span<const Candidate> members);
+
+// Chooses the size of one pipeline's packs. A pack that is not ok has to be
+// split, so they shrink as its programs fail more often.
+class PackSize {
+ public:
+  void Record(bool ok);
+  size_t Next() const;
+
+ private:
+  double failing_ = 0.15;  // A moving average, cautious at first.
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_PACKER_H_

@@ -1,0 +1,160 @@
+#include "src/campaign/traced_lane.h"
+
+#include <algorithm>
+
+#include "src/base/errors.h"
+#include "src/campaign/support_cache.h"
+#include "src/campaign/triage_desk.h"
+#include "src/campaign/tuning.h"
+#include "src/program/text.h"
+
+namespace xf {
+
+TracedLane::TracedLane(Checker& checker, const KnownFaults& faults,
+                       const Pipelines& pipelines, Random& random)
+    : checker_(checker), faults_(faults), random_(random) {
+  for (const Pipeline* pipeline : pipelines) {
+    states_.emplace(
+        pipeline, State{.supply = Supply(*pipeline, checker.device(), faults)});
+  }
+}
+
+std::vector<Candidate> TracedLane::Draw(const Pipeline& leader, size_t most) {
+  State& state = states_.at(&leader);
+  std::vector<Candidate> drawn;
+  if (!state.waiting.empty()) {
+    drawn.push_back(std::move(state.waiting.back()));
+    state.waiting.pop_back();
+    return drawn;
+  }
+  // A pack changes the graph's inputs and outputs, so some programs go alone.
+  const size_t size = random_.Chance(tuning::kGoAlone)
+                          ? 1
+                          : std::min(most, state.pack_size.Next());
+  while (drawn.size() < size) {
+    Candidate candidate = state.supply.Next(random_);
+    if (IsPackable(candidate) && state.supply.IsLikelyToPass(candidate)) {
+      drawn.push_back(std::move(candidate));
+    } else if (drawn.empty()) {
+      drawn.push_back(std::move(candidate));
+      break;
+    } else {
+      state.waiting.push_back(std::move(candidate));
+      if (state.waiting.size() >= size) break;
+    }
+  }
+  return drawn;
+}
+
+bool TracedLane::Takes(const Pipeline& pipeline,
+                       std::span<const Candidate> programs) const {
+  const State& state = states_.at(&pipeline);
+  return programs.size() <= 2 * state.pack_size.Next() &&
+         std::ranges::all_of(programs, [&](const Candidate& each) {
+           return state.supply.Takes(each);
+         });
+}
+
+void TracedLane::WatchHealth(const Pipeline& pipeline, bool ok) {
+  int& streak = states_.at(&pipeline).streak;
+  streak = ok ? 0 : streak + 1;
+  if (streak < tuning::kSuspiciousStreak) return;
+  RequireHealthy(checker_, pipeline);
+  streak = 0;
+}
+
+void TracedLane::Record(const Candidate& program, const Pipeline& pipeline,
+                        const Verdict& verdict, Round& round) {
+  State& state = states_.at(&pipeline);
+  const bool ok = verdict.outcome == Outcome::kOk;
+  round.tally.pipelines[std::string(pipeline.name)].Count(verdict);
+  if (IsPackable(program) && state.supply.IsLikelyToPass(program))
+    state.pack_size.Record(ok);
+  state.supply.support().Record(program.facts, verdict);
+  WatchHealth(pipeline, ok);
+}
+
+std::set<const Pipeline*> TracedLane::Bisect(
+    std::span<const Candidate> programs, const Pipelines& route, Round& round) {
+  const bool alone = programs.size() == 1;
+  const Program program = alone ? programs[0].program : Pack(programs);
+  const Evaluation evaluation =
+      alone ? programs[0].evaluation : Evaluate(program, checker_.device());
+  const Checked checked =
+      evaluation.valid() ? checker_.Check(program, evaluation, route)
+                         : Checked{.invalid = evaluation.rejection->reason};
+  if (alone && checked.invalid) {
+    ++round.tally.invalid;
+    WatchHealth(*route.back(), false);
+  }
+  Pipelines unsettled = checked.invalid ? route : Pipelines();
+  for (const Result& result : checked.results) {
+    round.costs[result.pipeline] += result.cost;
+    const bool ok = result.verdict.outcome == Outcome::kOk;
+    if (!ok) unsettled.push_back(result.pipeline);
+    if (!ok && !alone) continue;
+    for (const Candidate& each : programs)
+      Record(each, *result.pipeline, result.verdict, round);
+  }
+  std::set<const Pipeline*> in_parts;
+  if (!alone && !unsettled.empty()) {
+    in_parts = Bisect(programs.first(programs.size() / 2), unsettled, round);
+    in_parts.merge(
+        Bisect(programs.subspan(programs.size() / 2), unsettled, round));
+  }
+  // What shows only in a pack is a difference of the pack as one program.
+  Pipelines differing;
+  for (const Result& result : checked.results) {
+    if (!result.verdict.differs()) continue;
+    const bool inherited =
+        std::ranges::find_first_of(differing, Lineage(*result.pipeline)) !=
+        differing.end();
+    differing.push_back(result.pipeline);
+    if (!inherited && !in_parts.contains(result.pipeline)) {
+      round.differences.push_back({program, result.pipeline, result.verdict});
+    }
+  }
+  return {unsettled.begin(), unsettled.end()};
+}
+
+TracedLane::Round TracedLane::Check(std::span<const Candidate> programs,
+                                    const Pipelines& route) {
+  Round round;
+  for (const Candidate& each : programs) {
+    round.tally += {.programs = 1,
+                    .traced = 1,
+                    .statements = std::ssize(each.program.statements),
+                    .digest = StableHash(FormatProgram(each.program))};
+  }
+  Bisect(programs, route, round);
+  return round;
+}
+
+void TracedLane::AvoidErrors() {
+  std::set<std::string> errors;
+  for (const auto& [id, fault] : faults_.faults())
+    errors.insert(fault.signature);
+  for (auto& [pipeline, state] : states_)
+    state.supply.support().AvoidErrors(errors);
+}
+
+void TracedLane::LoadSupport() {
+  for (auto& [pipeline, state] : states_) {
+    if (!IsNative(*pipeline))
+      state.supply.support().Load(SupportFile(checker_, *pipeline));
+  }
+}
+
+void TracedLane::SaveSupport() {
+  LoadSupport();
+  try {
+    for (auto& [pipeline, state] : states_) {
+      if (!IsNative(*pipeline))
+        state.supply.support().Save(SupportFile(checker_, *pipeline));
+    }
+  } catch (const HarnessError&) {
+    return;  // A cache that cannot be written costs only learning again.
+  }
+}
+
+}  // namespace xf

@@ -1,0 +1,74 @@
+// Makes programs for the pipelines that go through the worker, checks them,
+// and learns from the verdicts.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_TRACED_LANE_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_TRACED_LANE_H_
+
+#include <map>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "src/campaign/packer.h"
+#include "src/check/checker.h"
+#include "src/report/tally.h"
+
+namespace xf {
+
+class TracedLane {
+ public:
+  TracedLane(Checker& checker, const KnownFaults& faults,
+             const Pipelines& pipelines, Random& random);
+
+  // Up to `most` programs for the pipeline: one, or several to be packed.
+  std::vector<Candidate> Draw(const Pipeline& leader, size_t most);
+
+  // Whether they all suit this other pipeline.
+  bool Takes(const Pipeline& pipeline,
+             std::span<const Candidate> programs) const;
+
+  struct Difference {
+    Program program;
+    const Pipeline* pipeline;
+    Verdict verdict;
+  };
+  struct Round {
+    Tally tally;
+    std::vector<Difference> differences;  // Without those that are inherited.
+    std::map<const Pipeline*, Seconds> costs;
+  };
+  // `route` is in the table's order. Throws HarnessError if a pipeline has
+  // stopped working.
+  Round Check(std::span<const Candidate> programs, const Pipelines& route);
+
+  // Call when the faults have changed.
+  void AvoidErrors();
+
+  // Jobs and later campaigns learn from each other through the cache.
+  void LoadSupport();
+  void SaveSupport();
+
+ private:
+  struct State {
+    Supply supply;
+    PackSize pack_size;
+    std::vector<Candidate> waiting;  // Drawn for a pack, but not packable.
+    int streak = 0;                  // Of results that are not ok.
+  };
+
+  // Returns the pipelines on which some program was not ok.
+  std::set<const Pipeline*> Bisect(std::span<const Candidate> programs,
+                                   const Pipelines& route, Round& round);
+  void Record(const Candidate& program, const Pipeline& pipeline,
+              const Verdict& verdict, Round& round);
+  void WatchHealth(const Pipeline& pipeline, bool ok);
+
+  Checker& checker_;
+  const KnownFaults& faults_;
+  Random& random_;
+  std::map<const Pipeline*, State> states_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_TRACED_LANE_H_
