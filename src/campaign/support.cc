@@ -46,6 +46,19 @@ const StatementFacts* NamedBy(const std::string& reason, const Facts& facts) {
   return named;
 }
 
+// Functionalization undoes a write through a view with an op that is named
+// after the view, as select_scatter is.
+std::vector<std::string> WritesThrough(const std::string& reason,
+                                       const Facts& facts) {
+  const std::string via = "via=" + reason.substr(0, reason.find("_scatter"));
+  for (const StatementFacts& statement : facts.statements) {
+    for (const std::string& fact : statement.facts) {
+      if (fact.substr(0, fact.find('.')) == via) return {"* " + fact};
+    }
+  }
+  return {};
+}
+
 // The op as this statement spells it; an importer may take only some spellings.
 std::string SpelledForm(const StatementFacts& statement) {
   return statement.op->name + " " +
@@ -67,7 +80,8 @@ int Integer(const std::string& text) {
 // A form that many ops have turns up by chance, and costs more if wrongly
 // avoided, so it needs more sightings.
 bool Support::Evidence::Explains(const std::string& form, int count) const {
-  return count >= (IsWide(form) ? 4 : 2) && count >= kTellingShare * (seen + 1);
+  return count >= (IsWide(form) && !form.starts_with("* via=") ? 4 : 2) &&
+         count >= kTellingShare * (seen + 1);
 }
 
 bool Support::IsActive(const std::string& reason) const {
@@ -138,6 +152,7 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
       }
     } else {
       suspects = BestExplanations(forms, reason);
+      if (suspects.empty()) suspects = WritesThrough(reason, facts);
     }
     for (const std::string& form : suspects.empty() ? forms : suspects)
       charges[form].push_back(reason);

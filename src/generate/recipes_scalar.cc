@@ -45,7 +45,7 @@ Value Fill(const Draft& d) {
   const DType dtype = d.random.Chance(weights::kOptionalArgument)
                           ? d.AnyDType()
                           : d.TargetDType();
-  return d.Wants(Feature::kEdgeValues, weights::kEdgeValue)
+  return d.Wants(Feature::kEdgeValues, weights::kEdgeFill)
              ? AsPython(DrawEdge(dtype, d.random), dtype)
              : Small(d, dtype);
 }

@@ -77,6 +77,7 @@ inline constexpr double kOptionalArgument = 0.3;
 inline constexpr double kTellingArgument = 0.55;  // dtype, device and bounds.
 inline constexpr double kNegativeIndex = 0.3;
 inline constexpr double kEdgeValue = 0.25;
+inline constexpr double kEdgeFill = 0.5;
 inline constexpr double kProperty = 0.3;
 inline constexpr double kSameDType = 0.25;
 inline constexpr double kBroadcast = 0.4;

@@ -17,34 +17,53 @@ std::optional<Facts> FactsOf(const Fault& fault) {
   return Describe(fault.program, evaluation);
 }
 
-// Where several writes or views will do, the cause lies elsewhere than in the
-// op.
+// Whether it names an op other than the reducer's stand-in for any write.
+bool NamesAnOp(const Trigger& trigger) {
+  return std::ranges::any_of(trigger.statements, [](const Clause& clause) {
+    return !clause.ops.empty() &&
+           std::ranges::count(clause.ops, "add_.Scalar") == 0;
+  });
+}
+
+// For grouping, a trigger sheds what is likely to be an accident of learning:
+// commonplace conditions, and which write it is where something else is
+// special.
 Trigger Loosen(Trigger trigger) {
+  const auto special = [](const Clause& clause) {
+    return std::ranges::any_of(clause.needed, [](const std::string& fact) {
+      return !fact.starts_with("is=") && !IsCommonplace(fact) &&
+             !IsAboutTheCall(fact);
+    });
+  };
   for (Clause& clause : trigger.statements) {
-    const auto kind =
-        std::ranges::find_if(clause.facts, [](const std::string& fact) {
-          return fact == "is=write" || fact == "is=view";
-        });
+    if (!clause.ops.empty() || special(clause))
+      std::erase_if(clause.needed, IsCommonplace);
     const auto stem = [](const std::string& op) {
       return op.substr(0, op.find('.'));
     };
     const bool several = std::ranges::any_of(
         clause.ops,
         [&](const std::string& op) { return stem(op) != stem(clause.ops[0]); });
-    if (!several || kind == clause.facts.end()) continue;
+    if (!several || !special(clause) ||
+        std::ranges::count(clause.facts, "is=write") == 0)
+      continue;
     clause.ops.clear();
     std::erase_if(clause.needed, IsAboutTheCall);
-    clause.needed.push_back(*kind);
+    clause.needed.emplace_back("is=write");
     std::ranges::sort(clause.needed);
   }
   return trigger;
 }
 
 // Since the program is minimal, a match means that losing the trigger cures it.
-bool Explains(const Fault& fault, const Facts& facts) {
+// Across symptoms, only a trigger that names its op is trusted to.
+bool Explains(const Fault& fault, const Facts& facts, bool same_symptom) {
   return std::ranges::any_of(fault.triggers, [&](const Trigger& trigger) {
     return trigger.statements.size() + 1 >= facts.statements.size() &&
-           Match(Loosen(trigger), facts, Strictness::kNeededFacts);
+           (same_symptom
+                ? Match(Loosen(trigger), facts, Strictness::kNeededFacts)
+                      .has_value()
+                : NamesAnOp(trigger) && Match(trigger, facts));
   });
 }
 
@@ -190,7 +209,10 @@ bool SameCause(const Fault& a, const Fault& b) {
   const std::optional<Facts> of_a = related ? FactsOf(a) : std::nullopt;
   const std::optional<Facts> of_b = related ? FactsOf(b) : std::nullopt;
   if (!of_a || !of_b) return false;
-  const auto covers = a.site.empty() ? Explains : MeetsConditions;
+  const auto covers = [&](const Fault& fault, const Facts& facts) {
+    return a.site.empty() ? Explains(fault, facts, alike)
+                          : MeetsConditions(fault, facts);
+  };
   // A fault that needs less than a known one is a new and wider fault; between
   // two findings of one campaign, it is the same fault seen more clearly.
   return covers(a, *of_b) || (alike && !a.known && covers(b, *of_a));

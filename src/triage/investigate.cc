@@ -169,21 +169,14 @@ class Investigator {
   // A write that misses an alias is the importer's fault, whichever converter
   // made it.
   std::string SiteOf(const Result& result) const {
-    if (IsFailure(fault_.kind)) return "";
-    if (!result.departure) {
-      // Every node is right, so the output names a tensor as it was before a
-      // write.
-      const bool mutates = fault_.pipeline->stage == "TVM" &&
-                           fault_.pipeline->parent != "decomposed";
-      const bool writes = std::ranges::any_of(
-          fault_.program.statements,
-          [](const Statement& s) { return s.op->Writes(); });
-      return mutates && writes && fault_.kind == Kind::kValue
-                 ? std::string(kLostWrite)
-                 : "";
-    }
+    if (!result.departure || IsFailure(fault_.kind)) return "";
     const Departure& departure = *result.departure;
-    return departure.through_alias
+    const Program& program = fault_.program;
+    const bool has_alias =
+        program.statements.size() > 1 ||
+        std::ranges::any_of(program.sources,
+                            [](const Source& s) { return s.base.has_value(); });
+    return departure.through_alias && has_alias
                ? std::string(kLostWrite)
                : departure.converter + " " + departure.aspect;
   }

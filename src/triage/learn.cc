@@ -89,12 +89,16 @@ class Learner {
     }
     // Many faults show only through a write that does something when repeated.
     const int slack = program_.statements[statement].op->Writes() ? 1 : 0;
+    const auto distance = [&](const Trial& swap) {
+      const Math math = swap.program.statements[statement].op->math;
+      return std::pair(math != program_.statements[statement].op->math,
+                       Lost(swap).size());
+    };
     for (int near = 0; near <= slack && near < std::ssize(swaps); ++near) {
       std::iter_swap(swaps.begin() + near,
                      std::min_element(swaps.begin() + near, swaps.end(),
                                       [&](const Trial* a, const Trial* b) {
-                                        return Lost(*a).size() <
-                                               Lost(*b).size();
+                                        return distance(*a) < distance(*b);
                                       }));
     }
     std::vector<std::string>& ops = trigger_.statements[statement].ops;

@@ -5,7 +5,9 @@ import subprocess
 import pytest
 
 SOUND = "v = add.Scalar(x, 1)\nreturn v\n"
-UNFOLD = "a = neg(x)\nv = unfold(x, 0, 2, 4)\nb = mul.Scalar(a, 2)\nmul_.Scalar(v, -1)\nw = add.Scalar(x, 1)\nreturn w, b\n"
+UNFOLD = (
+    "a = neg(x)\nv = unfold(x, 0, 2, 4)\nb = mul.Scalar(a, 2)\nmul_.Scalar(v, -1)\nw = add.Scalar(x, 1)\nreturn w, b\n"
+)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,13 @@ def test_one_bad_file_does_not_stop_the_others(cli):
 def test_check_defaults_to_five_pipelines_and_exits_1_on_a_difference(cli):
     line = json.loads(cli("check", cli.write("p.xf", UNFOLD), "--json", code=1).stdout)
     verdicts = {result["pipeline"]: result["verdict"] for result in line["results"]}
-    assert verdicts == {"export": "ok", "strict": "ok", "portable": "ok", "decomposed": "differs", "relax": "unsupported"}
+    assert verdicts == {
+        "export": "ok",
+        "strict": "ok",
+        "portable": "ok",
+        "decomposed": "differs",
+        "relax": "unsupported",
+    }
 
 
 def test_reduce_blames_the_earliest_stage_and_the_finding_stands_alone(cli):

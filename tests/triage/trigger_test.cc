@@ -85,6 +85,25 @@ TEST(CauseTest, JoinsHitsOfOneFlawAndNoOthers) {
   EXPECT_FALSE(SameCause(first, kNegativeSelect.Learn(kSelectsLast)));
 }
 
+TEST(CauseTest, AFaultOfTwoViewsDoesNotSwallowAThird) {
+  Fault two = Flaw{"", "via=t"}.Learn("v = t(x)\nadd_.Scalar(v, 1)\nreturn x");
+  two.triggers[0].statements[0].ops = {"t", "mT"};
+  EXPECT_FALSE(SameCause(two, kThroughUnfold.Learn(kWritesWindows)));
+}
+
+TEST(CauseTest, OneErrorMessageMayHaveUnrelatedCauses) {
+  Fault view = kThroughUnfold.Learn(kWritesWindows);
+  Fault other_view = kNegativeSelect.Learn(kSelectsLast);
+  Fault cast =
+      Flaw{"to.dtype", "casts"}.Learn("v = to.dtype(x, int32)\nreturn v");
+  for (Fault* fault : {&view, &other_view, &cast}) {
+    fault->kind = Kind::kError;
+    fault->signature = "RuntimeError in functional_tensor.py:dispatch: frozen";
+  }
+  EXPECT_TRUE(SameCause(view, other_view));
+  EXPECT_FALSE(SameCause(view, cast));
+}
+
 TEST(CauseTest, TellsTwoFaultsOfOneConverterApart) {
   Fault cast = Flaw{"copy_", "mixed-dtypes"}.Learn(
       "v = to.dtype(y, int32)\ncopy_(x, v)\nreturn x");

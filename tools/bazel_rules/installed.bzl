@@ -27,7 +27,7 @@ def _installed_impl(ctx):
         "fmt": ["-lfmt"],
         "gtest": ["-lgmock_main", "-lgmock", "-lgtest"],
         "json": [],
-        "libtorch": [libtorch + "/libtorch_cpu.so", libtorch + "/libc10.so"],
+        "libtorch": [libtorch + "/libtorch_cpu.so", libtorch + "/libc10.so", "-Wl,-rpath," + libtorch],
     }
     build = 'load("@rules_cc//cc:defs.bzl", "cc_library")\n'
     for name, linkopts in libraries.items():

@@ -10,7 +10,6 @@ def verdict_test(name, src, expected, **kwargs):
       **kwargs: passed to sh_test.
     """
 
-    # buildifier: disable=native-sh-test
     native.sh_test(
         name = name,
         srcs = ["//corpus:expect_verdicts"],
