@@ -10,10 +10,9 @@
 #include "src/base/data.h"
 #include "src/base/errors.h"
 #include "src/base/text.h"
-#include "src/eval/functionalize.h"
+#include "src/check/native.h"
 #include "src/generate/generator.h"
 #include "src/generate/mutator.h"
-#include "src/oracle/oracle.h"
 #include "src/program/text.h"
 #include "src/triage/known.h"
 
@@ -86,8 +85,7 @@ size_t WriteFirstThatFits(uint8_t* out, size_t room, unsigned seed,
 
 void Check(const Program& program, const Evaluation& evaluation) {
   static const Pipeline& kPipeline = PipelineNamed("functionalize");
-  const Verdict verdict =
-      Judge(kPipeline, evaluation.eager, RunFunctionalized(program, kDevice));
+  const Verdict verdict = CheckNatively(program, evaluation.eager, kDevice);
   if (verdict.differs() &&
       !Known().Covers(program, evaluation, kPipeline, verdict)) {
     std::cerr << "functionalize differs (" << kKindName(verdict.kind)

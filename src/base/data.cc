@@ -5,11 +5,14 @@
 namespace xf {
 
 Path DataPath(std::string_view name) {
-  // A binary that a test runs has no runfiles of its own.
-  const char* of_test = std::getenv("TEST_SRCDIR");
+  // A binary that a test runs finds its files among the test's.
+  if (const char* of_test = std::getenv("TEST_SRCDIR")) {
+    Path shipped = Path(of_test) / "exportfuzz" / name;
+    if (std::filesystem::exists(shipped)) return shipped;
+  }
   const Path own =
       std::filesystem::read_symlink("/proc/self/exe").string() + ".runfiles";
-  return (of_test != nullptr ? Path(of_test) : own) / "exportfuzz" / name;
+  return own / "exportfuzz" / name;
 }
 
 Path DefaultPython() { return XF_DEFAULT_PYTHON; }

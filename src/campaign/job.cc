@@ -94,7 +94,8 @@ class Job {
     if (!options_.Repeats()) lane_->LoadSupport();
     int turn = 0;
     for (const auto& [id, fault] : store_.faults().faults()) {
-      if (fault.known && turn++ % options_.jobs == plan_.number)
+      if (fault.known && desk_.PipelineFor(fault) != nullptr &&
+          turn++ % options_.jobs == plan_.number)
         to_recheck_.push_back(id);
     }
     Book("start");
@@ -114,11 +115,13 @@ class Job {
   // Spread out, so that a short campaign still fuzzes.
   void RecheckIfDue() {
     Book("generate");
-    for (bool first = true; !to_recheck_.empty(); first = false) {
-      if (options_.Repeats()
-              ? !first
-              : rechecking_ > (Now() - started_) * tuning::kRecheckShare)
-        return;
+    const auto due = [&] {
+      return options_.Repeats()
+                 ? rechecked_ <=
+                       static_cast<double>(made_) * tuning::kRecheckShare
+                 : rechecking_ <= (Now() - started_) * tuning::kRecheckShare;
+    };
+    for (; !to_recheck_.empty() && due(); ++rechecked_) {
       if (!store_.statuses().contains(to_recheck_.back()))
         desk_.Recheck(to_recheck_.back());
       to_recheck_.pop_back();
@@ -209,6 +212,7 @@ class Job {
   std::vector<std::string> to_recheck_;
   Tally tally_;  // Since the last report.
   int64_t made_ = 0;
+  int rechecked_ = 0;
   int revision_ = -1;
   Seconds booked_ = Now();
   Seconds started_ = Now();

@@ -119,8 +119,8 @@ void Store::FileKnown(Fault fault, const std::string& graph, Checker& checker) {
   if (!HasFinding(fault.id)) fs::rename(draft, FolderOf(fault.id));
 }
 
-Store::Filed Store::File(Investigation investigation, Checker& checker) {
-  Fault& fault = investigation.fault;
+Store::Filed Store::File(const Investigation& investigation, Checker& checker) {
+  const Fault& fault = investigation.fault;
   Refresh();
   // Writing takes a while, so it happens outside the lock, and the question is
   // asked again inside.

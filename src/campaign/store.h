@@ -35,12 +35,15 @@ class Store {
   // Every finding, as it is on disk. Throws InputError.
   std::vector<Fault> Findings() const;
 
+  // Null if the cause is new.
+  const Fault* WithSameCause(const Fault& fault) const;
+
   struct Filed {
     std::string id;
     bool is_new = false;
   };
   // Adds the trigger to the fault with the same cause, or makes a finding.
-  Filed File(Investigation investigation, Checker& checker);
+  Filed File(const Investigation& investigation, Checker& checker);
   // Makes a finding of a known fault, unless there is one.
   void FileKnown(Fault fault, const std::string& graph, Checker& checker);
   void AddHits(const Hits& hits);
@@ -59,7 +62,7 @@ class Store {
     return folder_ / "findings" / id;
   }
   Path Draft(Fault& fault, const std::string& graph, Checker& checker) const;
-  const Fault* WithSameCause(const Fault& fault) const;
+
   void Announce(const std::string& line);
 
   Path folder_;

@@ -19,25 +19,27 @@ void RequireHealthy(Checker& checker, const Pipeline& pipeline) {
   }
 }
 
+const Pipeline* TriageDesk::PipelineFor(const Fault& fault) {
+  for (const Pipeline* pipeline : fault.affected) {
+    const bool in_use = std::ranges::any_of(
+        checker_.options().pipelines, [&](const Pipeline* selected) {
+          return std::ranges::count(Lineage(*selected), pipeline) > 0;
+        });
+    if (in_use && checker_.Unavailable(*pipeline).empty()) return pipeline;
+  }
+  return nullptr;
+}
+
 void TriageDesk::Recheck(const std::string& id, bool file) {
   const auto found = store_.faults().faults().find(id);
   if (found == store_.faults().faults().end()) return;
   Fault fault = found->second;
-  const auto runnable =
-      std::ranges::find_if(fault.affected, [&](const Pipeline* pipeline) {
-        return std::ranges::any_of(checker_.options().pipelines,
-                                   [&](const Pipeline* selected) {
-                                     return std::ranges::count(
-                                                Lineage(*selected), pipeline) >
-                                            0;
-                                   }) &&
-               checker_.Unavailable(*pipeline).empty();
-      });
-  if (runnable == fault.affected.end())
+  const Pipeline* runnable = PipelineFor(fault);
+  if (runnable == nullptr)
     return store_.SetStatus(id, Store::Status::kNotApplicable);
   const bool as_recorded =
-      fault.device == checker_.device() && *runnable == fault.pipeline;
-  fault.pipeline = *runnable;
+      fault.device == checker_.device() && runnable == fault.pipeline;
+  fault.pipeline = runnable;
   fault.device = checker_.device();
   const Result result =
       checker_.CheckOne(fault.program, *fault.pipeline,
@@ -83,9 +85,13 @@ bool TriageDesk::Handle(const Program& program, const Pipeline& pipeline,
   std::optional<Investigation> investigation = Investigate(
       checker_, store_.faults(), explanation.program, pipeline, deadline_);
   if (!investigation) return false;
-  const std::string title = investigation->fault.title;
-  const Store::Filed filed = store_.File(*std::move(investigation), checker_);
-  if (filed.is_new) news_.push_back(title);
+  // A known fault that has been fixed must not take in a new one.
+  while (const Fault* twin = store_.WithSameCause(investigation->fault)) {
+    if (!twin->known || store_.statuses().contains(twin->id)) break;
+    Recheck(std::string(twin->id));
+  }
+  const Store::Filed filed = store_.File(*investigation, checker_);
+  if (filed.is_new) news_.push_back(investigation->fault.title);
   return store_.faults().faults().at(filed.id).known;
 }
 

@@ -23,6 +23,8 @@ class TriageDesk {
   // False if the fault is known, and its own program shows it to be gone.
   bool CountHits(const std::string& id, int64_t count);
 
+  // Where this campaign can run the fault's program; null if nowhere.
+  const Pipeline* PipelineFor(const Fault& fault);
   void Recheck(const std::string& id, bool file = false);
 
   void SaveHits();

@@ -9,6 +9,7 @@
 #include "src/base/text.h"
 #include "src/check/interpreter.h"
 #include "src/check/native.h"
+#include "src/check/stated_limits.h"
 #include "src/eval/functionalize.h"
 #include "src/oracle/oracle.h"
 #include "src/program/python.h"
@@ -140,8 +141,13 @@ Checked Checker::Check(const Program& program, const Evaluation& evaluation,
   if (!request.pipelines.empty())
     request.source = PrintPython(program, device());
   // Long programs take long in every stage.
-  request.timeout *= 1 + (program.statements.size() / 50);
+  constexpr size_t kStatementsPerTimeout = 100;
+  const size_t timeouts =
+      1 + (program.statements.size() / kStatementsPerTimeout);
+  request.timeout *= timeouts;
   Checked checked = Ask(request, Precision::kExact);
+  for (Result& result : checked.results)
+    result.verdict = AllowStatedLimits(program, std::move(result.verdict));
   const auto native = std::ranges::find_if(
       pipelines, [](const Pipeline* p) { return IsNative(*p); });
   if (checked.invalid || native == pipelines.end()) return checked;

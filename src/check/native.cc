@@ -1,6 +1,7 @@
 #include "src/check/native.h"
 
 #include "src/base/json.h"
+#include "src/check/stated_limits.h"
 #include "src/eval/functionalize.h"
 #include "src/oracle/failure.h"
 #include "src/oracle/oracle.h"
@@ -10,7 +11,8 @@ namespace xf {
 Verdict CheckNatively(const Program& program, const EagerRun& eager,
                       Device device) {
   static const Pipeline& kPipeline = PipelineNamed("functionalize");
-  return Judge(kPipeline, eager, RunFunctionalized(program, device));
+  return AllowStatedLimits(
+      program, Judge(kPipeline, eager, RunFunctionalized(program, device)));
 }
 
 Verdict CheckNativelyInChild(const Program& program, const EagerRun& eager,

@@ -28,10 +28,9 @@ int ReduceCommand(const ReduceArguments& arguments) {
     std::optional<Investigation> investigation =
         Investigate(checker, {}, loaded.program, *result.pipeline);
     if (!investigation) continue;
-    const std::vector<Path> known = KnownFolders({});
-    Store store(arguments.out, KnownFaults::Load(known));
+    Store store(arguments.out, KnownFaults::Load(KnownFolders({})));
     store.BeginRun();
-    const std::string id = store.File(*std::move(investigation), checker).id;
+    const std::string id = store.File(*investigation, checker).id;
     const Fault& fault = store.faults().faults().at(id);
     fmt::print("{}{}\n  {}\n", fault.title, fault.known ? " (known)" : "",
                (Path(arguments.out) / "findings" / id / "report.md").string());

@@ -30,6 +30,7 @@ constexpr auto kRefusals = std::to_array<std::string_view>({
     "can't handle",
     "cannot handle",
     "no onnx function found",
+    "could not find an implementation for",
     // Shapes outside what was exported, and shapes that depend on data.
     "constraints violated",
     "guard failed",
@@ -60,6 +61,13 @@ std::string Lower(std::string text) {
   for (char& c : text)
     c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return text;
+}
+
+std::string WithoutColours(const std::string& text) {
+  static const std::regex kColour("\x1b\\[[0-9;]*m");
+  return Contains(text, "\x1b")
+             ? std::regex_replace(text.substr(0, 2000), kColour, "")
+             : text;
 }
 
 // Python's own complaints, such as "unsupported operand type(s)", come from a
@@ -158,7 +166,7 @@ std::string Scrub(std::string_view message) {
 
 Verdict JudgeFailure(const Failure& failure) {
   Verdict verdict{.outcome = Outcome::kDiffers,
-                  .detail = OneLine(failure.message, 240),
+                  .detail = OneLine(WithoutColours(failure.message), 240),
                   .stage = failure.stage};
   if (failure.how != Failure::How::kRaised) {
     verdict.kind =

@@ -30,7 +30,7 @@ std::span<const Pipeline> AllPipelines() {
       {"aot-eager",    "",           "AOTAutograd",        kAliasing, true,  kOnRequest, 0.2},
       {"inductor",     "aot-eager",  "Inductor",           kAliasing, true,  kOnRequest, 3},
       {"aoti",         "decomposed", "AOTInductor",        kState,    false, kOnRequest, 8},
-      {"onnx",         "decomposed", "ONNX",               kOutputs,  false, kOnRequest, 0.6},
+      {"onnx",         "decomposed", "ONNX",               kOutputs,  false, kOnRequest, 3},
   });
   // clang-format on
   return kPipelines;

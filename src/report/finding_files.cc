@@ -47,6 +47,10 @@ std::string MarkdownReport(const Fault& fault, const std::string& repro,
   std::string text = "# " + OneLine(fault.title, 200) + "\n\n";
   if (!fault.description.empty()) text += fault.description + "\n\n";
   if (!fault.link.empty()) text += "Upstream: " + fault.link + "\n\n";
+  if (!fault.minimal)
+    text +=
+        "**Not minimal:** the campaign ended first. `exportfuzz reduce "
+        "program.xf` goes on from here.\n\n";
   if (fault.flaky)
     text += "**Flaky:** it did not repeat alone in a fresh process.\n\n";
   text +=

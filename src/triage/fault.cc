@@ -71,6 +71,7 @@ Fault FromJson(const Json& json) {
               .versions = json.at("versions").get<Versions>(),
               .hits = json.at("hits"),
               .known = json.at("known"),
+              .minimal = json.value("minimal", true),
               .flaky = json.at("flaky")};
   for (const Json& trigger : json.at("triggers"))
     fault.triggers.push_back(ReadTrigger(trigger));
@@ -102,6 +103,7 @@ std::string FaultJson(const Fault& fault) {
                {"statements", fault.program.statements.size()},
                {"hits", fault.hits},
                {"known", fault.known},
+               {"minimal", fault.minimal},
                {"flaky", fault.flaky},
                {"device", kDeviceName(fault.device)},
                {"versions", fault.versions}};

@@ -39,7 +39,8 @@ struct Fault {
   Versions versions;
   int64_t hits = 0;
   bool known = false;
-  bool flaky = false;  // It did not repeat alone, in a fresh worker.
+  bool minimal = true;  // False if time ran out while it was being reduced.
+  bool flaky = false;   // It did not repeat alone, in a fresh worker.
 };
 
 // Throws InputError that names the file.

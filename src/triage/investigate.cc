@@ -20,6 +20,8 @@ constexpr int kExperiments = 10;
 constexpr int kExperimentsPerStatement = 9;
 // Each costs a whole timeout.
 constexpr int kExperimentsOnHang = 6;
+// In a longer program, an edit may set off a fault in a statement that is idle.
+constexpr size_t kFewStatements = 3;
 
 std::string Headline(const Fault& fault) {
   switch (fault.kind) {
@@ -77,10 +79,7 @@ class Investigator {
     // The smaller program may show the fault at an earlier stage still.
     for (const Pipeline* reduced_on = nullptr; reduced_on != fault_.pipeline;) {
       reduced_on = fault_.pipeline;
-      fault_.program = Reduce(fault_.program, fault_.device,
-                              [&](const Program& p, const Evaluation& e) {
-                                return Ask(p, e, false) == Answer::kPersists;
-                              });
+      Minimise();
       if (!IsNative(*fault_.pipeline)) checker_.worker().Refresh();
       fault_.flaky = !MoveToEarliest();
     }
@@ -95,7 +94,8 @@ class Investigator {
     fault_.triggers = {LearnTrigger(
         fault_.program, fault_.device,
         [&](const Program& p, const Evaluation& e, bool other_op) {
-          return Ask(p, e, other_op);
+          return MeetsAnotherFault(p, e) ? Answer::kUnclear
+                                         : Ask(p, e, other_op);
         },
         fault_.kind == Kind::kHang ? kExperimentsOnHang : budget)};
     Name();
@@ -105,6 +105,27 @@ class Investigator {
  private:
   bool Shows(const Verdict& verdict) const {
     return SameSymptom(fault_.kind, fault_.signature, verdict);
+  }
+
+  // A candidate with the same ops is only the same program made plainer. If
+  // that is a reported fault's trigger, this is most likely that fault.
+  void Minimise() {
+    Program best = fault_.program;
+    fault_.program =
+        Reduce(best, fault_.device,
+               [&](const Program& program, const Evaluation& evaluation) {
+                 const bool same_ops =
+                     std::ranges::equal(program.statements, best.statements, {},
+                                        &Statement::op, &Statement::op);
+                 const bool plainer =
+                     same_ops && program.statements.size() <= kFewStatements;
+                 if ((!plainer && MeetsAnotherFault(program, evaluation)) ||
+                     Ask(program, evaluation, false) != Answer::kPersists)
+                   return false;
+                 best = program;
+                 return true;
+               });
+    fault_.minimal = Now() <= deadline_;
   }
 
   // False if no pipeline of the lineage differs now.
@@ -149,8 +170,7 @@ class Investigator {
 
   Answer Ask(const Program& program, const Evaluation& evaluation,
              bool check_site) {
-    if (Now() > deadline_ || MeetsAnotherFault(program, evaluation))
-      return Answer::kUnclear;
+    if (Now() > deadline_) return Answer::kUnclear;
     const Checked checked = checker_.Check(
         program, evaluation, {fault_.pipeline},
         fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kNormal);

@@ -12,7 +12,7 @@ namespace xf {
 namespace {
 
 template <typename Change>
-Edit OnStatement(size_t i, Change change) {
+Edit OnStatement(size_t i, const Change& change) {
   return [=](Program& program) {
     Statement& statement = program.statements[i];
     const bool canonical = statement.spelling == CanonicalSpelling(statement);
@@ -107,7 +107,7 @@ void AddArgumentValues(const Statement& statement, size_t i,
   for (size_t p = 0; p < statement.args.size(); ++p) {
     const Value& arg = statement.args[p];
     const Param& param = statement.op->params[p];
-    const auto set = [&](Value value) {
+    const auto set = [&](const Value& value) {
       edits.push_back(OnStatement(i, [=](Statement& s) { s.args[p] = value; }));
     };
     if (arg.IsNumber() && !arg.Is<bool>()) {

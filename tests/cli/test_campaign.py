@@ -72,7 +72,8 @@ def wait_until(condition):
 def test_a_folder_in_use_is_refused_and_sigterm_ends_with_a_summary(cli):
     campaign = cli.start("run", "--pipelines", "export", "--time", "1h", "--jobs", 1)
     try:
-        wait_until(lambda: (cli.folder / "exportfuzz-out/summary.json").exists() and cli.summary()["programs"] > 0)
+        summary = cli.folder / "exportfuzz-out/summary.json"
+        wait_until(lambda: campaign.poll() is not None or (summary.exists() and cli.summary()["programs"] > 0))
         assert "another campaign is running" in cli(*NATIVE, code=2).stderr
         family = descendants(campaign.pid)
     finally:

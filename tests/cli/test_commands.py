@@ -60,6 +60,11 @@ def test_check_defaults_to_five_pipelines_and_exits_1_on_a_difference(cli):
     }
 
 
+def test_a_write_after_set_is_refused_on_purpose(cli):
+    file = cli.write("p.xf", "v = neg(x)\nw = abs(x)\nset_.source_Tensor(v, w)\nadd_.Scalar(v, 1)\nreturn v\n")
+    assert "unsupported: " in cli("check", file, "--pipelines", "functionalize").stdout
+
+
 def test_reduce_blames_the_earliest_stage_and_the_finding_stands_alone(cli):
     cli("reduce", cli.write("sound.xf", SOUND), "--pipelines", "functionalize", code=1)
     cli("reduce", cli.write("p.xf", UNFOLD), "--pipelines", "decomposed")

@@ -62,6 +62,15 @@ TEST(FailureTest, ListsEachOpThatTvmLacks) {
             (std::vector<std::string>{"to.device", "t.default"}));
 }
 
+TEST(FailureTest, AKernelThatOnnxRuntimeLacksIsARefusal) {
+  const Failure failure{
+      .type = "NotImplemented",
+      .message =
+          "[ONNXRuntimeError] : 9 : NOT_IMPLEMENTED : Could not find an "
+          "implementation for Mul(14) node with name 'node_Mul_14'"};
+  EXPECT_EQ(JudgeFailure(failure).outcome, Outcome::kUnsupported);
+}
+
 TEST(FailureTest, ADeathIsNeverARefusal) {
   EXPECT_EQ(JudgeFailure({.how = Failure::How::kCrashed,
                           .message = "unsupported",

@@ -13,7 +13,9 @@ def _pytest_test_impl(ctx):
     launcher = ctx.actions.declare_file(ctx.label.name + ".sh")
     tests = " ".join([src.short_path for src in ctx.files.srcs if src.basename.startswith("test_")])
     ctx.actions.write(launcher, _LAUNCHER.format(python = PYTHON, toolchain = TOOLCHAIN, tests = tests), is_executable = True)
-    return [DefaultInfo(executable = launcher, runfiles = ctx.runfiles(ctx.files.srcs + ctx.files.data))]
+    runfiles = ctx.runfiles(ctx.files.srcs + ctx.files.data)
+    runfiles = runfiles.merge_all([target[DefaultInfo].default_runfiles for target in ctx.attr.data])
+    return [DefaultInfo(executable = launcher, runfiles = runfiles)]
 
 pytest_test = rule(
     doc = "Runs the `srcs` named test_*.py. They find the interpreter under test in $XF_PYTHON.",
