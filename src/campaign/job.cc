@@ -138,23 +138,27 @@ class Job {
   }
 
   void NativeRound(const Pipeline& pipeline) {
-    const int64_t count =
-        std::min<int64_t>(tuning::kNativePerBatch, plan_.programs - made_);
+    const int64_t count = std::min(batch_size_, plan_.programs - made_);
+    // A fork and its first calls cost as much as some hundred programs.
+    batch_size_ = std::min(batch_size_ * 2, tuning::kLargestBatch);
     const NativeBatch batch = RunNativeBatch(
         random_.Next(), count, checker_.device(), store_.faults());
     made_ += batch.tally.programs;
     tally_ += batch.tally;
-    Book("check");
+    native_credit_ += Book("check") * tuning::kNativeTriageShare;
     if (batch.tally.pipelines.at("functionalize").checked == 0)
       RequireHealthy(checker_, pipeline);
     for (const auto& [id, hits] : batch.hits) desk_.CountHits(id, hits);
     Book("known");
-    // One new fault a round, so that the other pipelines get their turn.
-    const int revision = store_.revision();
+    // Differences are plentiful here, and one that is passed over comes again.
     for (const Program& program : batch.unexplained) {
-      if (store_.revision() != revision) break;
+      if (native_credit_ < Seconds(0)) break;
+      const Seconds begun = Now();
+      const size_t faults = store_.faults().faults().size();
       const Verdict verdict = checker_.CheckOne(program, pipeline).verdict;
       if (verdict.differs()) Triage(program, pipeline, verdict);
+      if (store_.faults().faults().size() <= faults)
+        native_credit_ -= Now() - begun;
     }
   }
 
@@ -212,6 +216,8 @@ class Job {
   std::vector<std::string> to_recheck_;
   Tally tally_;  // Since the last report.
   int64_t made_ = 0;
+  int64_t batch_size_ = tuning::kFirstBatch;
+  Seconds native_credit_{0};
   int rechecked_ = 0;
   int revision_ = -1;
   Seconds booked_ = Now();

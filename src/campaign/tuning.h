@@ -4,6 +4,7 @@
 #define EXPORTFUZZ_SRC_CAMPAIGN_TUNING_H_
 
 #include <cstddef>
+#include <cstdint>
 
 #include "src/base/process.h"
 
@@ -12,7 +13,8 @@ namespace xf::tuning {
 // Supply.
 inline constexpr int kTracedPerSwarm = 2;
 inline constexpr int kNativePerSwarm = 32;
-inline constexpr int kNativePerBatch = 1024;
+inline constexpr int64_t kFirstBatch = 1024;
+inline constexpr int64_t kLargestBatch = 4096;
 inline constexpr int kRegrowths = 5;
 inline constexpr int kAttempts = 40;
 inline constexpr size_t kShortestTraced = 7;
@@ -37,6 +39,8 @@ inline constexpr double kMeetKnown = 0.06;
 inline constexpr double kRecheckShare = 0.08;  // Of a job's, at most.
 // Of triage time, against its pipeline: a fruitful one gets more, but not all.
 inline constexpr double kTriageCharged = 0.25;
+// Of the native lane's time, for investigations that find nothing new.
+inline constexpr double kNativeTriageShare = 0.04;
 inline constexpr Seconds kJoinSlack{1};     // How far ahead a pipeline may get.
 inline constexpr Seconds kTriageGrace{20};  // Past the end of the campaign.
 inline constexpr Seconds kReportEvery{0.5};

@@ -48,6 +48,10 @@ void PrepareLibTorch() {
     c10::SetCPUAllocator(&Allocator(), /*priority=*/1);
     // Rejected draws throw often, and nobody reads their C++ stacks.
     c10::SetStackTraceFetcher([] { return std::string(); });
+    // A forked child starts OpenMP anew from the environment, and a second
+    // thread there would only spin.
+    for (const char* name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS"})
+      setenv(name, "1", 1);
     at::set_num_threads(1);
     return true;
   }();

@@ -84,9 +84,11 @@ void WriteFinding(const Path& folder, Fault& fault, const std::string& graph,
     WriteFile(folder / "sim_device.so",
               ReadFile(DataPath("src/device/libsim_device.so")));
   }
-  worker.Refresh();
-  fault.flaky =
-      !worker.ScriptFails(folder / "repro.py", timeout) || fault.flaky;
+  if (!fault.known) {
+    worker.Refresh();
+    fault.flaky =
+        !worker.ScriptFails(folder / "repro.py", timeout) || fault.flaky;
+  }
   WriteFile(folder / "report.md", MarkdownReport(fault, repro, graph));
   WriteFile(folder / "finding.json", FaultJson(fault));
 }

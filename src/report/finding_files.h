@@ -10,8 +10,9 @@
 
 namespace xf {
 
-// Writes program.xf, repro.py, report.md and finding.json into `folder`. Runs
-// repro.py in a fresh worker, and marks the fault flaky if it passes.
+// Writes program.xf, repro.py, report.md and finding.json into `folder`. For a
+// new fault it runs repro.py in a fresh worker, and marks it flaky if it
+// passes.
 void WriteFinding(const Path& folder, Fault& fault, const std::string& graph,
                   Worker& worker, Seconds timeout);
 

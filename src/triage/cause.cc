@@ -127,13 +127,28 @@ std::set<std::string> Marks(const Fault& fault) {
   return marks;
 }
 
-// Then the call is misread, whichever op it is a call of.
-bool NeedsKeywords(const Fault& fault) {
+bool Needs(const Fault& fault, std::string_view ending) {
   return !fault.triggers.empty() &&
-         std::ranges::any_of(
-             fault.triggers[0].statements, [](const Clause& clause) {
-               return std::ranges::count(clause.needed, "keywords") > 0;
-             });
+         std::ranges::any_of(fault.triggers[0].statements,
+                             [&](const Clause& clause) {
+                               return std::ranges::any_of(
+                                   clause.needed, [&](const std::string& fact) {
+                                     return fact.ends_with(ending);
+                                   });
+                             });
+}
+
+// In process there are no fake tensors to carry strides from op to op, and one
+// lost layout shows through any pair of a write and an op that depends on it.
+bool LosesLayout(const Fault& fault) {
+  const auto addresses_storage = [](const Statement& s) {
+    return s.op->Has(kRestrides);
+  };
+  const auto has_strides = [](const Source& s) { return !s.strides.empty(); };
+  return IsNative(*fault.pipeline) && fault.kind >= Kind::kError &&
+         (Needs(fault, ":strided") ||
+          std::ranges::any_of(fault.program.sources, has_strides) ||
+          std::ranges::any_of(fault.program.statements, addresses_storage));
 }
 
 // Two errors with one signature are one fault unless they have nothing in
@@ -187,6 +202,7 @@ void Absorb(Fault& fault, const Fault& other) {
 }
 
 bool SameCause(const Fault& a, const Fault& b) {
+  if (LosesLayout(a) && LosesLayout(b)) return true;
   if (a.site != b.site) return false;
   // A wrong graph gives a wrong value, shape or alias, or fails when it is run,
   // depending on what follows.
@@ -202,7 +218,8 @@ bool SameCause(const Fault& a, const Fault& b) {
   if (alike && (IsToldBySignature(a.kind, a.signature) || a.site == kLostWrite))
     return true;
   if (alike && a.kind == Kind::kError && Resemble(a, b)) return true;
-  if (fail_alike && NeedsKeywords(a) && NeedsKeywords(b)) return true;
+  // Then the call is misread, whichever op it is a call of.
+  if (fail_alike && Needs(a, "keywords") && Needs(b, "keywords")) return true;
   const bool related = a.pipeline->stage == b.pipeline->stage ||
                        std::ranges::count(a.affected, b.pipeline) > 0 ||
                        std::ranges::count(b.affected, a.pipeline) > 0;
