@@ -23,23 +23,33 @@ void AddForms(const StatementFacts& statement,
   }
 }
 
-std::vector<std::string> FormsOf(const Facts& facts) {
+std::vector<std::string> FormsOf(const Facts& facts, bool with_foldable) {
   std::vector<std::string> forms;
   for (const std::string& fact : facts.program)
     forms.push_back("module " + fact);
-  for (const StatementFacts& statement : facts.statements)
-    AddForms(statement, forms);
+  for (const StatementFacts& statement : facts.statements) {
+    if (with_foldable || !statement.foldable) AddForms(statement, forms);
+  }
   std::ranges::sort(forms);
   forms.erase(std::ranges::unique(forms).begin(), forms.end());
   return forms;
 }
 
-// The statement whose op the refusal names, if it names just one op.
+// The statement whose op the refusal names, if it names just one op. A bare
+// name is that of a method or a function, and the first such call stops it.
 const StatementFacts* NamedBy(const std::string& reason, const Facts& facts) {
   const std::string stem = reason.substr(0, reason.find('.'));
   const StatementFacts* named = nullptr;
   for (const StatementFacts& statement : facts.statements) {
     if (statement.op->Stem() != stem) continue;
+    if (stem == reason) {
+      const auto spelled = [&](const char* how) {
+        return std::ranges::binary_search(statement.facts, how);
+      };
+      if (!statement.foldable &&
+          (spelled("spelled=method") || spelled("spelled=function")))
+        return &statement;
+    }
     if (named != nullptr && named->op != statement.op) return nullptr;
     named = &statement;
   }
@@ -120,7 +130,8 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
     reasons = {std::string(kErrorMark) + verdict.signature};
   if (verdict.outcome == Outcome::kSkipped)
     reasons = {verdict.detail.substr(0, verdict.detail.find(':'))};
-  const std::vector<std::string> forms = FormsOf(facts);
+  // An op that never reached the graph has not been accepted.
+  const std::vector<std::string> forms = FormsOf(facts, !reasons.empty());
   if (reasons.empty()) {
     for (const std::string& form : forms) {
       Evidence& evidence = forms_[form];
@@ -141,10 +152,13 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
       const std::string spelled = SpelledForm(*named);
       if (spelled.ends_with("=aten"))
         charges["* spelled=aten"] = {"ops called through torch.ops.aten"};
-      if (forms_[spelled].accepted == 0) {
-        // Being named is as good as a second sighting.
-        ++forms_[spelled].stopped[reason];
-        ++forms_[spelled].seen;
+      Evidence& evidence = forms_[spelled];
+      const bool exact = !Contains(reason, ".") || reason == named->op->name ||
+                         reason == named->op->name + ".default";
+      if (exact || evidence.accepted == 0) {
+        // Being named outweighs all that was seen, and counts as two sightings.
+        evidence.seen = ++evidence.stopped[reason];
+        evidence.accepted = 0;
         suspects = {spelled};
       } else {
         AddForms(*named, suspects);

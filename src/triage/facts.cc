@@ -298,8 +298,20 @@ bool Facts::Linked(size_t a, size_t b) const {
 Facts Describe(const Program& program, const Evaluation& evaluation) {
   const Describer describer(program, evaluation);
   Facts facts{.program = DescribeWhole(program)};
+  std::set<Var> varying;
   for (int i = 0; i < std::ssize(program.statements); ++i) {
-    facts.statements.push_back(describer.Statement(i));
+    StatementFacts& statement =
+        facts.statements.emplace_back(describer.Statement(i));
+    const auto& operands = evaluation.steps[i].operands;
+    const bool varies =
+        std::ranges::any_of(operands, [&](const StepInfo::Operand& operand) {
+          const Source* source = program.FindSource(operand.var);
+          return (source != nullptr && !source->IsState()) ||
+                 varying.contains(operand.var);
+        });
+    if (varies && program.statements[i].result)
+      varying.insert(*program.statements[i].result);
+    statement.foldable = !varies && !operands.empty();
   }
   return facts;
 }

@@ -20,6 +20,8 @@ struct StatementFacts {
   const Op* op = nullptr;
   FactSet facts;
   std::vector<int> storages;  // Of its operands and its result.
+  // It has operands, and no input reaches them, so a tracer may just run it.
+  bool foldable = false;
 };
 
 struct Facts {
