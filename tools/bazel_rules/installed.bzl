@@ -28,6 +28,7 @@ def _installed_impl(ctx):
         "gtest": ["-lgmock_main", "-lgmock", "-lgtest"],
         "json": [],
         "libtorch": [libtorch + "/libtorch_cpu.so", libtorch + "/libc10.so", "-Wl,-rpath," + libtorch],
+        "pugixml": ["-lpugixml"],
     }
     build = 'load("@rules_cc//cc:defs.bzl", "cc_library")\n'
     for name, linkopts in libraries.items():
