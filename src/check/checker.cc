@@ -45,11 +45,9 @@ bool Checker::SharesLibTorch() {
 
 Worker& Checker::worker() {
   if (worker_) return *worker_;
-  WorkerOptions options{options_.python,
-                        device(),
-                        {},
-                        SharesLibTorch(),
-                        options_.memory_limit_mb};
+  WorkerOptions options{
+      options_.python,          device(),         {}, SharesLibTorch(),
+      options_.memory_limit_mb, options_.coverage};
   if (device() == Device::kSim && !options.load_sim) {
     throw InputError(std::string("--device sim: ") + kOtherLibTorch);
   }

@@ -19,6 +19,7 @@ struct CheckerOptions {
   Pipelines pipelines;             // Their ancestors can be run too.
   std::optional<Seconds> timeout;  // For one stage; by default, by pipeline.
   size_t memory_limit_mb = 4096;
+  bool coverage = false;  // Whether the worker reports the lines it reaches.
   bool may_install =
       true;  // What a pipeline lacks, if the interpreter is ours.
 };

@@ -9,6 +9,12 @@
 #include "src/triage/cause.h"
 
 namespace xf {
+namespace {
+
+struct BisectArguments {
+  std::string finding;
+  std::vector<std::string> pythons;
+};
 
 int BisectCommand(const BisectArguments& arguments) {
   const Fault fault = ReadFault(arguments.finding);
@@ -50,6 +56,21 @@ int BisectCommand(const BisectArguments& arguments) {
     std::fflush(stdout);
   }
   return code;
+}
+
+}  // namespace
+
+void AddBisect(Command root) {
+  const Command command =
+      root.Add("bisect", "Try a finding in several environments");
+  BisectArguments& bisect = command.Runs(BisectCommand);
+  command.Option("FINDING", bisect.finding, "A finding's folder").Required();
+  command
+      .Option("--python", bisect.pythons,
+              "An interpreter; give one for each environment")
+      .Takes("PATH")
+      .Required()
+      .OneValueEachTime();
 }
 
 }  // namespace xf

@@ -9,6 +9,12 @@
 namespace xf {
 namespace {
 
+struct CheckArguments {
+  TargetFlags target;
+  std::vector<std::string> files;
+  bool json = false;
+};
+
 // A folder stands for the programs and modules in it.
 void Expand(const Path& path, bool named, std::vector<Path>& files) {
   if (std::filesystem::is_directory(path)) {
@@ -45,8 +51,6 @@ void PrintTable(const Path& file, const std::vector<Result>& checked) {
   }
 }
 
-}  // namespace
-
 int CheckCommand(const CheckArguments& arguments) {
   Checker checker(arguments.target.Resolve(Use::kAlways));
   if (checker.device() != Device::kCpu) checker.worker();
@@ -80,6 +84,19 @@ int CheckCommand(const CheckArguments& arguments) {
     }
   }
   return code;
+}
+
+}  // namespace
+
+void AddCheck(Command root) {
+  const Command command =
+      root.Add("check", "Check .xf programs and .py modules");
+  CheckArguments& check = command.Runs(CheckCommand);
+  command
+      .Option("FILE", check.files, "Files or folders. A .py file is executed")
+      .Required();
+  command.Switch("--json", check.json, "Print a line of JSON for each file");
+  check.target.Declare(command);
 }
 
 }  // namespace xf

@@ -11,6 +11,11 @@
 namespace xf {
 namespace {
 
+struct DoctorArguments {
+  TargetFlags target;
+  bool json = false;
+};
+
 Json Examine(Checker& checker, const Pipeline& pipeline) {
   std::string reason = checker.Unavailable(pipeline);
   // The others take up to a minute each.
@@ -66,8 +71,6 @@ void PrintText(const Json& report) {
   }
 }
 
-}  // namespace
-
 int DoctorCommand(const DoctorArguments& arguments) {
   CheckerOptions options = arguments.target.Resolve(Use::kOnRequest);
   options.may_install = false;
@@ -90,6 +93,16 @@ int DoctorCommand(const DoctorArguments& arguments) {
     PrintText(report);
   }
   return 0;
+}
+
+}  // namespace
+
+void AddDoctor(Command root) {
+  const Command command =
+      root.Add("doctor", "Show what works here, and why the rest does not");
+  DoctorArguments& doctor = command.Runs(DoctorCommand);
+  command.Switch("--json", doctor.json, "Print JSON");
+  doctor.target.DeclarePython(command);
 }
 
 }  // namespace xf

@@ -12,6 +12,13 @@
 namespace xf {
 namespace {
 
+struct KnownArguments {
+  std::vector<std::string> findings;
+  std::string folder;  // Empty for the user's own list.
+  std::string description;
+  std::string link;
+};
+
 Path OwnList() {
   const char* data = std::getenv("XDG_DATA_HOME");
   const char* home = std::getenv("HOME");
@@ -19,15 +26,6 @@ Path OwnList() {
                         ? Path(data)
                         : Path(home != nullptr ? home : ".") / ".local/share";
   return root / "exportfuzz/known";
-}
-
-}  // namespace
-
-std::vector<Path> KnownFolders(const std::vector<std::string>& others) {
-  std::vector<Path> folders = {DataPath("corpus/known")};
-  if (std::filesystem::exists(OwnList())) folders.push_back(OwnList());
-  folders.insert(folders.end(), others.begin(), others.end());
-  return folders;
 }
 
 int KnownAddCommand(const KnownArguments& arguments) {
@@ -72,6 +70,30 @@ int KnownListCommand(const KnownArguments& arguments) {
                 300));
   }
   return 0;
+}
+
+}  // namespace
+
+std::vector<Path> KnownFolders(const std::vector<std::string>& others) {
+  std::vector<Path> folders = {DataPath("corpus/known")};
+  if (std::filesystem::exists(OwnList())) folders.push_back(OwnList());
+  folders.insert(folders.end(), others.begin(), others.end());
+  return folders;
+}
+
+void AddKnown(Command root) {
+  const Command known = root.Add("known", "Keep the list of known faults");
+  const Command add = known.Add("add", "Add findings to your list");
+  KnownArguments& added = add.Runs(KnownAddCommand);
+  add.Option("FINDING", added.findings, "Findings' folders").Required();
+  add.Option("--known", added.folder, "Add to this folder instead")
+      .Takes("DIR");
+  add.Option("--description", added.description, "The cause, in your words");
+  add.Option("--link", added.link, "The upstream report");
+  const Command list = known.Add("list", "Print the known faults");
+  list.Option("--known", list.Runs(KnownListCommand).folder,
+              "Also those in this folder")
+      .Takes("DIR");
 }
 
 }  // namespace xf

@@ -6,6 +6,7 @@
 #include "src/eval/schema_coverage.h"
 
 namespace xf {
+namespace {
 
 int OpsCommand() {
   fmt::print("The table has {} ops.\n", AllOps().size());
@@ -35,6 +36,13 @@ int OpsCommand() {
     }
   }
   return 0;
+}
+
+}  // namespace
+
+void AddOps(Command root) {
+  root.Add("ops", "Print the op table and its coverage of ATen")
+      .Runs(OpsCommand);
 }
 
 }  // namespace xf

@@ -21,6 +21,14 @@
 namespace xf {
 namespace {
 
+struct PrintArguments {
+  TargetFlags target;
+  std::vector<std::string> files;
+  std::string out;  // If set, a bundle for a machine with only PyTorch.
+  int programs = 0;
+  uint64_t seed = 0;
+};
+
 constexpr int kManifestFormat = 1;
 
 // Those that a plain comparison with eager judges, as gpu_check.py does.
@@ -216,8 +224,6 @@ void WriteBundle(const PrintArguments& arguments, Device device) {
              bundle.Summary());
 }
 
-}  // namespace
-
 int PrintCommand(const PrintArguments& arguments) {
   const Device device = arguments.target.Resolve(Use::kAlways).device;
   if (arguments.files.empty() && arguments.programs == 0)
@@ -235,6 +241,24 @@ int PrintCommand(const PrintArguments& arguments) {
   }
   fmt::print("{}", Join(modules, "\n\n"));
   return 0;
+}
+
+}  // namespace
+
+void AddPrint(Command root) {
+  const Command command = root.Add(
+      "print", "Print programs as Python, or bundle them for a GPU machine");
+  PrintArguments& print = command.Runs(PrintCommand);
+  command.Option("FILE", print.files, ".xf programs");
+  const Flag bundle =
+      command.Option("--out", print.out, "Write a bundle here").Takes("DIR");
+  command
+      .Option("--programs", print.programs, "Generate this many for the bundle")
+      .Between(0, 1000000)
+      .Needs(bundle);
+  command.Option("--seed", print.seed, "Of the generated programs")
+      .Needs(bundle);
+  print.target.Declare(command);
 }
 
 }  // namespace xf

@@ -7,6 +7,13 @@
 #include "src/cli/commands.h"
 
 namespace xf {
+namespace {
+
+struct ReduceArguments {
+  TargetFlags target;
+  std::string file;
+  std::string out = kDefaultFolder;
+};
 
 int ReduceCommand(const ReduceArguments& arguments) {
   if (Path(arguments.file).extension() == ".py") {
@@ -39,6 +46,19 @@ int ReduceCommand(const ReduceArguments& arguments) {
   fmt::print("{}: it does not differ on any selected pipeline\n",
              arguments.file);
   return 1;
+}
+
+}  // namespace
+
+void AddReduce(Command root) {
+  const Command command =
+      root.Add("reduce", "Turn a differing program into a finding");
+  ReduceArguments& reduce = command.Runs(ReduceCommand);
+  command.Option("FILE", reduce.file, "A .xf program").Required();
+  command.Option("--out", reduce.out, "The finding goes in DIR/findings")
+      .Takes("DIR")
+      .ShowsDefault();
+  reduce.target.Declare(command);
 }
 
 }  // namespace xf

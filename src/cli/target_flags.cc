@@ -29,6 +29,30 @@ Path FindProgram(const std::string& name) {
 
 }  // namespace
 
+void TargetFlags::DeclarePython(Command command) {
+  command
+      .Option("--python", python,
+              "The interpreter whose PyTorch and TVM to test")
+      .Takes("PATH");
+}
+
+void TargetFlags::Declare(Command command) {
+  DeclarePython(command);
+  command
+      .Option("--pipelines", pipelines,
+              "Pipelines, separated by commas; doctor lists them")
+      .Takes("A,B");
+  command.Option("--device", device, "cpu, sim or cuda").ShowsDefault();
+  command.Option("--timeout", timeout, "When one stage counts as hung")
+      .Takes("TIME");
+  command
+      .Option("--memory-limit", memory_limit_mb,
+              "When a worker counts as out of memory")
+      .Takes("MB")
+      .Between(1, 1 << 30)
+      .ShowsDefault();
+}
+
 CheckerOptions TargetFlags::Resolve(Use defaults) const {
   const std::optional<Device> named = kDeviceName.Find(device);
   if (!named)

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "src/check/checker.h"
+#include "src/cli/command.h"
 
 namespace xf {
 
@@ -15,6 +16,9 @@ struct TargetFlags {
   std::string device = "cpu";
   std::string timeout;
   size_t memory_limit_mb = CheckerOptions().memory_limit_mb;
+
+  void Declare(Command command);
+  void DeclarePython(Command command);  // Only that one.
 
   // `defaults` picks the pipelines if none were named. Throws InputError.
   CheckerOptions Resolve(Use defaults) const;

@@ -3,6 +3,7 @@
 #ifndef EXPORTFUZZ_SRC_WORKER_TARGET_H_
 #define EXPORTFUZZ_SRC_WORKER_TARGET_H_
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -11,6 +12,9 @@ namespace xf {
 
 // By package: "python", "torch", "tvm" and others.
 using Versions = std::map<std::string, std::string>;
+
+// Lines of its Python code, each as a hash of where it is.
+using Lines = std::vector<uint32_t>;
 
 struct Target {
   std::string python;    // The interpreter's path.

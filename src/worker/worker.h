@@ -27,6 +27,7 @@ struct WorkerOptions {
   Pipelines pipelines;
   bool load_sim = false;  // Only where its LibTorch is the linked one.
   size_t memory_limit_mb = 4096;
+  bool coverage = false;
 };
 
 struct CheckRequest {
