@@ -33,7 +33,8 @@ def _installed_impl(ctx):
     build = 'load("@rules_cc//cc:defs.bzl", "cc_library")\n'
     for name, linkopts in libraries.items():
         build += _LIBRARY.format(name = repr(name), linkopts = repr(linkopts))
-    ctx.file("BUILD.bazel", build)
+    ctx.symlink(toolchain + "/lib/python3.13/site-packages/plotly/package_data/plotly.min.js", "plotly.min.js")
+    ctx.file("BUILD.bazel", build + 'exports_files(["plotly.min.js"])\n')
     ctx.file("paths.bzl", "TOOLCHAIN = %r\nPYTHON = %r\n" % (toolchain, python))
 
 installed = repository_rule(

@@ -1,0 +1,17 @@
+// The reports of a campaign, made from what its folder holds.
+
+#ifndef EXPORTFUZZ_SRC_REPORT_REPORTS_H_
+#define EXPORTFUZZ_SRC_REPORT_REPORTS_H_
+
+#include "src/base/files.h"
+
+namespace xf {
+
+// Writes summary.md, junit.xml and report.html into the folder, each in one
+// step, from its summary.json and findings. Throws InputError if it holds no
+// campaign, and HarnessError if a file cannot be written.
+void WriteReports(const Path& campaign_folder);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_REPORT_REPORTS_H_
