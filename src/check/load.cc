@@ -19,7 +19,11 @@ Loaded LoadProgram(const Path& file, Device device) {
 }
 
 std::vector<Result> CheckFile(Checker& checker, const Path& file) {
-  const Pipelines& pipelines = checker.options().pipelines;
+  return CheckFile(checker, file, checker.options().pipelines);
+}
+
+std::vector<Result> CheckFile(Checker& checker, const Path& file,
+                              const Pipelines& pipelines) {
   Checked checked;
   if (file.extension() == ".py") {
     std::string source = ReadFile(file);

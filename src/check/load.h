@@ -20,6 +20,9 @@ Loaded LoadProgram(const Path& file, Device device);
 // Checks a .xf program or a .py module on the checker's pipelines. Throws
 // InputError if it cannot be read, or fails in eager.
 std::vector<Result> CheckFile(Checker& checker, const Path& file);
+// On some of them.
+std::vector<Result> CheckFile(Checker& checker, const Path& file,
+                              const Pipelines& pipelines);
 
 }  // namespace xf
 

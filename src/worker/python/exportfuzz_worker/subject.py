@@ -87,7 +87,7 @@ def _imports_from_beside(file: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def load(source: str, file: str, device: str) -> Iterator[Subject]:
+def load(source: str, file: str, device: str, user: dict[str, str] | None = None) -> Iterator[Subject]:
     module = types.ModuleType(f"subject{next(_serial)}")
     module.__file__ = file
     sys.modules[module.__name__] = module
