@@ -22,6 +22,7 @@ void AddReduce(Command root);
 void AddReport(Command root);
 void AddMerge(Command root);
 void AddPromote(Command root);
+void AddVerify(Command root);
 void AddKnown(Command root);
 void AddBisect(Command root);
 void AddBench(Command root);

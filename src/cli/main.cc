@@ -15,8 +15,8 @@ int main(int argc, char** argv) {
         [](Command root) {
           for (const auto add :
                {AddRun, AddCheck, AddReduce, AddReport, AddMerge, AddPromote,
-                AddKnown, AddBisect, AddBench, AddDashboard, AddDoctor,
-                AddPrint, AddOps})
+                AddVerify, AddKnown, AddBisect, AddBench, AddDashboard,
+                AddDoctor, AddPrint, AddOps})
             add(root);
         });
   } catch (const std::exception& error) {

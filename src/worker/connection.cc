@@ -26,6 +26,7 @@ std::vector<std::string> Command(const WorkerOptions& options, int fd) {
       "--fd",         std::to_string(fd),
       "--device",     std::string(kDeviceName(options.device)),
       "--pipelines",  Join(NamesOf(options.pipelines), ",")};
+  if (options.searching) command.emplace_back("--searching");
   if (options.load_sim) {
     command.insert(command.end(),
                    {"--sim-library", DataPath("src/device/libsim_device.so")});

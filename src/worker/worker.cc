@@ -20,23 +20,32 @@ void ShareDeath(const CheckRequest& request, CheckReply& reply) {
   }
 }
 
+}  // namespace
+
 // Asks for the pipelines that `reply` lacks, until done or the child dies.
-void Ask(Connection& connection, const CheckRequest& request,
-         CheckReply& reply) {
+void Worker::Ask(const CheckRequest& request, CheckReply& reply) {
   const Pipelines rest(request.pipelines.begin() + std::ssize(reply.runs),
                        request.pipelines.end());
   Seconds begun = Now();
   bool in_pipeline = false;
-  std::optional<Failure> death = connection.Exchange(
+  std::optional<Failure> death = connection_->Exchange(
       {{"command", "check"},
        {"source", request.source},
        {"file", request.file},
        {"pipelines", NamesOf(rest)},
+       {"user", request.user},
        {"explain", request.explain}},
       request.timeout, [&](const std::string& event, const Json& message) {
         if (event == "invalid")
           reply.invalid = ReadFailure(message.at("error"));
-        if (event == "eager") reply.eager = ReadEager(message);
+        if (event == "eager") {
+          reply.eager = ReadEager(message);
+          if (request.on_eager) request.on_eager(reply.eager);
+        }
+        if (event == "spent") {
+          cpu_time_ += Seconds(message.at("cpu").get<double>());
+          for (const Json& line : message.at("lines")) lines_.push_back(line);
+        }
         in_pipeline = event == "begin";
         begun = Now();
         if (event != "result") return;
@@ -57,8 +66,6 @@ void Ask(Connection& connection, const CheckRequest& request,
   ShareDeath(request, reply);
 }
 
-}  // namespace
-
 Worker::Worker(const WorkerOptions& options)
     : connection_(std::make_unique<Connection>(options)) {}
 
@@ -69,7 +76,7 @@ const Target& Worker::target() const { return connection_->target(); }
 CheckReply Worker::Check(const CheckRequest& request) {
   CheckReply reply;
   do {
-    Ask(*connection_, request, reply);
+    Ask(request, reply);
   } while (!reply.invalid && reply.runs.size() < request.pipelines.size());
   return reply;
 }

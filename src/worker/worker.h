@@ -4,9 +4,12 @@
 #ifndef EXPORTFUZZ_SRC_WORKER_WORKER_H_
 #define EXPORTFUZZ_SRC_WORKER_WORKER_H_
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "src/base/files.h"
@@ -27,7 +30,7 @@ struct WorkerOptions {
   Pipelines pipelines;
   bool load_sim = false;  // Only where its LibTorch is the linked one.
   size_t memory_limit_mb = 4096;
-  bool coverage = false;
+  bool searching = false;  // Report lines, and reuse set-up between programs.
 };
 
 struct CheckRequest {
@@ -36,6 +39,10 @@ struct CheckRequest {
   Pipelines pipelines;
   Seconds timeout{60};   // For each stage.
   bool explain = false;  // Also fetch graphs and the first wrong node.
+  // Set for a module that a person wrote; docs/worker.md has the keys.
+  std::map<std::string, std::string> user;
+  // Called before the pipelines answer. If it throws, Refresh the worker.
+  std::function<void(const EagerRun&)> on_eager;
 };
 
 struct CheckReply {
@@ -64,8 +71,18 @@ class Worker {
   // Forgets whatever earlier programs left in the interpreter.
   void Refresh();
 
+  // The lines that checks have reached since the last call. Each comes once,
+  // and again after a refresh.
+  Lines TakeLines() { return std::exchange(lines_, {}); }
+  // CPU time that checks have taken since the last call.
+  Seconds TakeCpuTime() { return std::exchange(cpu_time_, {}); }
+
  private:
+  void Ask(const CheckRequest& request, CheckReply& reply);
+
   std::unique_ptr<Connection> connection_;
+  Lines lines_;
+  Seconds cpu_time_{0};
 };
 
 }  // namespace xf

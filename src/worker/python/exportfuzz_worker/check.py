@@ -3,23 +3,11 @@
 import contextlib
 import time
 
-from . import devices, graphs, observe, pipelines, snapshot, subject, tensors
+from . import coverage, devices, eager, graphs, pipelines, subject
 from .channel import Json, Send
 from .errors import TargetError
 from .options import Options
-from .trial import CALLS, Skip, Trial
-
-
-def _eager(trial: Trial) -> Json:
-    module, fresh = trial.subject.module(), trial.subject.module()
-    calls = []
-    mutates_shared = False
-    for owner, index in [*((module, index) for index in CALLS), (fresh, CALLS[-1])]:
-        args = trial.subject.inputs(index)
-        shared = snapshot.of_shared(tensors.among(observe.leaves_of(args)) + tensors.held_by(owner))
-        calls.append(observe.call(trial.call(owner, args, "eager"), args, owner))
-        mutates_shared = mutates_shared or shared.written()
-    return {"calls": calls[:-1], "fresh": calls[-1], "mutates_shared": mutates_shared}
+from .trial import Skip, Trial
 
 
 def _run(name: str, trial: Trial) -> Json:
@@ -43,13 +31,15 @@ def _run(name: str, trial: Trial) -> Json:
     return trial.result
 
 
-def check(request: Json, options: Options, send: Send) -> None:
+def _check(request: Json, options: Options, send: Send) -> None:
     with contextlib.ExitStack() as stack:
         send("stage", name="load")
         try:
-            loaded = stack.enter_context(subject.load(request["source"], request["file"], options.device))
+            loaded = stack.enter_context(
+                subject.load(request["source"], request["file"], options.device, request.get("user"))
+            )
             trial = Trial(loaded, options, send, request.get("explain", False))
-            send("eager", **_eager(trial))
+            send("eager", **eager.run(trial))
         except TargetError as error:
             send("invalid", error=error.description)
             return
@@ -58,3 +48,9 @@ def check(request: Json, options: Options, send: Send) -> None:
             start = time.process_time()
             result = _run(name, trial)
             send("result", pipeline=name, cpu=time.process_time() - start, **result)
+
+
+def check(request: Json, options: Options, send: Send) -> None:
+    start = time.process_time()
+    _check(request, options, send)
+    send("spent", cpu=time.process_time() - start, lines=coverage.take())

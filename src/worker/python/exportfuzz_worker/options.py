@@ -10,6 +10,7 @@ class Options:
     device: str
     pipelines: tuple[str, ...]
     sim_library: str | None
+    searching: bool = False
 
 
 def parse() -> Options:
@@ -18,8 +19,11 @@ def parse() -> Options:
     parser.add_argument("--device", choices=["cpu", "sim", "cuda"], default="cpu")
     parser.add_argument("--pipelines", default="", help="the pipelines to prepare, separated by commas")
     parser.add_argument("--sim-library", help="the shared library of the simulated device")
+    parser.add_argument("--searching", action="store_true", help="report lines reached, and reuse set-up")
     args = parser.parse_args()
-    return Options(args.fd, args.device, tuple(filter(None, args.pipelines.split(","))), args.sim_library)
+    return Options(
+        args.fd, args.device, tuple(filter(None, args.pipelines.split(","))), args.sim_library, args.searching
+    )
 
 
 def full_name(device: str) -> str:

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import traceback
 
+from . import reuse
 from .channel import Json
 
 _TAIL_BYTES = 4000
@@ -32,6 +33,7 @@ def _flush() -> None:
 
 
 def run(path: str) -> Json:
+    reuse.stop()
     sys.argv = [path]
     sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
     _flush()

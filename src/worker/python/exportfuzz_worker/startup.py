@@ -12,7 +12,7 @@ from pathlib import Path
 
 import torch
 
-from . import check, devices, pipelines
+from . import check, coverage, devices, pipelines, reuse
 from .channel import Json
 from .options import Options
 
@@ -67,7 +67,13 @@ def prepare(options: Options) -> Json:
         devices.load_sim(options.sim_library)
     status = {name: pipelines.status(name, options) for name in options.pipelines}
     usable = {name: pipelines.find(name) for name in status if status[name].unavailable is None}
-    _warm_up(options, [name for name, pipeline in usable.items() if pipeline.warm_up])
+    warm = [name for name, pipeline in usable.items() if pipeline.warm_up]
+    if options.searching:
+        reuse.start()
+        coverage.start()
+        # The first run imports modules that register kernels, so set-up settles only in the second.
+        _warm_up(options, warm)
+    _warm_up(options, warm)
     # Some packages reset the filters when they are imported.
     _configure()
     others = {"numpy"} | {package for pipeline in usable.values() for package in pipeline.packages.values()}

@@ -1,0 +1,84 @@
+"""Lets `run_decompositions` reuse two pieces of set-up that do not depend on the program.
+
+For a small program they are five sixths of its cost. It walks the dispatcher's registrations many times over, and it
+registers a dozen kernels for each of several hundred composite ops, and takes them away again. Here PyTorch's own code
+does each once, and what it registered is put back whenever it would start from the same state. Only campaigns use this:
+generated programs register no ops, and a finding's script runs without it.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from torch._export import utils
+from torch._subclasses import fake_impls
+from torch.export import exported_program
+
+_MOST_RECORDINGS = 8
+_FAKE_RULES = ("op_implementations_dict", "register_op_impl", "_deregister_op_impl")
+
+_undo = contextlib.ExitStack()
+
+
+def _identity(function: Any) -> object:
+    """Each new table wraps the same code in new partials."""
+    if isinstance(function, functools.partial):
+        return getattr(function.func, "__code__", function.func), function.args, function.keywords
+    return function
+
+
+def _registered(table: dict[Any, Any]) -> list[tuple[Any, dict[Any, Any], Any]]:
+    return [(op, dict(op.py_kernels), fake_impls.op_implementations_dict.get(op)) for op in table]
+
+
+def _install(op: Any, kernels: dict[Any, Any], fake_rule: Any) -> None:
+    op.py_kernels.clear()
+    op.py_kernels.update(kernels)
+    op._dispatch_cache.clear()
+    fake_impls._deregister_op_impl(op)
+    if fake_rule is not None:
+        fake_impls.register_op_impl(op)(fake_rule)
+
+
+def _replaying(override: Callable[..., Any]) -> Callable[..., Any]:
+    recordings: list[tuple[object, list[Any], list[Any]]] = []
+
+    @contextlib.contextmanager
+    def replay(table: dict[Any, Any], *args: Any, **kwargs: Any) -> Iterator[None]:
+        start = ([_identity(function) for function in table.values()], _registered(table), args, kwargs)
+        for recorded_start, inside, after in recordings:
+            if recorded_start != start:
+                continue
+            try:
+                for row in inside:
+                    _install(*row)
+                yield
+            finally:
+                for row in after:
+                    _install(*row)
+            return
+        with override(table, *args, **kwargs):
+            inside = _registered(table)
+            yield
+        recordings.insert(0, (start, inside, _registered(table)))
+        del recordings[_MOST_RECORDINGS:]
+
+    return replay
+
+
+def _wrap(module: Any, name: str, wrapper: Callable[[Any], Any]) -> None:
+    if (original := getattr(module, name, None)) is not None:
+        setattr(module, name, wrapper(original))
+        _undo.callback(setattr, module, name, original)
+
+
+def start() -> None:
+    """A PyTorch that is built another way is left as it is."""
+    _wrap(utils, "_materialize_cpp_cia_ops", functools.cache)
+    if all(hasattr(fake_impls, name) for name in _FAKE_RULES):
+        _wrap(exported_program, "_override_composite_implicit_decomp", _replaying)
+
+
+def stop() -> None:
+    _undo.close()
