@@ -17,14 +17,11 @@ namespace xf {
 
 using Hits = std::map<std::string, int64_t>;  // By fault.
 
-// Creates the folder and keeps other runs out of it. Throws InputError.
-FileLock ClaimFolder(const Path& folder);
-
 class Store {
  public:
   Store(Path folder, KnownFaults known);
 
-  // Known faults that still occur, and this campaign's findings.
+  // The known faults and this campaign's findings that still occur.
   const KnownFaults& faults() const { return faults_; }
   // Changes whenever they do.
   int revision() const { return revision_; }
@@ -32,15 +29,15 @@ class Store {
   void Refresh();
 
   bool HasFinding(const std::string& id) const;
-  // Every finding, as it is on disk. Throws InputError.
-  std::vector<Fault> Findings() const;
+  // Among faults() and the findings that have stopped occurring; else null.
+  const Fault* Find(const std::string& id) const;
 
   // Null if the cause is new.
   const Fault* WithSameCause(const Fault& fault) const;
 
   struct Filed {
     std::string id;
-    bool is_new = false;
+    bool is_new = false;  // Or back after it was fixed.
   };
   // Adds the trigger to the fault with the same cause, or makes a finding.
   Filed File(const Investigation& investigation, Checker& checker);
@@ -48,10 +45,18 @@ class Store {
   void FileKnown(Fault fault, const std::string& graph, Checker& checker);
   void AddHits(const Hits& hits);
 
-  // What rechecking a known fault showed in this run.
+  // The ids to recheck in this run, the most urgent first.
+  struct Due {
+    std::vector<std::string> at_once;  // Findings last run on other versions.
+    std::vector<std::string> later;    // Other findings, then known faults.
+  };
+  Due DueForRecheck(const Versions& versions) const;
+
+  // What rechecking a fault showed in this run.
   enum class Status : uint8_t { kPresent, kFixed, kNotApplicable };
   const std::map<std::string, Status>& statuses() const { return statuses_; }
-  void SetStatus(const std::string& id, Status status);
+  void SetStatus(const std::string& id, Status status,
+                 const Versions& versions = {});
 
   // Forgets the last run's rechecks and drafts, and marks findings known or
   // new by today's list. Only while no job runs.
@@ -63,11 +68,18 @@ class Store {
   }
   Path Draft(Fault& fault, const std::string& graph, Checker& checker) const;
 
+  bool Revive(const Fault& fault, Checker& checker);
+  void Load(Fault finding);
+  FileLock Lock() const;
+
+  // These two require the lock.
   void Announce(const std::string& line);
+  void AnnounceStrays();
 
   Path folder_;
   KnownFaults known_;
   KnownFaults faults_;
+  std::map<std::string, Fault> dormant_;  // Findings that are not in faults_.
   std::map<std::string, Status> statuses_;
   size_t journal_read_ = 0;
   int revision_ = 0;

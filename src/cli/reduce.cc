@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "src/base/errors.h"
+#include "src/campaign/claim.h"
 #include "src/campaign/store.h"
 #include "src/campaign/triage_desk.h"
 #include "src/check/load.h"
@@ -30,7 +31,7 @@ int ReduceCommand(const ReduceArguments& arguments) {
 
   for (const Result& result : checked.results) {
     if (!result.verdict.differs()) continue;
-    const FileLock lock = ClaimFolder(arguments.out);
+    const Claim claim(arguments.out);
     RequireHealthy(checker, *result.pipeline);
     std::optional<Investigation> investigation =
         Investigate(checker, {}, loaded.program, *result.pipeline);

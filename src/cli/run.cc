@@ -56,7 +56,9 @@ int RunCommand(const RunArguments& arguments) {
     fmt::print("{}", ClosingText(summary, findings, options.folder));
   }
   if (!summary.broken.empty()) throw HarnessError(summary.broken);
-  const bool has_new = std::ranges::count(findings, false, &Fault::known) > 0;
+  const bool has_new = std::ranges::any_of(findings, [&](const Fault& finding) {
+    return NeedsAttention(StandingOf(finding, summary));
+  });
   return !arguments.fail_on.empty() && has_new ? 1 : 0;
 }
 

@@ -1,7 +1,8 @@
 #include "src/report/progress.h"
 
-#include <fmt/format.h>
 #include <sys/ioctl.h>
+
+#include <cstdio>
 
 #include "src/base/text.h"
 
@@ -20,8 +21,9 @@ void Progress::Update(const std::string& status) {
     winsize window{};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     Clear();
-    fmt::print(stderr, "{}",
-               status.substr(0, window.ws_col > 1 ? window.ws_col - 1 : 79));
+    std::fputs(
+        status.substr(0, window.ws_col > 1 ? window.ws_col - 1 : 79).c_str(),
+        stderr);
   } else if (Now() - logged_ >= kLogEvery) {
     logged_ = Now();
     Note(status);
@@ -30,7 +32,8 @@ void Progress::Update(const std::string& status) {
 
 void Progress::Note(const std::string& line) {
   Clear();
-  fmt::print(stderr, "{}\n", OneLine(line, 400));
+  // Unlike fmt::print, this does not throw when the log's disk is full.
+  std::fputs((OneLine(line, 400) + "\n").c_str(), stderr);
 }
 
 }  // namespace xf

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "src/base/json.h"
 #include "src/base/text.h"
@@ -33,11 +34,101 @@ std::string Plural(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::vector<const Fault*> Having(Standing standing, const Summary& summary,
+                                 const std::vector<Fault>& findings) {
+  std::vector<const Fault*> chosen;
+  for (const Fault& finding : findings) {
+    if (StandingOf(finding, summary) == standing) chosen.push_back(&finding);
+  }
+  return chosen;
+}
+
+std::string Listing(const std::vector<const Fault*>& findings,
+                    const Summary& summary, const Path& folder) {
+  std::string text;
+  for (const Fault* finding : findings) {
+    const bool unchecked =
+        StandingOf(*finding, summary) == Standing::kRemaining &&
+        std::ranges::count(summary.still_present, finding->id) == 0;
+    text += fmt::format(
+        "  {}{}{}\n    {}\n", OneLine(finding->title, 200),
+        finding->flaky ? " (flaky)" : "", unchecked ? " (not confirmed)" : "",
+        (folder / "findings" / finding->id / "report.md").string());
+  }
+  return text;
+}
+
+// A finding that an earlier run saw fixed is no longer news.
+std::string Rechecks(const Summary& summary) {
+  std::vector<std::string> fixed = summary.fixed;
+  std::erase_if(fixed, [&](const std::string& id) {
+    return summary.gone.contains(id) && !summary.earlier.contains(id);
+  });
+  const size_t rechecked = summary.still_present.size() + fixed.size();
+  if (rechecked == 0) return "";
+  std::string text = fmt::format(
+      "Of {} rechecked, {} no longer occur{}{}\n", Plural(rechecked, "fault"),
+      fixed.size(), fixed.size() == 1 ? "s" : "", fixed.empty() ? "." : ":");
+  for (const std::string& id : fixed)
+    text += "  fixed: " + OneLine(id, 100) + "\n";
+  return text;
+}
+
+Summary FromJson(const Json& json) {
+  const std::optional<Device> device = kDeviceName.Find(TextAt(json, "device"));
+  if (!device)
+    throw std::invalid_argument("unknown device " + Dump(json.at("device")));
+  Summary summary{
+      .tally = ReadTally(json),
+      .seeds = json.at("seeds"),
+      .lines = json.value("lines", int64_t{0}),
+      .corpus = json.value("corpus", int64_t{0}),
+      .earlier = json.value("earlier", std::set<std::string>()),
+      .gone = json.at("findings").value("fixed", std::set<std::string>()),
+      .versions = json.at("versions").get<Versions>(),
+      .device = *device,
+      .skipped = json.at("skipped"),
+      .broken = TextAt(json, "broken"),
+      .ended = json.value("ended", true),
+      .still_present = json.at("rechecked").at("present"),
+      .fixed = json.at("rechecked").at("fixed")};
+  for (const Json& point : json.value("timeline", Json::array())) {
+    summary.timeline.push_back({point.at("seconds"), point.at("programs"),
+                                point.at("traced"), point.at("lines"),
+                                point.at("corpus"), point.at("findings")});
+  }
+  return summary;
+}
+
 }  // namespace
 
+void Extend(std::vector<Point>& timeline, const Point& point) {
+  constexpr size_t kMost = 300;
+  if (timeline.size() >= kMost) {
+    // The first of each equal stretch of time stays.
+    const double stretch = std::max(point.seconds, 1.0) / (kMost / 2.0);
+    const auto dropped = std::ranges::unique(
+        timeline, {},
+        [&](const Point& each) { return std::floor(each.seconds / stretch); });
+    timeline.erase(dropped.begin(), dropped.end());
+  }
+  timeline.push_back(point);
+}
+
+Standing StandingOf(const Fault& finding, const Summary& summary) {
+  if (summary.gone.contains(finding.id)) return Standing::kFixed;
+  if (finding.known) return Standing::kKnown;
+  return summary.earlier.contains(finding.id) ? Standing::kRemaining
+                                              : Standing::kNew;
+}
+
 Summary ReadSummary(const Path& file) {
-  return ReadJson(file, kSummaryFormat, [](const Json& json) {
-    return Summary{.tally = ReadTally(json), .seeds = json.at("seeds")};
+  return ReadJson(file, kSummaryFormat, [&](const Json& json) {
+    try {
+      return FromJson(json);
+    } catch (const std::invalid_argument& error) {
+      throw InputError(file.string() + ": " + error.what());
+    }
   });
 }
 
@@ -45,52 +136,64 @@ std::string SummaryJson(const Summary& summary,
                         const std::vector<Fault>& findings) {
   Json json = {{"format", kSummaryFormat}};
   json.update(TallyJson(summary.tally));
+  json["lines"] = summary.lines;
+  json["corpus"] = summary.corpus;
   json["seeds"] = summary.seeds;
   json["versions"] = summary.versions;
   json["device"] = kDeviceName(summary.device);
   json["skipped"] = summary.skipped;
   json["broken"] = summary.broken.empty() ? Json() : Json(summary.broken);
-  json["findings"] = {{"new", Json::array()}, {"known", Json::array()}};
-  for (const Fault& fault : findings)
-    json["findings"][fault.known ? "known" : "new"].push_back(fault.id);
+  json["ended"] = summary.ended;
+  for (const Standing standing : {Standing::kNew, Standing::kRemaining,
+                                  Standing::kKnown, Standing::kFixed}) {
+    Json& ids = json["findings"][kStandingName(standing)] = Json::array();
+    for (const Fault* finding : Having(standing, summary, findings))
+      ids.push_back(finding->id);
+  }
+  json["earlier"] = summary.earlier;
   json["rechecked"] = {{"present", summary.still_present},
                        {"fixed", summary.fixed}};
+  json["timeline"] = Json::array();
+  for (const Point& point : summary.timeline) {
+    json["timeline"].push_back(
+        {{"seconds", std::round(point.seconds * 100) / 100},
+         {"programs", point.programs},
+         {"traced", point.traced},
+         {"lines", point.lines},
+         {"corpus", point.corpus},
+         {"findings", point.findings}});
+  }
   return Dump(json, 2) + "\n";
 }
 
 std::string ClosingText(const Summary& summary,
                         const std::vector<Fault>& findings,
                         const Path& folder) {
-  std::string text = fmt::format(
-      "\n{} on {} ({}); {} invalid in eager.\n\n{}\n",
-      Plural(summary.tally.programs, "program"), kDeviceName(summary.device),
-      DescribeVersions(summary.versions), summary.tally.invalid,
-      Table(summary));
-  const auto known =
-      static_cast<size_t>(std::ranges::count(findings, true, &Fault::known));
-  const size_t fresh = findings.size() - known;
-  if (fresh > 0) {
-    text += Plural(fresh, "new fault") + ":\n";
+  const std::string versions =
+      summary.versions.empty()
+          ? ""
+          : " (" + DescribeVersions(summary.versions) + ")";
+  std::string text = fmt::format("\n{} on {}{}; {} invalid in eager.\n\n{}\n",
+                                 Plural(summary.tally.programs, "program"),
+                                 kDeviceName(summary.device), versions,
+                                 summary.tally.invalid, Table(summary));
+  if (const auto fresh = Having(Standing::kNew, summary, findings);
+      !fresh.empty()) {
+    text += Plural(fresh.size(), "new fault") + ":\n" +
+            Listing(fresh, summary, folder);
   } else if (summary.broken.empty()) {
     text += "No new fault.\n";
   }
-  for (const Fault& fault : findings) {
-    if (fault.known) continue;
-    text +=
-        fmt::format("  {}{}\n    {}\n", OneLine(fault.title, 200),
-                    fault.flaky ? " (flaky)" : "",
-                    (folder / "findings" / fault.id / "report.md").string());
+  if (const auto old = Having(Standing::kRemaining, summary, findings);
+      !old.empty()) {
+    text += Plural(old.size(), "fault") +
+            " remaining from earlier runs, and on no known list:\n" +
+            Listing(old, summary, folder);
   }
-  if (known > 0) text += Plural(known, "known fault") + " came up again.\n";
-  if (const size_t rechecked =
-          summary.still_present.size() + summary.fixed.size();
-      rechecked > 0) {
-    text += fmt::format("Of {} rechecked, {} no longer occur{}\n",
-                        Plural(rechecked, "known fault"), summary.fixed.size(),
-                        summary.fixed.empty() ? "." : ":");
-  }
-  for (const std::string& id : summary.fixed)
-    text += "  fixed: " + OneLine(id, 100) + "\n";
+  if (const size_t known = Having(Standing::kKnown, summary, findings).size();
+      known > 0)
+    text += Plural(known, "known fault") + " came up again.\n";
+  text += Rechecks(summary);
   if (!findings.empty()) {
     text += fmt::format(
         "Each folder in {} has a report.md to read and a repro.py to run.\n",

@@ -4,9 +4,11 @@
 #define EXPORTFUZZ_SRC_REPORT_SUMMARY_H_
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "src/base/names.h"
 #include "src/report/tally.h"
 #include "src/triage/fault.h"
 
@@ -14,19 +16,52 @@ namespace xf {
 
 inline constexpr int kSummaryFormat = 1;
 
+// The campaign's totals at one moment.
+struct Point {
+  double seconds = 0;  // Of campaign time, which adds up over resumed runs.
+  int64_t programs = 0;
+  int64_t traced = 0;
+  int64_t lines = 0;
+  int64_t corpus = 0;
+  int64_t findings = 0;
+};
+
 struct Summary {
   Tally tally;
   std::vector<uint64_t> seeds;  // One for each run.
+  std::vector<Point> timeline;
+  int64_t lines = 0;   // Of the targets' Python code, that the corpus reaches.
+  int64_t corpus = 0;  // Its programs.
+  std::set<std::string> earlier;  // Findings that stood before the latest run.
+  std::set<std::string> gone;     // Findings whose programs now pass.
   // The rest describes the latest run.
   Versions versions;
   Device device = Device::kCpu;
   std::map<std::string, std::string> skipped;  // Pipelines, with the reason.
   std::string broken;                          // Why it stopped with exit 3.
-  std::vector<std::string> still_present;      // Known faults, as rechecked.
+  bool ended = false;  // False while it runs, and if it was killed.
+  // Known faults and findings, as rechecked.
+  std::vector<std::string> still_present;
   std::vector<std::string> fixed;
 };
 
-// Reads what a resumed run adds to. Throws InputError.
+// Adds the latest point, and thins the others so that a few hundred are kept.
+void Extend(std::vector<Point>& timeline, const Point& point);
+
+// In the order in which a reader wants them. A new finding was made by the
+// latest run, or came back in it. Neither it nor a remaining one is known.
+enum class Standing : uint8_t { kNew, kRemaining, kKnown, kFixed };
+inline constexpr auto kStandingName =
+    NamesOf<Standing>("new", "remaining", "known", "fixed");
+
+Standing StandingOf(const Fault& finding, const Summary& summary);
+
+// Whether `--fail-on new` fails on it.
+inline bool NeedsAttention(Standing standing) {
+  return standing <= Standing::kRemaining;
+}
+
+// Throws InputError.
 Summary ReadSummary(const Path& file);
 
 std::string SummaryJson(const Summary& summary,

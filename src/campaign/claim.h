@@ -1,0 +1,30 @@
+// The right to write in a campaign's folder, which one command has at a time.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_CLAIM_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_CLAIM_H_
+
+#include "src/base/files.h"
+
+namespace xf {
+
+class Claim {
+ public:
+  // Creates the folder, and clears away what a killed command left half
+  // written. Throws InputError if it cannot be made, or is in use.
+  explicit Claim(Path folder);
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+  ~Claim();
+
+ private:
+  Path folder_;
+  Descriptor owner_;
+  FileLock writers_;
+};
+
+// For drafts and the like. It lasts as long as the claim.
+inline Path ScratchOf(const Path& folder) { return folder / ".run"; }
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_CLAIM_H_

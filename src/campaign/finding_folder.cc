@@ -1,0 +1,81 @@
+#include "src/campaign/finding_folder.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+
+#include "src/base/json.h"
+
+namespace xf {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kSightingFormat = 1;
+constexpr const char* kSightingFile = "seen.json";
+
+[[noreturn]] void CannotWrite(const Path& path) {
+  throw HarnessError("cannot write " + path.string() + ": " +
+                     std::strerror(errno));
+}
+
+}  // namespace
+
+std::vector<Fault> ReadFindings(const Path& folder) {
+  std::vector<Fault> findings;
+  for (const Path& entry : ListFolder(folder / "findings")) {
+    if (!fs::is_directory(entry)) continue;
+    findings.push_back(ReadFault(entry));
+    findings.back().id = entry.filename();  // Even if it is a link.
+  }
+  return findings;
+}
+
+std::string Publish(const Path& draft, const Path& folder,
+                    const std::string& id) {
+  // A machine that loses power may keep a rename and lose the data.
+  for (const Path& file : ListFolder(draft)) {
+    const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+    if (fsync(opened.get()) != 0 && errno != EINVAL) CannotWrite(file);
+  }
+  Path place = folder / "findings" / id;
+  for (int suffix = 2; fs::exists(place); ++suffix)
+    place.replace_filename(id + "-" + std::to_string(suffix));
+  if (rename(draft.c_str(), place.c_str()) != 0) CannotWrite(place);
+  return place.filename();
+}
+
+Sighting Sighting::JustNow(bool fixed, Versions versions) {
+  const std::chrono::duration<double> now =
+      std::chrono::system_clock::now().time_since_epoch();
+  return {fixed, std::move(versions), now.count()};
+}
+
+Sighting Sighting::Read(const Path& finding_folder, const Fault& finding) {
+  const Path file = finding_folder / kSightingFile;
+  if (!fs::exists(file)) return {.versions = finding.versions};
+  return ReadJson(file, kSightingFormat, [](const Json& json) {
+    return Sighting{json.at("fixed"), json.at("versions").get<Versions>(),
+                    json.at("at")};
+  });
+}
+
+void Sighting::Write(const Path& finding_folder) const {
+  const Json json = {{"format", kSightingFormat},
+                     {"fixed", fixed},
+                     {"versions", versions},
+                     {"at", at}};
+  WriteFile(finding_folder / kSightingFile, Dump(json, 2) + "\n");
+}
+
+bool Sighting::WasOn(const Versions& others) const {
+  return !versions.empty() &&
+         std::ranges::all_of(versions, [&](const auto& mine) {
+           const auto theirs = others.find(mine.first);
+           return theirs == others.end() || theirs->second == mine.second;
+         });
+}
+
+}  // namespace xf

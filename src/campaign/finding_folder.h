@@ -1,0 +1,40 @@
+// A finding's folder within a campaign: how it gets there, and what its
+// program did when it last ran.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_FINDING_FOLDER_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_FINDING_FOLDER_H_
+
+#include <string>
+#include <vector>
+
+#include "src/triage/fault.h"
+
+namespace xf {
+
+// Every finding of the campaign in `folder`. Throws InputError.
+std::vector<Fault> ReadFindings(const Path& folder);
+
+// Moves a finished draft in among the campaign's findings in one step, once it
+// is safely on disk. Returns its id: `id`, with a suffix if that is taken.
+std::string Publish(const Path& draft, const Path& folder,
+                    const std::string& id);
+
+// The contents of seen.json.
+struct Sighting {
+  bool fixed = false;
+  Versions versions;
+  double at = 0;  // Seconds since 1970. Of two, a merge believes the later.
+
+  static Sighting JustNow(bool fixed, Versions versions);
+  // Of a finding that lies in `finding_folder`. Throws InputError.
+  static Sighting Read(const Path& finding_folder, const Fault& finding);
+  void Write(const Path& finding_folder) const;
+
+  // Packages that only one side lists are left out, since a run lists only
+  // those that its pipelines use.
+  bool WasOn(const Versions& others) const;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_FINDING_FOLDER_H_

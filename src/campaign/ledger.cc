@@ -1,0 +1,124 @@
+#include "src/campaign/ledger.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+#include <random>
+
+#include "src/base/errors.h"
+#include "src/campaign/finding_folder.h"
+#include "src/report/reports.h"
+
+namespace xf {
+
+Ledger::Ledger(Path folder)
+    : folder_(std::move(folder)), claim_(folder_), corpus_(folder_ / "corpus") {
+  if (std::filesystem::exists(SummaryFile()))
+    summary_ = ReadSummary(SummaryFile());
+  if (!summary_.timeline.empty())
+    earlier_time_ = Seconds(summary_.timeline.back().seconds);
+  Survey();
+  // What a killed or broken run found has not been read yet, so it stays new.
+  const bool was_read = summary_.ended && summary_.broken.empty();
+  for (const Fault& finding : findings_) {
+    earlier_hits_[finding.id] = finding.hits;
+    if (!was_read) continue;
+    if (summary_.gone.contains(finding.id)) {
+      summary_.earlier.erase(finding.id);
+    } else {
+      summary_.earlier.insert(finding.id);
+    }
+  }
+  if (was_read) summary_.fixed.clear();
+  summary_.still_present.clear();
+  summary_.skipped.clear();
+  summary_.broken.clear();
+  summary_.ended = false;
+}
+
+Random Ledger::BeginRun(const CampaignOptions& options) {
+  run_id_ = NewRunId();
+  run_.seed = options.seed.value_or(std::random_device()());
+  summary_.seeds.push_back(run_.seed);
+  summary_.device = options.checker.device;
+  if (summary_.timeline.empty()) summary_.timeline.emplace_back();
+  // A resumed run with the same seed must not repeat the last one's programs.
+  return Random(run_.seed, summary_.seeds.size());
+}
+
+void Ledger::Count(const Tally& tally) {
+  summary_.tally += tally;
+  run_.tally += tally;
+}
+
+void Ledger::NoteRecheck(const std::string& id, bool fixed) {
+  std::erase(fixed ? summary_.still_present : summary_.fixed, id);
+  std::vector<std::string>& ids =
+      fixed ? summary_.fixed : summary_.still_present;
+  const auto place = std::ranges::lower_bound(ids, id);
+  if (place == ids.end() || *place != id) ids.insert(place, id);
+}
+
+std::string Ledger::Status(const CampaignOptions& options, int news) const {
+  const double elapsed = (Now() - started_).count();
+  const std::string of =
+      options.time ? fmt::format(" of {:.0f}", options.time->count()) : "";
+  const int64_t programs = run_.tally.programs;
+  if (programs == 0) return fmt::format("[{:.0f}{} s] starting", elapsed, of);
+  return fmt::format(
+      "[{:.0f}{} s] {} programs ({:.1f} a second), {} new faults", elapsed, of,
+      programs, static_cast<double>(programs) / elapsed, news);
+}
+
+// Takes in what is on disk.
+void Ledger::Survey() {
+  findings_ = ReadFindings(folder_);
+  summary_.gone.clear();
+  for (const Fault& finding : findings_) {
+    if (Sighting::Read(folder_ / "findings" / finding.id, finding).fixed)
+      summary_.gone.insert(finding.id);
+  }
+  corpus_.Refresh();
+  summary_.lines = static_cast<int64_t>(corpus_.CountLines(summary_.versions));
+  summary_.corpus = std::ssize(corpus_.entries());
+}
+
+void Ledger::Save() {
+  Survey();
+  if (!run_id_.empty()) {
+    const double cpu = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+    Count({.seconds = {{"supervise", cpu - std::exchange(own_cpu_, cpu)}}});
+    run_.seconds = (Now() - started_).count();
+    for (const Fault& finding : findings_) {
+      if (const int64_t hits = finding.hits - earlier_hits_[finding.id];
+          hits > 0)
+        run_.hits[finding.id] = hits;
+    }
+    WriteRunRecord(folder_, run_id_, run_);
+  }
+  Extend(summary_.timeline, {.seconds = earlier_time_.count() + run_.seconds,
+                             .programs = summary_.tally.programs,
+                             .traced = summary_.tally.traced,
+                             .lines = summary_.lines,
+                             .corpus = summary_.corpus,
+                             .findings = std::ssize(findings_)});
+  WriteFile(SummaryFile(), SummaryJson(summary_, findings_));
+}
+
+CampaignResult Ledger::Close() {
+  // On a full disk, this and the drafts make room for the summary.
+  corpus_.Minimise();
+  std::error_code ignored;
+  std::filesystem::remove_all(ScratchOf(folder_), ignored);
+  summary_.ended = true;
+  try {
+    Save();
+    WriteReports(folder_);
+  } catch (const HarnessError& error) {
+    if (summary_.broken.empty()) summary_.broken = error.what();
+  }
+  return {summary_, findings_};
+}
+
+}  // namespace xf

@@ -1,0 +1,67 @@
+// Keeps the books of a campaign's folder for the command that has claimed it:
+// the summary, the record of the current run, and the closing reports.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_LEDGER_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_LEDGER_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/base/random.h"
+#include "src/campaign/claim.h"
+#include "src/campaign/corpus.h"
+#include "src/campaign/options.h"
+#include "src/campaign/run_record.h"
+#include "src/report/summary.h"
+
+namespace xf {
+
+struct CampaignResult {
+  Summary summary;
+  std::vector<Fault> findings;
+};
+
+class Ledger {
+ public:
+  // Throws InputError if the folder is in use or damaged.
+  explicit Ledger(Path folder);
+
+  const Path& folder() const { return folder_; }
+  Summary& summary() { return summary_; }
+
+  // Returns the source of the run's seeds.
+  Random BeginRun(const CampaignOptions& options);
+  void Count(const Tally& tally);
+  void NoteRecheck(const std::string& id, bool fixed);
+  // Campaign time that was spent elsewhere.
+  void AddTime(Seconds time) { earlier_time_ += time; }
+
+  // For the progress line.
+  std::string Status(const CampaignOptions& options, int news) const;
+
+  void Save();
+  // Minimises the corpus, saves, and writes the reports. If the disk refuses,
+  // the result says so in `broken`.
+  CampaignResult Close();
+
+ private:
+  Path SummaryFile() const { return folder_ / "summary.json"; }
+  void Survey();
+
+  Path folder_;
+  Claim claim_;
+  Summary summary_;
+  std::vector<Fault> findings_;
+  Corpus corpus_;
+  std::string run_id_;  // Empty in a merge, which is no run.
+  RunRecord run_;
+  std::map<std::string, int64_t> earlier_hits_;
+  Seconds earlier_time_{0};
+  Seconds started_ = Now();
+  double own_cpu_ = 0;  // Seconds that have been counted.
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_LEDGER_H_
