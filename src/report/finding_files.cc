@@ -8,15 +8,21 @@
 #include "src/base/text.h"
 #include "src/program/python.h"
 #include "src/program/text.h"
+#include "src/report/escape.h"
 
 namespace xf {
 namespace {
 
-// The fence is longer than any run of backticks inside, so the text stays text.
-std::string Fenced(std::string_view text, std::string_view language) {
-  std::string fence = "```";
-  while (Contains(text, fence)) fence += '`';
-  return fmt::format("{0}{1}\n{2}\n{0}\n", fence, language, Trim(text));
+std::string Code(const std::string& text) {
+  return MarkdownText("`" + text + "`");
+}
+
+std::string Link(const std::string& link) {
+  const bool plain =
+      link.starts_with("https://") && std::ranges::all_of(link, [](char c) {
+        return c > ' ' && c != '<' && c != '>';
+      });
+  return plain ? "<" + link + ">" : MarkdownText(link);
 }
 
 std::string ReproScript(const Fault& fault, const ReproText& text) {
@@ -44,9 +50,10 @@ std::string DescribeVersions(const Versions& versions) {
 
 std::string MarkdownReport(const Fault& fault, const std::string& repro,
                            const std::string& graph) {
-  std::string text = "# " + OneLine(fault.title, 200) + "\n\n";
-  if (!fault.description.empty()) text += fault.description + "\n\n";
-  if (!fault.link.empty()) text += "Upstream: " + fault.link + "\n\n";
+  std::string text = "# " + MarkdownText(OneLine(fault.title, 200)) + "\n\n";
+  if (!fault.description.empty())
+    text += MarkdownText(fault.description) + "\n\n";
+  if (!fault.link.empty()) text += "Upstream: " + Link(fault.link) + "\n\n";
   if (!fault.minimal)
     text +=
         "**Not minimal:** the campaign ended first. `exportfuzz reduce "
@@ -58,19 +65,19 @@ std::string MarkdownReport(const Fault& fault, const std::string& repro,
       "this module.\n\n" +
       Fenced(fault.detail, "text");
   text += "\n## To reproduce\n\n" + Fenced(repro, "python");
-  text +=
-      fmt::format("\n## Where it goes wrong\n\n- Stage: {}\n- Seen on: {}\n",
-                  fault.stage, Join(NamesOf(fault.affected), ", "));
+  text += fmt::format(
+      "\n## Where it goes wrong\n\n- Stage: {}\n- Seen on: {}\n",
+      MarkdownText(fault.stage), Join(NamesOf(fault.affected), ", "));
   if (!fault.node.empty())
-    text += fmt::format("- First wrong node: `{}`\n", fault.node);
+    text += fmt::format("- First wrong node: {}\n", Code(fault.node));
   if (!fault.site.empty())
-    text +=
-        fmt::format("- Converter, and what it gets wrong: `{}`\n", fault.site);
+    text += fmt::format("- Converter, and what it gets wrong: {}\n",
+                        Code(fault.site));
   if (!fault.triggers.empty())
-    text += fmt::format("- It needs: `{}`\n", Summarise(fault.triggers[0]));
+    text += fmt::format("- It needs: {}\n", Code(Summarise(fault.triggers[0])));
   if (!graph.empty()) text += "\n" + Fenced(graph, "python");
   return text + fmt::format("\n## Versions\n\n{}; device {}\n",
-                            DescribeVersions(fault.versions),
+                            MarkdownText(DescribeVersions(fault.versions)),
                             kDeviceName(fault.device));
 }
 
@@ -89,6 +96,7 @@ void WriteFinding(const Path& folder, Fault& fault, const std::string& graph,
     fault.flaky =
         !worker.ScriptFails(folder / "repro.py", timeout) || fault.flaky;
   }
+  if (!graph.empty()) WriteFile(folder / kGraphFile, graph);
   WriteFile(folder / "report.md", MarkdownReport(fault, repro, graph));
   WriteFile(folder / "finding.json", FaultJson(fault));
 }

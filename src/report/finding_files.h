@@ -10,9 +10,12 @@
 
 namespace xf {
 
-// Writes program.xf, repro.py, report.md and finding.json into `folder`. For a
-// new fault it runs repro.py in a fresh worker, and marks it flaky if it
-// passes.
+// The blamed stage's graph, where it has one.
+inline constexpr const char* kGraphFile = "graph.txt";
+
+// Writes program.xf, repro.py, report.md, the graph and finding.json into
+// `folder`. For a new fault it runs repro.py in a fresh worker, and marks it
+// flaky if it passes.
 void WriteFinding(const Path& folder, Fault& fault, const std::string& graph,
                   Worker& worker, Seconds timeout);
 

@@ -7,9 +7,13 @@
 
 namespace xf {
 
-// Writes summary.md, junit.xml and report.html into the folder, each in one
-// step, from its summary.json and findings. Throws InputError if it holds no
-// campaign, and HarnessError if a file cannot be written.
+inline constexpr const char* kPageFile = "report.html";
+inline constexpr const char* kJUnitFile = "junit.xml";
+inline constexpr const char* kMarkdownFile = "summary.md";
+
+// Writes those into the folder, each in one step, from its summary.json and
+// findings. Throws InputError if it holds no campaign, and HarnessError if a
+// file cannot be written.
 void WriteReports(const Path& campaign_folder);
 
 }  // namespace xf

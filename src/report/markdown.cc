@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+
+#include "src/base/text.h"
+#include "src/report/escape.h"
+#include "src/report/overview.h"
+
+namespace xf {
+namespace {
+
+// Of each list. The page has the rest.
+constexpr size_t kMostItems = 30;
+
+std::string Line(std::string_view text) {
+  constexpr size_t kLongest = 250;
+  return MarkdownText(OneLine(text, kLongest));
+}
+
+std::string Section(std::string_view heading, std::vector<std::string> items) {
+  if (items.empty()) return "";
+  const size_t count = items.size();
+  if (count > kMostItems) {
+    items.resize(kMostItems);
+    items.push_back(
+        fmt::format("and {} more, in `report.html`", count - kMostItems));
+  }
+  return fmt::format("\n## {} ({})\n\n- {}\n", heading, count,
+                     Join(items, "\n- "));
+}
+
+std::vector<std::string> Items(const Overview& overview, Standing wanted) {
+  std::vector<std::string> items;
+  for (const auto& [fault, standing] : overview.findings) {
+    if (standing != wanted) continue;
+    std::string item =
+        fmt::format("{}{} — {}", Line(fault.title),
+                    fault.flaky ? " (flaky)" : "", Line("`" + fault.id + "`"));
+    if (standing == Standing::kNew && !Trim(fault.detail).empty())
+      item += "\n  - " + Line(fault.detail);
+    items.push_back(std::move(item));
+  }
+  return items;
+}
+
+std::string Table(const Overview& overview) {
+  if (overview.pipelines.empty()) return "";
+  std::string text =
+      "\n## Pipelines\n\n| Pipeline | Checked | Unsupported | Differs |\n"
+      "|---|--:|--:|--:|\n";
+  std::string notes;
+  for (const auto& [name, counts, skipped] : overview.pipelines) {
+    text += fmt::format("| {} | {} | {} | {} |\n", name, counts.checked,
+                        counts.unsupported, counts.differs);
+    if (!skipped.empty())
+      notes += fmt::format("\n{} was skipped: {}\n", name, Line(skipped));
+  }
+  return text + notes;
+}
+
+}  // namespace
+
+std::string MarkdownSummary(const Overview& overview) {
+  const Summary& summary = overview.summary;
+  std::string text = fmt::format("# exportfuzz: {}\n\n", overview.Headline());
+  if (!summary.broken.empty()) {
+    text += Fenced(summary.broken, "text") + "\n";
+  } else if (!summary.ended) {
+    text += fmt::format("**{}**\n\n", kUnfinished);
+  }
+  text += fmt::format(
+      "{}\n\nPrograms: {}, of which {} were traced. Known faults that came up: "
+      "{}.\n",
+      Line(overview.Setting()), summary.tally.programs, summary.tally.traced,
+      overview.Count(Standing::kKnown));
+  std::vector<std::string> fixed = Items(overview, Standing::kFixed);
+  for (const std::string& id : overview.fixed_known)
+    fixed.push_back(Line("the known fault `" + id + "`"));
+  return text + Section("New", Items(overview, Standing::kNew)) +
+         Section("Remaining", Items(overview, Standing::kRemaining)) +
+         Section("Fixed", fixed) + Table(overview);
+}
+
+}  // namespace xf

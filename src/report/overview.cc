@@ -1,0 +1,91 @@
+#include "src/report/overview.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "src/base/errors.h"
+#include "src/base/text.h"
+#include "src/report/finding_files.h"
+
+namespace xf {
+namespace {
+
+namespace fs = std::filesystem;
+
+auto Rank(const Overview::Finding& finding) {
+  const Fault& fault = finding.fault;
+  return std::tuple(finding.standing, fault.flaky, fault.kind > Kind::kAlias,
+                    IsFailure(fault.kind), fault.pipeline, fault.kind,
+                    -fault.hits);
+}
+
+std::string Duration(double seconds) {
+  if (seconds < 120) return fmt::format("{:.0f} s", seconds);
+  if (seconds < 7200) return fmt::format("{:.0f} min", seconds / 60);
+  return fmt::format("{:.1f} h", seconds / 3600);
+}
+
+}  // namespace
+
+size_t Overview::Count(Standing standing) const {
+  return std::ranges::count(findings, standing, &Finding::standing);
+}
+
+std::string Overview::Headline() const {
+  const size_t fresh = Count(Standing::kNew);
+  std::vector<std::string> parts;
+  if (!summary.broken.empty()) parts.emplace_back("Broken run");
+  if (fresh > 0)
+    parts.push_back(fmt::format("{} new fault{}", fresh, fresh > 1 ? "s" : ""));
+  if (parts.empty()) parts.emplace_back("No new fault");
+  if (const size_t remaining = Count(Standing::kRemaining); remaining > 0)
+    parts.push_back(fmt::format("{} remaining", remaining));
+  return Join(parts, ", ");
+}
+
+std::string Overview::Setting() const {
+  const size_t runs = summary.seeds.size();
+  if (runs == 0) return "No run has stored its counts here.";
+  std::string text = fmt::format("{} run{}", runs, runs > 1 ? "s" : "");
+  if (!summary.timeline.empty())
+    text += ", " + Duration(summary.timeline.back().seconds) + " in all,";
+  text += fmt::format(" on {}", kDeviceName(summary.device));
+  if (!summary.versions.empty())
+    text += " with " + DescribeVersions(summary.versions);
+  return text + ".";
+}
+
+Overview ReadOverview(const Path& folder) {
+  Overview overview{.folder = folder, .summary = {.ended = true}};
+  Summary& summary = overview.summary;
+  if (fs::exists(folder / "summary.json")) {
+    summary = ReadSummary(folder / "summary.json");
+  } else if (!fs::is_directory(folder / "findings")) {
+    throw InputError(folder.string() +
+                     ": not a campaign's folder; it has neither summary.json "
+                     "nor findings");
+  }
+  overview.fixed_known = summary.fixed;
+  for (const Path& entry : ListFolder(folder / "findings")) {
+    if (!fs::is_directory(entry)) continue;
+    Fault fault = ReadFault(entry);
+    fault.id = entry.filename();  // Even if it is a link to another name.
+    std::erase(overview.fixed_known, fault.id);
+    const Standing standing = StandingOf(fault, summary);
+    overview.findings.push_back({std::move(fault), standing});
+  }
+  std::ranges::stable_sort(overview.findings, {}, Rank);
+  for (const std::string& name : NamesOf(DefaultPipelines(Use::kOnRequest))) {
+    const bool ran = summary.tally.pipelines.contains(name);
+    const bool skipped = summary.skipped.contains(name);
+    if (!ran && !skipped) continue;
+    overview.pipelines.push_back(
+        {name, ran ? summary.tally.pipelines.at(name) : PipelineTally(),
+         skipped ? summary.skipped.at(name) : ""});
+  }
+  return overview;
+}
+
+}  // namespace xf

@@ -1,0 +1,51 @@
+// A campaign's folder as every report sees it, and the forms that it takes.
+
+#ifndef EXPORTFUZZ_SRC_REPORT_OVERVIEW_H_
+#define EXPORTFUZZ_SRC_REPORT_OVERVIEW_H_
+
+#include <string>
+#include <vector>
+
+#include "src/report/summary.h"
+
+namespace xf {
+
+struct Overview {
+  struct Finding {
+    Fault fault;
+    Standing standing = Standing::kNew;
+  };
+  struct PipelineRow {
+    std::string name;
+    PipelineTally counts;
+    std::string skipped;  // Why the latest run left it out, if it did.
+  };
+
+  Path folder;
+  Summary summary;
+  // By standing; within one, wrong results come before errors and lints, as
+  // they go unnoticed in use.
+  std::vector<Finding> findings;
+  std::vector<PipelineRow> pipelines;
+  std::vector<std::string> fixed_known;  // Those that are not findings here.
+
+  size_t Count(Standing standing) const;
+  std::string Headline() const;  // "2 new faults, 1 remaining".
+  std::string Setting() const;   // How long it ran, and on what.
+};
+
+inline constexpr const char* kUnfinished =
+    "The latest run has not ended, or was killed. This is what it had stored.";
+
+// A folder with findings and no summary is one too. Throws InputError.
+Overview ReadOverview(const Path& folder);
+
+// A failure for each finding that `--fail-on new` fails on.
+std::string JUnitXml(const Overview& overview);
+
+// Short enough for a CI job's summary or a comment.
+std::string MarkdownSummary(const Overview& overview);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_REPORT_OVERVIEW_H_

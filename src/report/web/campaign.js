@@ -1,0 +1,139 @@
+// The page of a campaign: its findings, new ones first, then its plots and pipelines.
+
+const GROUPS = [
+  { status: "new", name: "New", tone: "bad", note: "first seen in the latest run" },
+  { status: "remaining", name: "Remaining", tone: "warn", note: "from earlier runs, and on no known list" },
+  { status: "fixed", name: "Fixed", tone: "good", note: "they no longer occur" },
+  { status: "known", name: "Known", tone: "plain", note: "on a known list" },
+];
+// So few new faults are shown opened.
+const FEW = 3;
+
+const withStatus = (status) => data.findings.filter((finding) => finding.status === status);
+const rows = new Map(data.findings.map((finding) => [finding, findingRow(finding)]));
+
+function overview() {
+  const links = { findings: "Findings", time: "Over time", pipelines: "Pipelines" };
+  const tiles = GROUPS.map(({ status, tone }) => {
+    const count = withStatus(status).length + (status === "fixed" ? data.fixed_known.length : 0);
+    return tile(count, status, count ? tone : "plain");
+  });
+  return [
+    el(
+      "header",
+      el("h1", data.headline),
+      el("nav.links", Object.entries(links).map(([id, name]) => el("a", { href: `#${id}` }, name))),
+    ),
+    el("p.muted", data.setting),
+    data.broken && el("div.card.bad", el("b", "The latest run broke off."), el("pre.wrapped", data.broken)),
+    !data.broken && data.warning && el("div.card.warn", data.warning),
+    el("div.tiles", tiles, tile(data.programs, "programs"), tile(data.traced, "traced")),
+  ];
+}
+
+function choice(field) {
+  const counts = new Map();
+  for (const finding of data.findings) counts.set(finding[field], (counts.get(finding[field]) ?? 0) + 1);
+  const options = [...counts.keys()].filter(Boolean).sort();
+  return el(
+    "select",
+    { name: field, ariaLabel: field },
+    el("option", { value: "" }, `Every ${field}`),
+    options.map((value) => el("option", { value }, `${value} (${counts.get(value)})`)),
+  );
+}
+
+function findings() {
+  if (!data.findings.length) return el("p.muted", "There are none.");
+  const search = el("input", { type: "search", placeholder: "Filter by op, message, stage or id", ariaLabel: "Filter" });
+  const choices = ["pipeline", "kind", "stage"].map(choice);
+  const nothing = el("p.muted", { hidden: true }, "No finding matches.");
+  const groups = GROUPS.filter(({ status }) => withStatus(status).length).map(({ status, name, tone, note }) => {
+    const members = withStatus(status);
+    const count = el("span");
+    const summary = el("summary", el(`b.${tone}`, name, " ", count), el("span.muted", note));
+    const list = el("div.list", members.map((finding) => rows.get(finding)));
+    return { status, members, count, element: el(`details.group.${status}`, summary, list) };
+  });
+  const searched = ["id", "title", "detail", "description", "stage", "node", "site", "signature", "python"];
+  const texts = new Map(data.findings.map((f) => [f, searched.map((key) => f[key]).join("\n").toLowerCase()]));
+
+  function filter() {
+    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const chosen = choices.filter((select) => select.value);
+    const narrowed = words.length + chosen.length > 0;
+    const matches = (finding) =>
+      words.every((word) => texts.get(finding).includes(word)) &&
+      chosen.every((select) => finding[select.name] === select.value);
+    for (const { status, members, count, element } of groups) {
+      for (const finding of members) rows.get(finding).hidden = !matches(finding);
+      const shown = members.filter((finding) => !rows.get(finding).hidden).length;
+      count.textContent = narrowed ? `${shown} of ${members.length}` : members.length;
+      element.hidden = !shown;
+      element.open = narrowed || status !== "known";
+    }
+    nothing.hidden = groups.some(({ element }) => !element.hidden);
+  }
+
+  function openAll(open) {
+    for (const row of rows.values()) row.open = open && !row.hidden && row.closest(".group").open;
+  }
+
+  filter();
+  const buttons = [true, false].map((open) => el("button", { onclick: () => openAll(open) }, open ? "Expand" : "Collapse"));
+  return [el("div.controls", { oninput: filter }, search, choices, buttons), groups.map((group) => group.element), nothing];
+}
+
+function fixedKnown() {
+  const ids = data.fixed_known.map((id) => el("code", id));
+  return ids.length > 0 && el("div.card", el("b.good", "Known faults that no longer occur"), el("p.links", ids));
+}
+
+function plots() {
+  const points = data.timeline;
+  if (points.length < 2) return el("p.muted", "The campaign has recorded too little to plot.");
+  const end = points.at(-1).seconds;
+  const [unit, size] = end > 7200 ? ["hours", 3600] : end > 180 ? ["minutes", 60] : ["seconds", 1];
+  const x = points.map((point) => point.seconds / size);
+  const layout = { xaxis: { title: { text: unit }, hoverformat: ".3~f" }, yaxis: { rangemode: "tozero" } };
+  const draw = (caption, x, y, shape) => plot(caption, [{ x, y, name: caption, mode: "lines", line: { shape } }], layout);
+  const counted = (caption, key, shape) => draw(caption, x, points.map((point) => point[key]), shape);
+  const steps = points.slice(1).map((point, i) => [points[i], point]).filter(([a, b]) => b.seconds > a.seconds);
+  const rate = (caption, key) =>
+    draw(caption, steps.map(([, b]) => b.seconds / size), steps.map(([a, b]) => (b[key] - a[key]) / (b.seconds - a.seconds)));
+  return el(
+    "div.plots",
+    counted("Findings", "findings", "hv"),
+    counted("Lines covered", "lines"),
+    counted("Programs in the corpus", "corpus"),
+    rate("Programs a second", "programs"),
+    rate("Traced programs a second", "traced"),
+  );
+}
+
+function pipelines() {
+  if (!data.pipelines.length) return el("p.muted", "No run has recorded its counts.");
+  const cells = ({ name, checked, unsupported, differs, skipped }) => {
+    const found = data.findings.filter((finding) => finding.pipeline === name && finding.status !== "fixed");
+    return [name, checked, unsupported, differs, found.length, el("span.warn", skipped && `skipped: ${skipped}`)];
+  };
+  return table(["Pipeline", "Checked", "Unsupported", "Differs", "Findings", ""], data.pipelines.map(cells));
+}
+
+function openLinked() {
+  const row = rows.get(data.findings.find((finding) => `#${encodeURIComponent(finding.id)}` === location.hash));
+  if (!row) return;
+  row.open = row.closest(".group").open = true;
+  row.scrollIntoView();
+}
+
+const section = (id, heading, content) => el("section", { id }, el("h2", heading), content);
+main.append(
+  el("div", overview()),
+  section("findings", "Findings", [findings(), fixedKnown()]),
+  section("time", "Over time", plots()),
+  section("pipelines", "Pipelines", pipelines()),
+);
+if (withStatus("new").length <= FEW) for (const finding of withStatus("new")) rows.get(finding).open = true;
+addEventListener("hashchange", openLinked);
+openLinked();
