@@ -1,6 +1,8 @@
 #include "src/campaign/job.h"
 
 #include <algorithm>
+#include <ctime>
+#include <deque>
 #include <ranges>
 
 #include "src/base/json.h"
@@ -12,6 +14,16 @@
 namespace xf {
 namespace {
 
+Seconds OwnCpuTime() {
+  return Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+}
+
+CheckerOptions ForSearch(const CampaignOptions& options) {
+  CheckerOptions checker = options.checker;
+  checker.coverage = !options.plain;
+  return checker;
+}
+
 class Job {
  public:
   Job(const CampaignOptions& options, const JobPlan& plan, Store& store,
@@ -20,13 +32,13 @@ class Job {
         plan_(plan),
         store_(store),
         supervisor_(supervisor),
-        checker_(options.checker),
+        checker_(ForSearch(options)),
         desk_(checker_, store, plan.deadline + tuning::kTriageGrace),
         random_(plan.seed) {}
 
   void Run() {
     Start();
-    Scheduler scheduler(pipelines_);
+    Scheduler scheduler(pipelines_, !options_.plain);
     while (made_ < plan_.programs &&
            (Now() < plan_.deadline || !scheduler.EachHasRun())) {
       TakeInChanges();
@@ -34,7 +46,7 @@ class Job {
       const Pipeline& leader = scheduler.Neediest();
       if (RunsInBulk(leader)) {
         const Seconds begun = Now();
-        NativeRound(leader);
+        scheduler.Reward(leader, 0, NativeRound(leader));
         scheduler.Charge(leader, Now() - begun);
       } else {
         TracedRound(leader, scheduler);
@@ -53,6 +65,10 @@ class Job {
     }
     if (last || Now() > reported_ + tuning::kReportEvery) {
       reported_ = Now();
+      tally_.cpu["harness"] +=
+          (OwnCpuTime() - std::exchange(own_cpu_, OwnCpuTime())).count();
+      if (has_worker_)
+        tally_.cpu["worker"] += checker_.worker().TakeCpuTime().count();
       supervisor_.Send(Dump({{"tally", TallyJson(std::exchange(tally_, {}))},
                              {"news", desk_.TakeNews()}}));
     }
@@ -79,7 +95,7 @@ class Job {
         continue;
       }
       pipelines_.push_back(pipeline);
-
+      has_worker_ = has_worker_ || !IsNative(*pipeline);
       tally_.pipelines[std::string(pipeline->name)];
     }
     std::ranges::sort(pipelines_);
@@ -90,16 +106,27 @@ class Job {
                          skipped.begin()->second);
     for (const Pipeline* pipeline : pipelines_)
       RequireHealthy(checker_, *pipeline);
-    lane_.emplace(checker_, store_.faults(), pipelines_, random_);
+    lane_.emplace(options_, checker_, store_.faults(), pipelines_, random_);
     if (!options_.Repeats()) lane_->LoadSupport();
-    int turn = 0;
-    for (const auto& [id, fault] : store_.faults().faults()) {
-      if (fault.known && desk_.PipelineFor(fault) != nullptr &&
-          turn++ % options_.jobs == plan_.number)
-        to_recheck_.push_back(id);
-    }
     Book("start");
+    const Store::Due due = store_.DueForRecheck(checker_.versions());
+    for (const std::string& id : OwnShare(due.at_once)) {
+      if (Now() < plan_.deadline) desk_.Recheck(id);
+    }
+    to_recheck_ = OwnShare(due.later);
+    Book("known");
     started_ = Now();
+  }
+
+  std::deque<std::string> OwnShare(const std::vector<std::string>& ids) {
+    std::deque<std::string> share;
+    int turn = 0;
+    for (const std::string& id : ids) {
+      if (desk_.PipelineFor(*store_.Find(id)) != nullptr &&
+          turn++ % options_.jobs == plan_.number)
+        share.push_back(id);
+    }
+    return share;
   }
 
   void TakeInChanges() {
@@ -122,27 +149,39 @@ class Job {
                  : rechecking_ <= (Now() - started_) * tuning::kRecheckShare;
     };
     for (; !to_recheck_.empty() && due(); ++rechecked_) {
-      if (!store_.statuses().contains(to_recheck_.back()))
-        desk_.Recheck(to_recheck_.back());
-      to_recheck_.pop_back();
+      if (!store_.statuses().contains(to_recheck_.front()))
+        desk_.Recheck(to_recheck_.front());
+      to_recheck_.pop_front();
       rechecking_ += Book("known");
     }
   }
 
-  void Triage(const Program& program, const Pipeline& pipeline,
-              const Verdict& verdict) {
+  // Returns how many causes are new.
+  int Triage(const Program& program, const Pipeline& pipeline,
+             const Verdict& verdict) {
     // It may take a while, and what has been counted should show meanwhile.
     Report(false);
-    if (Now() > plan_.deadline + tuning::kTriageGrace / 2) return;
-    Book(desk_.Handle(program, pipeline, verdict) ? "known" : "triage");
+    if (Now() > plan_.deadline + tuning::kTriageGrace / 2) return 0;
+    const bool lookalikes =
+        options_.Repeats() ||
+        on_lookalikes_ <= (Now() - started_) * tuning::kLookalikeShare;
+    const TriageDesk::Handled handled =
+        desk_.Handle(program, pipeline, verdict, lookalikes);
+    const Seconds spent = Book(handled.known ? "known" : "triage");
+    if (handled.lookalike && !handled.is_new) on_lookalikes_ += spent;
+    return handled.is_new ? 1 : 0;
   }
 
-  void NativeRound(const Pipeline& pipeline) {
+  int NativeRound(const Pipeline& pipeline) {
     const int64_t count = std::min(batch_size_, plan_.programs - made_);
     // A fork and its first calls cost as much as some hundred programs.
     batch_size_ = std::min(batch_size_ * 2, tuning::kLargestBatch);
+    const Seconds cpu_before = CpuTime();
     const NativeBatch batch = RunNativeBatch(
         random_.Next(), count, checker_.device(), store_.faults());
+    const double cpu = (CpuTime() - cpu_before).count();
+    tally_.cpu["native"] += cpu;
+    tally_.pipelines[std::string(pipeline.name)].seconds += cpu;
     made_ += batch.tally.programs;
     tally_ += batch.tally;
     native_credit_ += Book("check") * tuning::kNativeTriageShare;
@@ -150,16 +189,18 @@ class Job {
       RequireHealthy(checker_, pipeline);
     for (const auto& [id, hits] : batch.hits) desk_.CountHits(id, hits);
     Book("known");
+    int causes = 0;
     // Differences are plentiful here, and one that is passed over comes again.
     for (const Program& program : batch.unexplained) {
       if (native_credit_ < Seconds(0)) break;
       const Seconds begun = Now();
-      const size_t faults = store_.faults().faults().size();
       const Verdict verdict = checker_.CheckOne(program, pipeline).verdict;
-      if (verdict.differs()) Triage(program, pipeline, verdict);
-      if (store_.faults().faults().size() <= faults)
-        native_credit_ -= Now() - begun;
+      const int found =
+          verdict.differs() ? Triage(program, pipeline, verdict) : 0;
+      if (found == 0) native_credit_ -= Now() - begun;
+      causes += found;
     }
+    return causes;
   }
 
   void TracedRound(const Pipeline& leader, Scheduler& scheduler) {
@@ -173,12 +214,13 @@ class Job {
     Pipelines route;
     std::ranges::copy_if(
         pipelines_, std::back_inserter(route), [&](const Pipeline* pipeline) {
+          if (options_.plain) return pipeline == &leader;
           return !joins(pipeline) ||
                  (!RunsInBulk(*pipeline) && scheduler.HasRoom(*pipeline) &&
                   lane_->Takes(*pipeline, programs));
         });
     Seconds cost = Book("generate");
-    TracedLane::Round round = lane_->Check(programs, route);
+    TracedLane::Round round = lane_->Check(programs, leader, route);
     cost += Book("check");
     made_ += round.tally.programs;
     tally_ += round.tally;
@@ -196,9 +238,12 @@ class Job {
       cost -= round.costs[pipeline];
     }
     charge(leader, cost);
+    const bool adapts = options_.guided && !options_.Repeats();
+    if (adapts) scheduler.Reward(leader, round.new_lines, 0);
     for (const auto& [program, pipeline, verdict] : round.differences) {
       const Seconds begun = Now();
-      Triage(program, *pipeline, verdict);
+      const int causes = Triage(program, *pipeline, verdict);
+      if (adapts) scheduler.Reward(*pipeline, 0, causes);
       if (!options_.Repeats())
         scheduler.Charge(*pipeline, (Now() - begun) * tuning::kTriageCharged);
     }
@@ -213,7 +258,8 @@ class Job {
   Random random_;
   Pipelines pipelines_;
   std::optional<TracedLane> lane_;
-  std::vector<std::string> to_recheck_;
+  bool has_worker_ = false;
+  std::deque<std::string> to_recheck_;
   Tally tally_;  // Since the last report.
   int64_t made_ = 0;
   int64_t batch_size_ = tuning::kFirstBatch;
@@ -226,6 +272,8 @@ class Job {
   Seconds saved_ = Now();
   Seconds shared_ = Now();
   Seconds rechecking_{0};
+  Seconds on_lookalikes_{0};
+  Seconds own_cpu_{0};
 };
 
 }  // namespace

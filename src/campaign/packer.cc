@@ -3,8 +3,57 @@
 #include <algorithm>
 
 #include "src/campaign/tuning.h"
+#include "src/program/edit.h"
 
 namespace xf {
+namespace {
+
+// The variables that the statement uses or defines.
+template <typename Visit>
+void ForEachMention(const Statement& statement, const Visit& visit) {
+  ForEachOperand(statement, visit);
+  if (statement.result) visit(*statement.result);
+}
+
+// Where each member starts, and then where the last one ends.
+std::vector<size_t> Seams(const Program& pack) {
+  const size_t count = pack.statements.size();
+  std::vector<size_t> last_mention(pack.VarCount());
+  for (size_t i = 0; i < count; ++i)
+    ForEachMention(pack.statements[i],
+                   [&](Var var) { last_mention[var.id] = i; });
+  std::vector<size_t> seams = {0};
+  for (size_t i = 0, reach = 0; i + tuning::kShortestTraced <= count; ++i) {
+    if (i > reach && i >= seams.back() + tuning::kShortestTraced)
+      seams.push_back(i);
+    ForEachMention(pack.statements[i], [&](Var var) {
+      reach = std::max(reach, last_mention[var.id]);
+    });
+  }
+  seams.push_back(count);
+  return seams;
+}
+
+Program Member(const Program& pack, size_t first, size_t end) {
+  if (end - first == pack.statements.size()) return pack;
+  Program member{
+      .sources = pack.sources, .nesting = pack.nesting, .flavor = pack.flavor};
+  std::vector<bool> mentioned(pack.VarCount());
+  for (size_t i = first; i < end; ++i) {
+    member.statements.push_back(pack.statements[i]);
+    ForEachMention(pack.statements[i],
+                   [&](Var var) { mentioned[var.id] = true; });
+  }
+  std::ranges::copy_if(pack.outputs, std::back_inserter(member.outputs),
+                       [&](Var var) { return mentioned[var.id]; });
+  DropUnusedSources(member);
+  if (member.outputs.empty() && !member.sources.empty())
+    member.outputs = {member.sources[0].var};
+  Renumber(member);
+  return member;
+}
+
+}  // namespace
 
 bool IsPackable(const Candidate& candidate) {
   const Program& program = candidate.program;
@@ -33,6 +82,20 @@ Program Pack(std::span<const Candidate> members) {
       shift(pack.outputs.emplace_back(output));
   }
   return pack;
+}
+
+std::vector<Program> Unpack(const Program& pack) {
+  const std::vector<size_t> seams = Seams(pack);
+  std::vector<Program> members;
+  for (size_t i = 1; i < seams.size(); ++i)
+    members.push_back(Member(pack, seams[i - 1], seams[i]));
+  return members;
+}
+
+Program PickMember(const Program& pack, Random& random) {
+  const std::vector<size_t> seams = Seams(pack);
+  const size_t i = random.Below(seams.size() - 1);
+  return Member(pack, seams[i], seams[i + 1]);
 }
 
 void PackSize::Record(bool ok) {

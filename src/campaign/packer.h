@@ -16,6 +16,11 @@ bool IsPackable(const Candidate& candidate);
 // One program that runs them all in turn, and returns all of their outputs.
 Program Pack(std::span<const Candidate> members);
 
+// The members of a pack, as far as they can be told apart. A program that is no
+// pack is its own only member.
+std::vector<Program> Unpack(const Program& pack);
+Program PickMember(const Program& pack, Random& random);
+
 // Chooses the size of one pipeline's packs. A pack that is not ok has to be
 // split, so they shrink as its programs fail more often.
 class PackSize {

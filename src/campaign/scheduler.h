@@ -1,47 +1,48 @@
-// Shares a job's time among its pipelines, and starves none.
+// Shares a job's time among its pipelines. Time moves toward those that still
+// yield new lines and new causes, and none starves.
 
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_SCHEDULER_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_SCHEDULER_H_
 
-#include <algorithm>
-#include <cmath>
 #include <map>
 
-#include "src/campaign/tuning.h"
+#include "src/base/process.h"
 #include "src/oracle/pipeline.h"
 
 namespace xf {
 
 class Scheduler {
  public:
-  explicit Scheduler(const Pipelines& pipelines) {
-    for (const Pipeline* pipeline : pipelines) used_[pipeline] = Seconds(0);
-  }
+  // With `shared_stages`, a pipeline also checks its descendants' programs, and
+  // so needs fewer of its own.
+  Scheduler(const Pipelines& pipelines, bool shared_stages);
 
   // The pipeline that is furthest behind its share.
   const Pipeline& Neediest() const { return *Least()->first; }
 
   // Whether it may take a program that was made for another.
-  bool HasRoom(const Pipeline& pipeline) const {
-    return used_.at(&pipeline) <= Least()->second + tuning::kJoinSlack;
-  }
+  bool HasRoom(const Pipeline& pipeline) const;
 
-  bool EachHasRun() const { return Least()->second > Seconds(0); }
+  bool EachHasRun() const { return Least()->second.used > Seconds(0); }
 
-  // A slow pipeline gets more time than a fast one, and still fewer programs.
-  void Charge(const Pipeline& pipeline, Seconds cost) {
-    const double share = std::clamp(std::sqrt(pipeline.seconds * 10), 0.4, 2.0);
-    used_.at(&pipeline) += std::max(cost, Seconds(1e-3)) / share;
-  }
+  void Charge(const Pipeline& pipeline, Seconds cost);
+  void Reward(const Pipeline& pipeline, size_t new_lines, int new_causes);
 
  private:
-  using Accounts = std::map<const Pipeline*, Seconds>;
+  struct Account {
+    double share = 1;  // Before its yield is counted.
+    Seconds used{0};   // Divided by its share at the time.
+    // These two fade as it spends time.
+    Seconds recent_time{0};
+    double recent_yield = 0;
 
-  Accounts::const_iterator Least() const {
-    return std::ranges::min_element(used_, {}, &Accounts::value_type::second);
-  }
+    double Rate() const;
+  };
+  using Accounts = std::map<const Pipeline*, Account>;
 
-  Accounts used_;
+  Accounts::const_iterator Least() const;
+
+  Accounts accounts_;
 };
 
 }  // namespace xf

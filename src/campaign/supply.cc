@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/campaign/breeder.h"
 #include "src/campaign/tuning.h"
 #include "src/generate/generator.h"
 #include "src/generate/liveness.h"
@@ -102,28 +103,51 @@ std::optional<Candidate> Supply::Steer(Program program, Random& random) {
   return std::nullopt;
 }
 
-Candidate Supply::Next(Random& random) {
+std::optional<Candidate> Supply::Adopt(Program program, Random& random) {
+  std::optional<Candidate> candidate = Steer(std::move(program), random);
+  const bool worthy =
+      candidate && IsWorthTracing(candidate->program) &&
+      candidate->program.statements.size() >= tuning::kShortestTraced;
+  return worthy ? std::move(candidate) : std::nullopt;
+}
+
+Candidate Supply::Make(Random& random) {
   const auto bias = [&](const Op& op) {
     if (support_.Objection(op) > 0) return tuning::kRefusedOpBias;
-    return support_.Accepted(op) == 0 ? tuning::kUntriedOpBias : 1;
+    return (support_.Accepted(op) == 0 ? tuning::kUntriedOpBias : 1) *
+           (guidance_.by_rarity ? rarity_.Bias(op) : 1);
   };
   for (int attempt = 0;; ++attempt) {
     if (!swarm_ || uses_left_-- <= 0 || attempt > 0) {
       swarm_ = Swarm::Draw(random, bias);
       uses_left_ = tuning::kTracedPerSwarm - 1;
     }
-    Program program = Generate(*swarm_, device_, random).program;
+    std::optional<Program> program;
+    if (guidance_.corpus != nullptr && random.Chance(tuning::kBred))
+      program = Breed(*guidance_.corpus, pipeline_, *swarm_, device_, random);
+    if (!program) program = Generate(*swarm_, device_, random).program;
     // If everything is in the way, something has been learned wrongly.
-    const bool desperate = attempt >= tuning::kAttempts;
     std::optional<Candidate> candidate =
-        desperate ? Prepare(std::move(program))
-                  : Steer(std::move(program), random);
-    if (!candidate) continue;
-    const bool worthy =
-        IsWorthTracing(candidate->program) &&
-        candidate->program.statements.size() >= tuning::kShortestTraced;
-    if (worthy || desperate) return *std::move(candidate);
+        attempt >= tuning::kAttempts ? Prepare(*std::move(program))
+                                     : Adopt(*std::move(program), random);
+    if (candidate) return *std::move(candidate);
   }
+}
+
+Candidate Supply::Next(Random& random) {
+  Candidate best = Make(random);
+  for (int i = 1; guidance_.by_rarity && i < tuning::kContenders; ++i) {
+    Candidate other = Make(random);
+    if (rarity_.Of(other.facts) > rarity_.Of(best.facts))
+      best = std::move(other);
+  }
+  return best;
+}
+
+void Supply::Learn(const Facts& facts, const Verdict& verdict) {
+  support_.Record(facts, verdict);
+  // Or a form that never gets through would stay the rarest for good.
+  rarity_.Record(facts);
 }
 
 }  // namespace xf

@@ -10,6 +10,8 @@
 #include <string>
 
 #include "src/base/random.h"
+#include "src/campaign/corpus.h"
+#include "src/campaign/rarity.h"
 #include "src/campaign/support.h"
 #include "src/generate/swarm.h"
 #include "src/triage/known.h"
@@ -22,14 +24,29 @@ struct Candidate {
   Facts facts;
 };
 
+struct Guidance {
+  bool by_rarity = false;
+  const Corpus* corpus = nullptr;  // To breed from.
+};
+
 class Supply {
  public:
-  Supply(const Pipeline& pipeline, Device device, const KnownFaults& faults)
-      : pipeline_(pipeline), device_(device), faults_(faults) {}
+  Supply(const Pipeline& pipeline, Device device, const KnownFaults& faults,
+         Guidance guidance = {})
+      : pipeline_(pipeline),
+        device_(device),
+        faults_(faults),
+        guidance_(guidance) {}
 
   Support& support() { return support_; }
 
+  // Call with each verdict of the pipeline.
+  void Learn(const Facts& facts, const Verdict& verdict);
+
   Candidate Next(Random& random);
+
+  // The program without what is in its way. Empty if nothing worthy is left.
+  std::optional<Candidate> Adopt(Program program, Random& random);
 
   // Whether a program made for another pipeline suits this one too.
   bool Takes(const Candidate& candidate) const;
@@ -51,13 +68,16 @@ class Supply {
   std::optional<std::vector<size_t>> Offenders(const Candidate& candidate,
                                                Waiver& waiver) const;
   Waiver DrawWaiver(const Candidate& candidate, Random& random);
+  Candidate Make(Random& random);
   std::optional<Candidate> Steer(Program program, Random& random);
   std::optional<Candidate> Prepare(Program program) const;
 
   const Pipeline& pipeline_;
   Device device_;
   const KnownFaults& faults_;
+  Guidance guidance_;
   Support support_;
+  Rarity rarity_;
   std::optional<Swarm> swarm_;
   int uses_left_ = 0;
   std::set<std::string> waived_;  // Faults that have been let through.

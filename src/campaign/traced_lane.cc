@@ -10,13 +10,43 @@
 
 namespace xf {
 
-TracedLane::TracedLane(Checker& checker, const KnownFaults& faults,
-                       const Pipelines& pipelines, Random& random)
-    : checker_(checker), faults_(faults), random_(random) {
+TracedLane::TracedLane(const CampaignOptions& options, Checker& checker,
+                       const KnownFaults& faults, const Pipelines& pipelines,
+                       Random& random)
+    : options_(options),
+      checker_(checker),
+      faults_(faults),
+      random_(random),
+      corpus_(options.folder / "corpus") {
+  // Which lines a program reaches depends on the target's caches too.
+  const Guidance guidance{options.guided, options.guided && !options.Repeats()
+                                              ? &corpus_
+                                              : nullptr};
   for (const Pipeline* pipeline : pipelines) {
     states_.emplace(
-        pipeline, State{.supply = Supply(*pipeline, checker.device(), faults)});
+        pipeline,
+        State{.supply = Supply(*pipeline, checker.device(), faults, guidance)});
   }
+}
+
+std::vector<Candidate> TracedLane::Replay(const Pipeline& leader) {
+  corpus_.Refresh();
+  const std::string target = Corpus::TargetOf(checker_.versions());
+  const auto old =
+      std::ranges::find_if(corpus_.entries(), [&](const auto& entry) {
+        return entry.second.pipeline == &leader &&
+               entry.second.target != target;
+      });
+  std::vector<Candidate> members;
+  if (old == corpus_.entries().end()) return members;
+  for (Program& program : Unpack(old->second.program)) {
+    State& state = states_.at(&leader);
+    if (auto member = state.supply.Adopt(std::move(program), random_))
+      (IsPackable(*member) ? members : state.waiting)
+          .push_back(*std::move(member));
+  }
+  corpus_.Remove(std::string(old->first));
+  return members;
 }
 
 std::vector<Candidate> TracedLane::Draw(const Pipeline& leader, size_t most) {
@@ -27,8 +57,13 @@ std::vector<Candidate> TracedLane::Draw(const Pipeline& leader, size_t most) {
     state.waiting.pop_back();
     return drawn;
   }
+  if (options_.guided && !options_.programs &&
+      random_.Chance(tuning::kReplay)) {
+    drawn = Replay(leader);
+    if (!drawn.empty()) return drawn;
+  }
   // A pack changes the graph's inputs and outputs, so some programs go alone.
-  const size_t size = random_.Chance(tuning::kGoAlone)
+  const size_t size = options_.plain || random_.Chance(tuning::kGoAlone)
                           ? 1
                           : std::min(most, state.pack_size.Next());
   while (drawn.size() < size) {
@@ -70,7 +105,7 @@ void TracedLane::Record(const Candidate& program, const Pipeline& pipeline,
   round.tally.pipelines[std::string(pipeline.name)].Count(verdict);
   if (IsPackable(program) && state.supply.IsLikelyToPass(program))
     state.pack_size.Record(ok);
-  state.supply.support().Record(program.facts, verdict);
+  state.supply.Learn(program.facts, verdict);
   WatchHealth(pipeline, ok);
 }
 
@@ -83,6 +118,11 @@ std::set<const Pipeline*> TracedLane::Bisect(
   const Checked checked =
       evaluation.valid() ? checker_.Check(program, evaluation, route)
                          : Checked{.invalid = evaluation.rejection->reason};
+  if (!IsNative(*route.back())) {
+    round.new_lines +=
+        corpus_.Offer(program, *round.leader, checker_.versions(),
+                      checker_.worker().TakeLines());
+  }
   if (alone && checked.invalid) {
     ++round.tally.invalid;
     WatchHealth(*route.back(), false);
@@ -90,6 +130,8 @@ std::set<const Pipeline*> TracedLane::Bisect(
   Pipelines unsettled = checked.invalid ? route : Pipelines();
   for (const Result& result : checked.results) {
     round.costs[result.pipeline] += result.cost;
+    round.tally.pipelines[std::string(result.pipeline->name)].seconds +=
+        result.cost.count();
     const bool ok = result.verdict.outcome == Outcome::kOk;
     if (!ok) unsettled.push_back(result.pipeline);
     if (!ok && !alone) continue;
@@ -118,8 +160,11 @@ std::set<const Pipeline*> TracedLane::Bisect(
 }
 
 TracedLane::Round TracedLane::Check(std::span<const Candidate> programs,
+                                    const Pipeline& leader,
                                     const Pipelines& route) {
-  Round round;
+  Round round{.leader = &leader};
+  // What triage has reached meanwhile is no merit of these programs.
+  if (!IsNative(*route.back())) checker_.worker().TakeLines();
   for (const Candidate& each : programs) {
     round.tally += {.programs = 1,
                     .traced = 1,

@@ -9,6 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "src/campaign/corpus.h"
+#include "src/campaign/options.h"
 #include "src/campaign/packer.h"
 #include "src/check/checker.h"
 #include "src/report/tally.h"
@@ -17,8 +19,9 @@ namespace xf {
 
 class TracedLane {
  public:
-  TracedLane(Checker& checker, const KnownFaults& faults,
-             const Pipelines& pipelines, Random& random);
+  TracedLane(const CampaignOptions& options, Checker& checker,
+             const KnownFaults& faults, const Pipelines& pipelines,
+             Random& random);
 
   // Up to `most` programs for the pipeline: one, or several to be packed.
   std::vector<Candidate> Draw(const Pipeline& leader, size_t most);
@@ -33,13 +36,16 @@ class TracedLane {
     Verdict verdict;
   };
   struct Round {
+    const Pipeline* leader = nullptr;
     Tally tally;
     std::vector<Difference> differences;  // Without those that are inherited.
     std::map<const Pipeline*, Seconds> costs;
+    size_t new_lines = 0;
   };
   // `route` is in the table's order. Throws HarnessError if a pipeline has
   // stopped working.
-  Round Check(std::span<const Candidate> programs, const Pipelines& route);
+  Round Check(std::span<const Candidate> programs, const Pipeline& leader,
+              const Pipelines& route);
 
   // Call when the faults have changed.
   void AvoidErrors();
@@ -56,6 +62,10 @@ class TracedLane {
     int streak = 0;                  // Of results that are not ok.
   };
 
+  // The members of an entry that was stored for other versions, which then
+  // goes.
+  std::vector<Candidate> Replay(const Pipeline& leader);
+
   // Returns the pipelines on which some program was not ok.
   std::set<const Pipeline*> Bisect(std::span<const Candidate> programs,
                                    const Pipelines& route, Round& round);
@@ -63,9 +73,11 @@ class TracedLane {
               const Verdict& verdict, Round& round);
   void WatchHealth(const Pipeline& pipeline, bool ok);
 
+  const CampaignOptions& options_;
   Checker& checker_;
   const KnownFaults& faults_;
   Random& random_;
+  Corpus corpus_;
   std::map<const Pipeline*, State> states_;
 };
 

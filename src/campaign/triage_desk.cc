@@ -31,12 +31,14 @@ const Pipeline* TriageDesk::PipelineFor(const Fault& fault) {
 }
 
 void TriageDesk::Recheck(const std::string& id, bool file) {
-  const auto found = store_.faults().faults().find(id);
-  if (found == store_.faults().faults().end()) return;
-  Fault fault = found->second;
+  const Fault* found = store_.Find(id);
+  if (found == nullptr) return;
+  Fault fault = *found;
+  const auto conclude = [&](Store::Status status) {
+    store_.SetStatus(id, status, checker_.versions());
+  };
   const Pipeline* runnable = PipelineFor(fault);
-  if (runnable == nullptr)
-    return store_.SetStatus(id, Store::Status::kNotApplicable);
+  if (runnable == nullptr) return conclude(Store::Status::kNotApplicable);
   const bool as_recorded =
       fault.device == checker_.device() && runnable == fault.pipeline;
   fault.pipeline = runnable;
@@ -49,10 +51,10 @@ void TriageDesk::Recheck(const std::string& id, bool file) {
     const bool fixed =
         as_recorded && (result.verdict.outcome == Outcome::kOk ||
                         result.verdict.outcome == Outcome::kUnsupported);
-    return store_.SetStatus(
-        id, fixed ? Store::Status::kFixed : Store::Status::kNotApplicable);
+    return conclude(fixed ? Store::Status::kFixed
+                          : Store::Status::kNotApplicable);
   }
-  store_.SetStatus(id, Store::Status::kPresent);
+  conclude(Store::Status::kPresent);
   if (!file) return;
   fault.detail = result.verdict.detail;
   fault.versions = checker_.versions();
@@ -66,8 +68,10 @@ bool TriageDesk::CountHits(const std::string& id, int64_t count) {
   return true;
 }
 
-bool TriageDesk::Handle(const Program& program, const Pipeline& pipeline,
-                        const Verdict& verdict) {
+TriageDesk::Handled TriageDesk::Handle(const Program& program,
+                                       const Pipeline& pipeline,
+                                       const Verdict& verdict,
+                                       bool lookalikes) {
   store_.Refresh();
   const auto explanation =
       store_.faults().Explain(program, checker_.device(), pipeline, verdict,
@@ -78,13 +82,19 @@ bool TriageDesk::Handle(const Program& program, const Pipeline& pipeline,
     const bool known = explanation.fault->known;
     // A fault that turns out to be gone has left the list, so this ends.
     return CountHits(std::string(explanation.fault->id), 1)
-               ? known
-               : Handle(program, pipeline, verdict);
+               ? Handled{.known = known}
+               : Handle(program, pipeline, verdict, lookalikes);
   }
+  const Fault* namesake = explanation.verdict.signature.empty()
+                              ? nullptr
+                              : store_.faults().Named(explanation.verdict);
+  const bool lookalike = namesake != nullptr;
+  if (lookalike && !lookalikes)
+    return {.known = namesake->known, .lookalike = true};
   RequireHealthy(checker_, pipeline);
   std::optional<Investigation> investigation = Investigate(
       checker_, store_.faults(), explanation.program, pipeline, deadline_);
-  if (!investigation) return false;
+  if (!investigation) return {.lookalike = lookalike};
   // A known fault that has been fixed must not take in a new one.
   while (const Fault* twin = store_.WithSameCause(investigation->fault)) {
     if (!twin->known || store_.statuses().contains(twin->id)) break;
@@ -92,7 +102,7 @@ bool TriageDesk::Handle(const Program& program, const Pipeline& pipeline,
   }
   const Store::Filed filed = store_.File(*investigation, checker_);
   if (filed.is_new) news_.push_back(investigation->fault.title);
-  return store_.faults().faults().at(filed.id).known;
+  return {filed.is_new, store_.Find(filed.id)->known, lookalike};
 }
 
 void TriageDesk::SaveHits() { store_.AddHits(std::exchange(hits_, {})); }

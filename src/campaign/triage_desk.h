@@ -16,9 +16,15 @@ class TriageDesk {
   TriageDesk(Checker& checker, Store& store, Seconds deadline)
       : checker_(checker), store_(store), deadline_(deadline) {}
 
-  // Whether it came down to a fault of the known list.
-  bool Handle(const Program& program, const Pipeline& pipeline,
-              const Verdict& verdict);
+  struct Handled {
+    bool is_new = false;
+    bool known = false;  // It came down to a fault of the known list.
+    // No trigger explains it, but a reported fault has its very message.
+    bool lookalike = false;
+  };
+  // Without `lookalikes`, such a difference is left uninvestigated.
+  Handled Handle(const Program& program, const Pipeline& pipeline,
+                 const Verdict& verdict, bool lookalikes);
 
   // False if the fault is known, and its own program shows it to be gone.
   bool CountHits(const std::string& id, int64_t count);

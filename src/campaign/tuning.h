@@ -21,8 +21,24 @@ inline constexpr size_t kShortestTraced = 7;
 inline constexpr double kUntriedOpBias = 2.5;
 inline constexpr double kRefusedOpBias = 0.2;
 
+// Guidance.
+inline constexpr int kContenders = 2;     // The rarest of them is traced.
+inline constexpr double kEvenness = 0.5;  // At 1, all ops come up equally.
+inline constexpr double kWorthOfAliasing = 20;  // Against any other fact.
+inline constexpr double kBred = 0.15;
+inline constexpr double kSplice = 0.3;
+inline constexpr int kMostMutations = 4;
+inline constexpr double kForeignParent = 0.1;
+inline constexpr double kReplay = 0.25;  // Of rounds, while old entries last.
+
+// Shares of time.
+inline constexpr double kAncestorShare = 0.4;
+inline constexpr double kMostFavour = 1.6;
+inline constexpr double kWorthOfLines = 0.1;  // Their logarithm's, in causes.
+inline constexpr Seconds kYieldMemory{60};
+
 // Packs.
-inline constexpr double kLargestPack = 8;
+inline constexpr double kLargestPack = 12;
 inline constexpr double kSplitPacks =
     0.3;                                   // The share that may need splitting.
 inline constexpr double kPackMemory = 30;  // In programs.
@@ -36,9 +52,11 @@ inline constexpr double kRetryFault = 0.01;
 inline constexpr double kMeetKnown = 0.06;
 
 // Time.
-inline constexpr double kRecheckShare = 0.08;  // Of a job's, at most.
+inline constexpr double kRecheckShare = 0.04;  // Of a job's, at most.
 // Of triage time, against its pipeline: a fruitful one gets more, but not all.
 inline constexpr double kTriageCharged = 0.25;
+// Of a job's, for investigating what already looks like a reported fault.
+inline constexpr double kLookalikeShare = 0.03;
 // Of the native lane's time, for investigations that find nothing new.
 inline constexpr double kNativeTriageShare = 0.04;
 inline constexpr Seconds kJoinSlack{1};     // How far ahead a pipeline may get.

@@ -7,6 +7,17 @@
 #include "src/base/json.h"
 
 namespace xf {
+namespace {
+
+double Rounded(double seconds) { return std::round(seconds * 1e4) / 1e4; }
+
+Json Rounded(const std::map<std::string, double>& accounts) {
+  Json json = Json::object();
+  for (const auto& [name, seconds] : accounts) json[name] = Rounded(seconds);
+  return json;
+}
+
+}  // namespace
 
 void PipelineTally::Count(const Verdict& verdict) {
   if (verdict.outcome == Outcome::kUnsupported) {
@@ -31,9 +42,11 @@ Tally& Tally::operator+=(const Tally& other) {
     mine.unsupported += theirs.unsupported;
     mine.differs += theirs.differs;
     mine.skipped += theirs.skipped;
+    mine.seconds += theirs.seconds;
   }
   for (const auto& [activity, spent] : other.seconds)
     seconds[activity] += spent;
+  for (const auto& [process, spent] : other.cpu) cpu[process] += spent;
   return *this;
 }
 
@@ -44,15 +57,16 @@ Json TallyJson(const Tally& tally) {
                {"statements", tally.statements},
                {"digest", fmt::format("{:016x}", tally.digest)},
                {"pipelines", Json::object()},
-               {"seconds", Json::object()}};
+               {"seconds", Rounded(tally.seconds)},
+               {"cpu", Rounded(tally.cpu)}};
   for (const auto& [name, counts] : tally.pipelines) {
     json["pipelines"][name] = {{"checked", counts.checked},
                                {"unsupported", counts.unsupported},
                                {"differs", counts.differs},
-                               {"skipped", counts.skipped}};
+                               {"skipped", counts.skipped},
+                               {"seconds", Rounded(counts.seconds)}};
   }
-  for (const auto& [activity, spent] : tally.seconds)
-    json["seconds"][activity] = std::round(spent * 1e4) / 1e4;
+
   return json;
 }
 
@@ -63,12 +77,13 @@ Tally ReadTally(const Json& json) {
       .invalid = json.at("invalid"),
       .statements = json.at("statements"),
       .digest = std::strtoull(TextAt(json, "digest").c_str(), nullptr, 16),
-      .seconds = json.at("seconds")};
+      .seconds = json.at("seconds"),
+      .cpu = json.value("cpu", Json::object())};
   for (const auto& pipeline : json.at("pipelines").items()) {
     const Json& counts = pipeline.value();
     tally.pipelines[pipeline.key()] = {
         counts.at("checked"), counts.at("unsupported"), counts.at("differs"),
-        counts.at("skipped")};
+        counts.at("skipped"), counts.value("seconds", 0.0)};
   }
   return tally;
 }

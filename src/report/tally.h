@@ -17,6 +17,8 @@ struct PipelineTally {
   int64_t unsupported = 0;
   int64_t differs = 0;  // Wrong results, errors, crashes and hangs.
   int64_t skipped = 0;
+  double seconds =
+      0;  // Of CPU, with the shared stages that it was first to need.
 
   void Count(const Verdict& verdict);
 };
@@ -29,6 +31,7 @@ struct Tally {
   uint64_t digest = 0;  // Of the traced programs' texts, in any order.
   std::map<std::string, PipelineTally> pipelines;
   std::map<std::string, double> seconds;  // Of the jobs' time, by activity.
+  std::map<std::string, double> cpu;      // In seconds, by kind of process.
 
   Tally& operator+=(const Tally& other);
 };

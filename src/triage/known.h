@@ -46,9 +46,10 @@ class KnownFaults {
   Explanation Explain(Program program, Device device, const Pipeline& pipeline,
                       Verdict verdict, const Recheck& recheck) const;
 
- private:
+  // The first fault with the verdict's kind and signature, if any.
   const Fault* Named(const Verdict& verdict) const;
 
+ private:
   std::map<std::string, Fault> faults_;
 };
 

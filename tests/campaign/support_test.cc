@@ -8,6 +8,7 @@
 #include "src/campaign/packer.h"
 #include "src/campaign/scheduler.h"
 #include "src/campaign/supply.h"
+#include "src/campaign/tuning.h"
 #include "src/generate/liveness.h"
 #include "src/oracle/compare.h"
 #include "tests/support/seeded_test.h"
@@ -119,7 +120,7 @@ TEST_F(SupplyTest, APackDoesWhatItsMembersDo) {
 TEST(PackSizeTest, FollowsHowOftenProgramsFail) {
   PackSize size;
   for (int i = 0; i < 200; ++i) size.Record(true);
-  EXPECT_EQ(size.Next(), 8);
+  EXPECT_EQ(size.Next(), tuning::kLargestPack);
   for (int i = 0; i < 200; ++i) size.Record(i % 2 == 0);
   EXPECT_EQ(size.Next(), 1);
 }
@@ -140,7 +141,7 @@ TEST(SupportTest, AnErrorIsAvoidedOnlyWhileItIsOnTheList) {
 
 TEST(SchedulerTest, StarvesNoPipeline) {
   const Pipelines pipelines = DefaultPipelines(Use::kCampaigns);
-  Scheduler scheduler(pipelines);
+  Scheduler scheduler(pipelines, false);
   EXPECT_FALSE(scheduler.EachHasRun());
   std::map<const Pipeline*, double> spent;
   for (int i = 0; i < 2000; ++i) {
