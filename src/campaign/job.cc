@@ -10,6 +10,7 @@
 #include "src/campaign/scheduler.h"
 #include "src/campaign/traced_lane.h"
 #include "src/campaign/triage_desk.h"
+#include "src/campaign/tuning.h"
 
 namespace xf {
 namespace {
