@@ -3,23 +3,14 @@
 set -eu
 fuzzer=$1
 known=fuzz/testdata/known
-work=$TEST_TMPDIR
-mkdir "$work/corpus"
-
-fail() {
-  tail -n 40 "$work/log"
-  echo "FAILED: $1"
-  exit 1
-}
-passes() { "$fuzzer" -artifact_prefix="$work/" "$@" >"$work/log" 2>&1; }
-reports() { ! passes "$@" && grep -q '^functionalize differs' "$work/log"; }
+source fuzz/testing.sh
 
 export EXPORTFUZZ_KNOWN=none
-reports -seed=1 -runs=50000 "$work/corpus" || fail "it finds a difference from an empty corpus"
-reports "$work"/crash-* || fail "its artifact shows the difference again"
+reports functionalize -seed=1 -runs=50000 "$work/corpus" || fail "it finds a difference from an empty corpus"
+reports functionalize "$work"/crash-* || fail "its artifact shows the difference again"
 [ "$(head -qn 1 "$work"/crash-* "$work"/corpus/* | sort -u)" = "xf 1" ] || fail "artifacts and inputs are programs"
 passes -runs=0 "$work/corpus" || fail "the corpus holds only programs that pass"
-reports $known/unfold/program.xf || fail "it reports a fault that is not known"
+reports functionalize $known/unfold/program.xf || fail "it reports a fault that is not known"
 
 export EXPORTFUZZ_KNOWN=$work/corpus:$known
 passes $known/unfold/program.xf || fail "it passes over a known fault"

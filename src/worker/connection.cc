@@ -91,8 +91,13 @@ void Connection::Break(const std::string& what) const {
 }
 
 Json Connection::Receive(Seconds wait) {
-  while (const std::optional<std::string> line =
-             parent_->channel().Receive(wait)) {
+  for (const Seconds deadline = Now() + wait;;) {
+    const std::optional<std::string> line =
+        parent_->channel().Receive(deadline - Now());
+    // A signal, such as libFuzzer's alarm, ends a wait early.
+    if (!line && (parent_->channel().ended() || Now() + kPoll > deadline))
+      return nullptr;
+    if (!line) continue;
     // A child that dies in mid-message leaves a broken line.
     Json message = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
     if (!message.is_object()) continue;
@@ -100,7 +105,6 @@ Json Connection::Receive(Seconds wait) {
       Break("is broken: " + TextAt(message, "reason"));
     return message;
   }
-  return nullptr;
 }
 
 void Connection::AwaitChild() {

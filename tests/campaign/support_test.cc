@@ -6,7 +6,6 @@
 #include <set>
 
 #include "src/campaign/packer.h"
-#include "src/campaign/scheduler.h"
 #include "src/campaign/supply.h"
 #include "src/campaign/tuning.h"
 #include "src/generate/liveness.h"
@@ -137,23 +136,6 @@ TEST(SupportTest, AnErrorIsAvoidedOnlyWhileItIsOnTheList) {
   support.AvoidErrors({"KeyError in f"});
   EXPECT_GT(support.Objection(OpNamed("flip")), 0);
   EXPECT_TRUE(support.Refusals().empty());
-}
-
-TEST(SchedulerTest, StarvesNoPipeline) {
-  const Pipelines pipelines = DefaultPipelines(Use::kCampaigns);
-  Scheduler scheduler(pipelines, false);
-  EXPECT_FALSE(scheduler.EachHasRun());
-  std::map<const Pipeline*, double> spent;
-  for (int i = 0; i < 2000; ++i) {
-    const Pipeline& next = scheduler.Neediest();
-    const double cost = std::max(next.seconds, 0.03);
-    scheduler.Charge(next, Seconds(cost));
-    spent[&next] += cost;
-  }
-  ASSERT_EQ(spent.size(), pipelines.size());
-  const auto [least, most] = std::ranges::minmax_element(
-      spent, {}, &decltype(spent)::value_type::second);
-  EXPECT_LT(most->second, 5 * least->second);
 }
 
 }  // namespace

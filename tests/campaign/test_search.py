@@ -1,0 +1,73 @@
+"""A campaign's worker: the lines that it reports, and that reusing set-up changes no graph."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python"))
+
+import torch
+from exportfuzz_worker import coverage, reuse
+from torch._subclasses import fake_impls
+from torch.export import exported_program
+
+
+class Composite(torch.nn.Module):
+    """Composite ops, which are what the reused set-up overrides."""
+
+    def forward(self, x):
+        y = x.flatten()
+        y[1:].add_(1)
+        return torch.nn.functional.linear(x, x).type_as(y.double()), x.tile(2), x.diff(), torch.outer(y, y).fliplr()
+
+
+def graphs():
+    tables = [None, {}, None, {}, None, {}]
+    return [
+        torch.export.export(Composite(), (torch.ones(2, 2),)).run_decompositions(t).graph_module.code for t in tables
+    ]
+
+
+def registrations():
+    ops = [torch.ops.aten.linear.default, torch.ops.aten.tile.default, torch.ops.aten.diff.default]
+    return [(dict(op.py_kernels), op in fake_impls.op_implementations_dict) for op in ops]
+
+
+def test_reused_set_up_gives_the_same_graphs_and_leaves_the_same_state(monkeypatch):
+    expected = graphs()
+    assert expected[0] != expected[1]
+    before = registrations()
+    real, calls = exported_program._override_composite_implicit_decomp, []
+
+    def counting(table):
+        calls.append(table)
+        return real(table)
+
+    monkeypatch.setattr(exported_program, "_override_composite_implicit_decomp", counting)
+    reuse.start()
+    try:
+        assert graphs() == expected
+        recorded = len(calls)
+        assert graphs() == expected
+        assert len(calls) == recorded > 0
+        assert registrations() == before
+    finally:
+        reuse.stop()
+    assert exported_program._override_composite_implicit_decomp is counting
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="needs sys.monitoring")
+def test_each_line_is_reported_once_and_a_new_op_reaches_more():
+    def reached(function):
+        module = type("M", (torch.nn.Module,), {"forward": lambda self, x: function(x)})()
+        torch.export.export(module, (torch.ones(2, 2),), strict=True).run_decompositions()
+        return set(coverage.take())
+
+    coverage.start()
+    first = reached(torch.neg)
+    again = reached(torch.neg) | reached(torch.neg)
+    assert len(first) > 1000
+    assert len(again) < len(first) / 10
+    assert not reached(torch.neg)
+    assert reached(lambda x: x.rot90(3))
