@@ -1,4 +1,4 @@
-"""Speed: runs campaigns beside the plain mode, which traces one program for one pipeline at a time, and prints the ratios.
+"""Speed: runs campaigns beside the plain mode, one program and one pipeline at a time, and prints the ratios.
 
 A rate is in programs per CPU second of the whole process tree, triage included and start-up aside. With several
 pipelines, a program counts once all of them have checked it.

@@ -218,27 +218,31 @@ class Job {
           if (options_.plain) return pipeline == &leader;
           return !joins(pipeline) ||
                  (!RunsInBulk(*pipeline) && scheduler.HasRoom(*pipeline) &&
-                  lane_->Takes(*pipeline, programs));
+                  lane_->Takes(*pipeline, leader, programs));
         });
-    Seconds cost = Book("generate");
+    const Seconds generating = Book("generate");
     TracedLane::Round round = lane_->Check(programs, leader, route);
-    cost += Book("check");
+    const Seconds checking = Book("check");
     made_ += round.tally.programs;
     tally_ += round.tally;
 
     // The leader pays for the stages that it needs, and the others for their
-    // own.
+    // own. CPU time misses a compiler's, so it only divides the round's time.
+    Seconds cpu{1e-6};
+    for (const auto& [pipeline, cost] : round.costs) cpu += cost;
     const auto charge = [&](const Pipeline& pipeline, Seconds measured) {
       scheduler.Charge(pipeline,
                        options_.Repeats()
                            ? Seconds(pipeline.seconds) * programs.size()
                            : measured);
     };
+    Seconds unpaid = generating + checking;
     for (const Pipeline* pipeline : route | std::views::filter(joins)) {
-      charge(*pipeline, round.costs[pipeline]);
-      cost -= round.costs[pipeline];
+      const Seconds part = checking * (round.costs[pipeline] / cpu);
+      charge(*pipeline, part);
+      unpaid -= part;
     }
-    charge(leader, cost);
+    charge(leader, unpaid);
     const bool adapts = options_.guided && !options_.Repeats();
     if (adapts) scheduler.Reward(leader, round.new_lines, 0);
     for (const auto& [program, pipeline, verdict] : round.differences) {

@@ -29,7 +29,7 @@ class PackSize {
   size_t Next() const;
 
  private:
-  double failing_ = 0.15;  // A moving average, cautious at first.
+  double failing_ = 0.06;  // A moving average, cautious at first.
 };
 
 }  // namespace xf

@@ -49,14 +49,18 @@ bool Supply::Takes(const Candidate& candidate) const {
   return offenders && offenders->empty();
 }
 
+bool Supply::IsFussy() const {
+  return std::ranges::count_if(AllOps(), [&](const Op& op) {
+           return support_.Objection(op) > 0;
+         }) > tuning::kFussy;
+}
+
 bool Supply::IsLikelyToPass(const Candidate& candidate) const {
-  const auto refused = std::ranges::count_if(
-      AllOps(), [&](const Op& op) { return support_.Objection(op) > 0; });
   const bool untried = std::ranges::any_of(
       candidate.program.statements, [&](const Statement& statement) {
         return support_.Accepted(*statement.op) == 0;
       });
-  return !(untried && refused > tuning::kFussy) && Takes(candidate);
+  return !(untried && IsFussy()) && Takes(candidate);
 }
 
 Supply::Waiver Supply::DrawWaiver(const Candidate& candidate, Random& random) {

@@ -51,8 +51,11 @@ class Supply {
   // Whether a program made for another pipeline suits this one too.
   bool Takes(const Candidate& candidate) const;
 
+  // Whether the pipeline refuses many ops.
+  bool IsFussy() const;
+
   // Whether it also has no op that the pipeline has yet to take, while the
-  // pipeline is one that refuses ops.
+  // pipeline is fussy.
   bool IsLikelyToPass(const Candidate& candidate) const;
 
  private:

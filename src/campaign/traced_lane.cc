@@ -81,10 +81,19 @@ std::vector<Candidate> TracedLane::Draw(const Pipeline& leader, size_t most) {
   return drawn;
 }
 
-bool TracedLane::Takes(const Pipeline& pipeline,
+bool TracedLane::Takes(const Pipeline& pipeline, const Pipeline& leader,
                        std::span<const Candidate> programs) const {
   const State& state = states_.at(&pipeline);
-  return programs.size() <= 2 * state.pack_size.Next() &&
+  // Joining pays where it saves an export, and wastes little of a pack.
+  const bool shares_root = Lineage(pipeline).front() == Lineage(leader).front();
+  const size_t size = state.pack_size.Next();
+  const bool pays =
+      shares_root && (2 * programs.size() >= size || !IsPackable(programs[0]));
+  // An importer's programs keep to the little that it takes.
+  const bool narrower =
+      states_.at(&leader).supply.IsFussy() && !state.supply.IsFussy();
+  return (pays || IsNative(pipeline)) && !narrower &&
+         programs.size() <= 2 * size &&
          std::ranges::all_of(programs, [&](const Candidate& each) {
            return state.supply.Takes(each);
          });
@@ -107,6 +116,18 @@ void TracedLane::Record(const Candidate& program, const Pipeline& pipeline,
     state.pack_size.Record(ok);
   state.supply.Learn(program.facts, verdict);
   WatchHealth(pipeline, ok);
+}
+
+void TracedLane::WarnDescendants(const Candidate& program, const Result& result,
+                                 const Pipelines& route) {
+  if (result.verdict.outcome != Outcome::kUnsupported &&
+      result.verdict.kind != Kind::kError)
+    return;
+  for (auto& [pipeline, state] : states_) {
+    if (std::ranges::count(route, pipeline) == 0 &&
+        std::ranges::count(Lineage(*pipeline), result.pipeline) > 0)
+      state.supply.support().Record(program.facts, result.verdict);
+  }
 }
 
 std::set<const Pipeline*> TracedLane::Bisect(
@@ -137,6 +158,7 @@ std::set<const Pipeline*> TracedLane::Bisect(
     if (!ok && !alone) continue;
     for (const Candidate& each : programs)
       Record(each, *result.pipeline, result.verdict, round);
+    if (!ok) WarnDescendants(programs[0], result, route);
   }
   std::set<const Pipeline*> in_parts;
   if (!alone && !unsettled.empty()) {

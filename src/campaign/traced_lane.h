@@ -27,7 +27,7 @@ class TracedLane {
   std::vector<Candidate> Draw(const Pipeline& leader, size_t most);
 
   // Whether they all suit this other pipeline.
-  bool Takes(const Pipeline& pipeline,
+  bool Takes(const Pipeline& pipeline, const Pipeline& leader,
              std::span<const Candidate> programs) const;
 
   struct Difference {
@@ -71,6 +71,9 @@ class TracedLane {
                                    const Pipelines& route, Round& round);
   void Record(const Candidate& program, const Pipeline& pipeline,
               const Verdict& verdict, Round& round);
+  // What stops a pipeline would stop those below it, which need not find out.
+  void WarnDescendants(const Candidate& program, const Result& result,
+                       const Pipelines& route);
   void WatchHealth(const Pipeline& pipeline, bool ok);
 
   const CampaignOptions& options_;

@@ -39,9 +39,8 @@ inline constexpr Seconds kYieldMemory{60};
 
 // Packs.
 inline constexpr double kLargestPack = 12;
-inline constexpr double kSplitPacks =
-    0.3;                                   // The share that may need splitting.
-inline constexpr double kPackMemory = 30;  // In programs.
+inline constexpr double kSplitPacks = 0.2;  // May need splitting.
+inline constexpr double kPackMemory = 60;   // In programs.
 inline constexpr double kGoAlone = 0.1;
 inline constexpr int kFussy = 30;  // Refused ops, past which new ones go alone.
 
