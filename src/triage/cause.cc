@@ -74,9 +74,19 @@ bool IsAboutAnOption(const std::string& fact) {
          fact.ends_with("=false");
 }
 
+// "add" for the node "add__1 (add_.Tensor)".
+std::string TargetOf(const Fault& fault) {
+  const size_t start = fault.node.find('(') + 1;
+  std::string target =
+      fault.node.substr(start, fault.node.find_first_of(".)", start) - start);
+  if (target.ends_with('_')) target.pop_back();
+  return target;
+}
+
 // Many ops lower to one converter. Its faults are told apart by what they need
-// of the tensors, whichever op passes them and under whatever name.
-bool MeetsConditions(const Fault& fault, const Facts& facts) {
+// of the tensors, whichever op passes them and under whatever name. One that
+// needs nothing of them is a fault of an option, or else of its graph op.
+bool MeetsConditions(const Fault& fault, const Fault& hit, const Facts& facts) {
   const auto condition = [](const std::string& fact) {
     return fact.substr(fact.find(':') + 1);
   };
@@ -85,20 +95,31 @@ bool MeetsConditions(const Fault& fault, const Facts& facts) {
     for (const std::string& fact : statement.facts)
       present.push_back(condition(fact));
   }
-  const auto meets = [&](const Clause& clause) {
-    const bool same_op =
-        std::ranges::any_of(facts.statements, [&](const StatementFacts& s) {
-          return std::ranges::count(clause.ops, s.op->name) > 0;
-        });
-    return std::ranges::all_of(clause.needed, [&](const std::string& fact) {
-      return IsAboutAnOption(fact) || fact.starts_with("is=") ||
-             (IsAboutTheCall(fact) && !same_op) ||
-             std::ranges::count(present, condition(fact)) > 0;
-    });
+  const auto holds = [&](const std::string& fact) {
+    return std::ranges::count(present, condition(fact)) > 0;
   };
-  return std::ranges::any_of(fault.triggers, [&](const Trigger& trigger) {
-    return std::ranges::all_of(trigger.statements, meets);
-  });
+  const auto meets = [&](const Trigger& trigger) {
+    FactSet conditions;
+    FactSet options;
+    for (const Clause& clause : trigger.statements) {
+      const bool same_op =
+          std::ranges::any_of(facts.statements, [&](const StatementFacts& s) {
+            return std::ranges::count(clause.ops, s.op->name) > 0;
+          });
+      for (const std::string& fact : clause.needed) {
+        if (fact.starts_with("with=")) options.push_back(fact);
+        const bool waived = IsAboutAnOption(fact) || fact.starts_with("is=") ||
+                            IsCommonplace(fact) ||
+                            (IsAboutTheCall(fact) && !same_op);
+        if (!waived) conditions.push_back(fact);
+      }
+    }
+    if (!std::ranges::all_of(conditions, holds)) return false;
+    if (!std::ranges::all_of(conditions, IsAboutTheCall)) return true;
+    return options.empty() ? TargetOf(fault) == TargetOf(hit)
+                           : std::ranges::all_of(options, holds);
+  };
+  return std::ranges::any_of(fault.triggers, meets);
 }
 
 // What sets a fault's triggers apart from any other: the conditions that they
@@ -174,30 +195,15 @@ bool IsToldBySignature(Kind kind, const std::string& signature) {
 }
 
 void Absorb(Fault& fault, const Fault& other) {
-  constexpr size_t kOpsToWiden = 5;
   fault.hits += other.hits;
   for (const Pipeline* pipeline : other.affected) {
     if (std::ranges::count(fault.affected, pipeline) == 0)
       fault.affected.push_back(pipeline);
   }
-  fault.triggers.insert(fault.triggers.end(), other.triggers.begin(),
-                        other.triggers.end());
-
-  // If many ops have needed the very same thing, that thing is the trigger.
-  const Trigger latest = fault.triggers.back();
-  if (latest.statements.size() != 1 || latest.statements[0].ops.empty()) return;
-  FactSet needed = latest.statements[0].needed;
-  std::erase_if(needed, [](const std::string& fact) {
-    return IsCommonplace(fact) || IsAboutTheCall(fact);
-  });
-  const auto agreeing =
-      std::ranges::count_if(fault.triggers, [&](const Trigger& trigger) {
-        return trigger.statements.size() == 1 &&
-               std::ranges::includes(trigger.statements[0].needed, needed);
-      });
-  if (!needed.empty() && agreeing == kOpsToWiden) {
-    fault.triggers.push_back(
-        {latest.program, {{.facts = needed, .needed = needed}}});
+  for (const Trigger& trigger : other.triggers) {
+    const auto united = std::ranges::find_if(
+        fault.triggers, [&](Trigger& ours) { return Unite(ours, trigger); });
+    if (united == fault.triggers.end()) fault.triggers.push_back(trigger);
   }
 }
 
@@ -215,7 +221,8 @@ bool SameCause(const Fault& a, const Fault& b) {
   const bool fail_alike =
       a.kind == Kind::kError && b.kind == Kind::kError && a.stage == b.stage;
   if (!alike && !fails_later && !fail_alike) return false;
-  if (alike && (IsToldBySignature(a.kind, a.signature) || a.site == kLostWrite))
+  if (alike && (IsToldBySignature(a.kind, a.signature) ||
+                a.site == kLostWrite || a.site == kLostOut))
     return true;
   if (alike && a.kind == Kind::kError && Resemble(a, b)) return true;
   // Then the call is misread, whichever op it is a call of.
@@ -226,13 +233,14 @@ bool SameCause(const Fault& a, const Fault& b) {
   const std::optional<Facts> of_a = related ? FactsOf(a) : std::nullopt;
   const std::optional<Facts> of_b = related ? FactsOf(b) : std::nullopt;
   if (!of_a || !of_b) return false;
-  const auto covers = [&](const Fault& fault, const Facts& facts) {
+  const auto covers = [&](const Fault& fault, const Fault& hit,
+                          const Facts& facts) {
     return a.site.empty() ? Explains(fault, facts, alike)
-                          : MeetsConditions(fault, facts);
+                          : MeetsConditions(fault, hit, facts);
   };
   // A fault that needs less than a known one is a new and wider fault; between
   // two findings of one campaign, it is the same fault seen more clearly.
-  return covers(a, *of_b) || (alike && !a.known && covers(b, *of_a));
+  return covers(a, b, *of_b) || (alike && !a.known && covers(b, a, *of_a));
 }
 
 }  // namespace xf

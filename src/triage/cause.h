@@ -11,6 +11,9 @@ namespace xf {
 inline constexpr std::string_view kLostWrite =
     "any in-place converter, aliases";
 
+// The site of every `out=` argument that an importer does not write to.
+inline constexpr std::string_view kLostOut = "any converter, out=";
+
 // Ends the stage of a fault that shows only when the pipeline's result is run.
 inline constexpr std::string_view kWhenRun = ", when its result is run";
 

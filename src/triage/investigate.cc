@@ -82,6 +82,7 @@ class Investigator {
       Minimise();
       if (!IsNative(*fault_.pipeline)) checker_.worker().Refresh();
       fault_.flaky = !MoveToEarliest();
+      if (!fault_.flaky && MoveToRoot()) reduced_on = nullptr;
     }
     Result explained = checker_.CheckOne(
         fault_.program, *fault_.pipeline,
@@ -98,6 +99,11 @@ class Investigator {
                                          : Ask(p, e, other_op);
         },
         fault_.kind == Kind::kHang ? kExperimentsOnHang : budget)};
+    if (fault_.site == kLostWrite) {
+      const FactSet facts = {"is=write", "seen-through-alias"};
+      fault_.triggers.push_back(
+          {.statements = {{.facts = facts, .needed = facts}}});
+    }
     Name();
     return Investigation{std::move(fault_), std::move(explained.graph)};
   }
@@ -107,25 +113,51 @@ class Investigator {
     return SameSymptom(fault_.kind, fault_.signature, verdict);
   }
 
-  // A candidate with the same ops is only the same program made plainer. If
+  // A candidate with no other ops is only the same program made plainer. If
   // that is a reported fault's trigger, this is most likely that fault.
   void Minimise() {
     Program best = fault_.program;
-    fault_.program =
-        Reduce(best, fault_.device,
-               [&](const Program& program, const Evaluation& evaluation) {
-                 const bool same_ops =
-                     std::ranges::equal(program.statements, best.statements, {},
-                                        &Statement::op, &Statement::op);
-                 const bool plainer =
-                     same_ops && program.statements.size() <= kFewStatements;
-                 if ((!plainer && MeetsAnotherFault(program, evaluation)) ||
-                     Ask(program, evaluation, false) != Answer::kPersists)
-                   return false;
-                 best = program;
-                 return true;
-               });
+    fault_.program = Reduce(
+        best, fault_.device,
+        [&](const Program& program, const Evaluation& evaluation) {
+          const bool plainer =
+              best.statements.size() <= kFewStatements &&
+              std::ranges::all_of(
+                  program.statements, [&](const Statement& statement) {
+                    return std::ranges::count(best.statements, statement.op,
+                                              &Statement::op) > 0;
+                  });
+          if ((!plainer && MeetsAnotherFault(program, evaluation)) ||
+              Ask(program, evaluation, false) != Answer::kPersists)
+            return false;
+          best = program;
+          return true;
+        });
     fault_.minimal = Now() <= deadline_;
+  }
+
+  // An op often fails only because an earlier one gave it the wrong dtype or
+  // shape. Then that is the fault.
+  bool MoveToRoot() {
+    if (fault_.kind != Kind::kError || fault_.program.statements.size() < 2)
+      return false;
+    Program before = fault_.program;
+    std::vector<Var> operands;
+    ForEachOperand(before.statements.back(), [&](Var var) {
+      if (std::ranges::count(operands, var) == 0) operands.push_back(var);
+    });
+    before.statements.pop_back();
+    before.outputs = std::move(operands);
+    if (before.outputs.empty()) return false;
+    const Kind kind = checker_.CheckOne(before, *fault_.pipeline).verdict.kind;
+    if (kind != Kind::kDType && kind != Kind::kShape) return false;
+    const Fault error = std::exchange(fault_, {.program = std::move(before),
+                                               .device = fault_.device,
+                                               .pipeline = fault_.pipeline,
+                                               .hits = 1});
+    if (MoveToEarliest()) return true;
+    fault_ = error;
+    return false;
   }
 
   // False if no pipeline of the lineage differs now.
@@ -191,14 +223,14 @@ class Investigator {
   std::string SiteOf(const Result& result) const {
     if (!result.departure || IsFailure(fault_.kind)) return "";
     const Departure& departure = *result.departure;
-    const Program& program = fault_.program;
-    const bool has_alias =
-        program.statements.size() > 1 ||
-        std::ranges::any_of(program.sources,
-                            [](const Source& s) { return s.base.has_value(); });
-    return departure.through_alias && has_alias
-               ? std::string(kLostWrite)
-               : departure.converter + " " + departure.aspect;
+    if (!departure.through_alias)
+      return departure.converter + " " + departure.aspect;
+    const bool has_out = std::ranges::any_of(
+        fault_.program.statements,
+        [](const Statement& s) { return s.op->FindParam("out") >= 0; });
+    return std::string(has_out && fault_.program.statements.size() == 1
+                           ? kLostOut
+                           : kLostWrite);
   }
 
   void Blame(const Result& explained) {

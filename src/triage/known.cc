@@ -66,13 +66,18 @@ KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
                                               Verdict verdict,
                                               const Recheck& recheck) const {
   for (Evaluation evaluation = Evaluate(program, device); evaluation.valid();) {
-    if (IsToldBySignature(verdict.kind, verdict.signature))
-      return {Named(verdict), std::move(program), std::move(verdict)};
+    if (const Fault* named = Named(verdict);
+        named != nullptr && IsToldBySignature(verdict.kind, verdict.signature))
+      return {named, std::move(program), std::move(verdict)};
     std::vector<Obstacle> obstacles =
         Obstacles(Describe(program, evaluation), pipeline);
-    // A fault that stops the target cannot be what gave a wrong result.
+    // A fault that stops the target cannot be what gave a wrong result, but a
+    // wrong dtype or shape can stop it later.
     std::erase_if(obstacles, [&](const Obstacle& o) {
-      return o.fault->signature != verdict.signature;
+      const bool misleads =
+          verdict.kind == Kind::kError &&
+          (o.fault->kind == Kind::kDType || o.fault->kind == Kind::kShape);
+      return o.fault->signature != verdict.signature && !misleads;
     });
     if (obstacles.empty()) break;
     const Obstacle& first = obstacles.front();

@@ -10,7 +10,8 @@ namespace {
 
 // With this many other ops failing too, any op of its kind is taken to.
 constexpr int kOpsToGeneralise = 3;
-constexpr int kOpTries = 14;
+// An importer may refuse most of the ops that are tried.
+constexpr int kOpTries = 40;
 
 // A fact, and its clause: a statement's index, or one past them for the
 // program.
@@ -26,7 +27,17 @@ Claims ClaimsOf(const Facts& facts, size_t first, size_t count) {
       if (!fact.starts_with("via=")) claims.emplace(i, fact);
     }
   }
-  for (const std::string& fact : facts.program) claims.emplace(count, fact);
+  for (const std::string& fact : facts.program) {
+    // An operand's dtype or rank says it already, and of intermediates too.
+    const size_t colon = fact.find(':');
+    const bool repeats = colon != std::string::npos &&
+                         !fact.ends_with(":strided") &&
+                         std::ranges::any_of(claims, [&](const Claim& claim) {
+                           return claim.first < count &&
+                                  claim.second.ends_with(fact.substr(colon));
+                         });
+    if (!repeats) claims.emplace(count, fact);
+  }
   return claims;
 }
 
@@ -73,7 +84,8 @@ class Learner {
     const Answer answer = experiment_(variant.program, variant.evaluation,
                                       variant.swapped.has_value());
     // Mostly a refusal, which is quick.
-    budget_ -= answer == Answer::kUnclear ? 0.4 : 1;
+    const double unclear = variant.swapped ? 0.15 : 0.4;
+    budget_ -= answer == Answer::kUnclear ? unclear : 1;
     if (answer == Answer::kPersists) {
       for (const Claim& claim : Lost(variant)) held_.erase(claim);
     }

@@ -1,6 +1,7 @@
 #include "src/triage/trigger.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "src/base/text.h"
 
@@ -36,7 +37,66 @@ bool Search(const Trigger& trigger, const Facts& facts, Strictness strictness,
   return false;
 }
 
+// What a clause needs, apart from what any plain statement has, and from its
+// kind, which its ops may say instead.
+FactSet Essence(const Clause& clause) {
+  FactSet essence = clause.needed;
+  std::erase_if(essence, [](const std::string& fact) {
+    return IsCommonplace(fact) || fact.starts_with("is=");
+  });
+  return essence;
+}
+
+bool AreAlike(const Clause& a, const Clause& b) {
+  return a.links == b.links && std::ranges::includes(a.facts, Essence(b)) &&
+         std::ranges::includes(b.facts, Essence(a));
+}
+
+FactSet Common(const FactSet& a, const FactSet& b) {
+  FactSet common;
+  std::ranges::set_intersection(a, b, std::back_inserter(common));
+  return common;
+}
+
+void UniteClause(Clause& clause, const Clause& other) {
+  constexpr size_t kOpsToWiden = 6;
+  const bool any_op = clause.ops.empty() || other.ops.empty();
+  for (const std::string& op : other.ops) {
+    if (std::ranges::count(clause.ops, op) == 0) clause.ops.push_back(op);
+  }
+  clause.facts = Common(clause.facts, other.facts);
+  FactSet needed;
+  std::ranges::set_union(clause.needed, other.needed,
+                         std::back_inserter(needed));
+  clause.needed = Common(needed, clause.facts);
+  // If many ops have needed the very same thing, that thing is the trigger.
+  if (any_op || (clause.ops.size() >= kOpsToWiden &&
+                 !std::ranges::all_of(Essence(clause), IsAboutTheCall)))
+    clause.ops.clear();
+}
+
 }  // namespace
+
+bool Unite(Trigger& trigger, const Trigger& other) {
+  if (!AreAlike(trigger.program, other.program) ||
+      !std::ranges::equal(trigger.statements, other.statements, AreAlike))
+    return false;
+  Trigger united = trigger;
+  UniteClause(united.program, other.program);
+  for (size_t i = 0; i < other.statements.size(); ++i) {
+    Clause& clause = united.statements[i];
+    UniteClause(clause, other.statements[i]);
+    // A clause for any op keeps all that it needed, its kind included.
+    for (const Clause* wide :
+         {&std::as_const(trigger).statements[i], &other.statements[i]}) {
+      if (wide->ops.empty() &&
+          !std::ranges::includes(clause.facts, wide->needed))
+        return false;
+    }
+  }
+  trigger = std::move(united);
+  return true;
+}
 
 std::optional<std::vector<size_t>> Match(const Trigger& trigger,
                                          const Facts& facts,

@@ -37,6 +37,10 @@ std::optional<std::vector<size_t>> Match(
 // A trigger that asks for all that is true of the program.
 Trigger ExactTrigger(const Facts& facts);
 
+// Widens `trigger` to what it has in common with another of the same cause.
+// False, with no change, unless each meets what the other needs.
+bool Unite(Trigger& trigger, const Trigger& other);
+
 // For a person: "copy_ (mixed-dtypes), then any view".
 std::string Summarise(const Trigger& trigger);
 

@@ -114,6 +114,47 @@ TEST(CauseTest, TellsTwoFaultsOfOneConverterApart) {
   EXPECT_TRUE(SameCause(cast, cast));
 }
 
+TEST(CauseTest, AFaultOfOneOptionOrOneOpDoesNotSwallowItsConverter) {
+  const auto at_node = [](const Flaw& flaw, const char* body,
+                          const char* node) {
+    Fault fault = flaw.Learn(body);
+    fault.site = "_binary_op value";
+    fault.node = node;
+    return fault;
+  };
+  const Fault alpha =
+      at_node({"sub.Tensor", "with=alpha"},
+              "v = sub.Tensor(x, y, alpha=2)\nreturn v", "sub (sub.Tensor)");
+  const Fault product =
+      at_node({"mul.Tensor", "is=compute"}, "v = mul.Tensor(x, y)\nreturn v",
+              "mul (mul.Tensor)");
+  const Fault in_place =
+      at_node({"mul_.Tensor", "is=write"}, "mul_.Tensor(x, y)\nreturn x",
+              "mul_ (mul_.Tensor)");
+  const Fault sum =
+      at_node({"add.Tensor", "is=compute"}, "v = add.Tensor(x, y)\nreturn v",
+              "add (add.Tensor)");
+  EXPECT_FALSE(SameCause(alpha, product));
+  EXPECT_FALSE(SameCause(product, sum));
+  EXPECT_TRUE(SameCause(product, in_place));
+}
+
+TEST(TriggerTest, TwoHitsOfOneCauseWidenItToWhatTheyShare) {
+  const auto casting = [](const char* op, const char* accident) {
+    return Trigger{
+        .statements = {
+            {.ops = {op}, .facts = {"casts", accident}, .needed = {"casts"}}}};
+  };
+  Trigger trigger = casting("to.dtype", "self:int64");
+  ASSERT_TRUE(Unite(trigger, casting("to.device", "self:float64")));
+  EXPECT_TRUE(Match(
+      trigger, FactsOf(WithTwoInputs("v = to.dtype(x, int32)\nreturn v"))));
+  EXPECT_FALSE(Match(
+      trigger, FactsOf(WithTwoInputs("v = to.dtype(x, float32)\nreturn v"))));
+  EXPECT_FALSE(Unite(trigger, {.statements = {{.ops = {"to.dtype"}}}}))
+      << "it would ban the op";
+}
+
 class KnownTest : public testing::Test {
  protected:
   KnownTest() { known_.Put(kNegativeSelect.Learn(kSelectsLast)); }
