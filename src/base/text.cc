@@ -51,6 +51,13 @@ std::string Join(const std::vector<std::string>& pieces,
   return joined;
 }
 
+std::string Lower(std::string text) {
+  for (char& c : text) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return text;
+}
+
 bool Contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -82,9 +89,15 @@ std::string Suggestion(std::string_view word,
                        const std::vector<std::string>& candidates) {
   size_t best = 2 + (word.size() / 4);
   std::string suggestion;
+  const std::string lower = Lower(std::string(word));
   for (const std::string& candidate : candidates) {
-    const bool completes = candidate.starts_with(std::string(word) + ".");
-    const size_t distance = completes ? 0 : EditDistance(word, candidate);
+    const std::string other = Lower(candidate);
+    const bool completes = other.starts_with(lower + ".");
+    // The difference in length is a lower bound, and far cheaper.
+    if (!completes && std::max(other.size(), lower.size()) >=
+                          std::min(other.size(), lower.size()) + best)
+      continue;
+    const size_t distance = completes ? 0 : EditDistance(lower, other);
     if (distance < best) {
       best = distance;
       suggestion = "; did you mean '" + candidate + "'?";

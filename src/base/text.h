@@ -18,6 +18,9 @@ std::vector<std::string> Split(std::string_view text, char separator);
 std::string Join(const std::vector<std::string>& pieces,
                  std::string_view separator);
 
+// Of ASCII letters only.
+std::string Lower(std::string text);
+
 bool Contains(std::string_view text, std::string_view part);
 
 std::string ReplaceAll(std::string_view text, std::string_view from,

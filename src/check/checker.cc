@@ -9,6 +9,7 @@
 #include "src/base/text.h"
 #include "src/check/interpreter.h"
 #include "src/check/native.h"
+#include "src/check/spool.h"
 #include "src/check/stated_limits.h"
 #include "src/eval/functionalize.h"
 #include "src/oracle/oracle.h"
@@ -18,9 +19,13 @@
 namespace xf {
 namespace {
 
-constexpr const char* kOtherLibTorch =
-    "this interpreter's LibTorch is not the one that exportfuzz was linked "
-    "with; set EXPORTFUZZ_PYTHON to build against it";
+std::string OtherLibTorch() {
+  return std::string(
+             "this interpreter's LibTorch is not the one that exportfuzz was "
+             "linked with; ") +
+         (IsInstalled() ? "install exportfuzz there from source"
+                        : "set EXPORTFUZZ_PYTHON to build against it");
+}
 
 constexpr std::string_view kTrivial =
     "xf 1\n"
@@ -49,7 +54,7 @@ Worker& Checker::worker() {
       options_.python,          device(),         {}, SharesLibTorch(),
       options_.memory_limit_mb, options_.coverage};
   if (device() == Device::kSim && !options.load_sim) {
-    throw InputError(std::string("--device sim: ") + kOtherLibTorch);
+    throw InputError("--device sim: " + OtherLibTorch());
   }
   std::vector<std::string> names;
   for (const Pipeline* pipeline : options_.pipelines) {
@@ -80,7 +85,7 @@ Versions Checker::versions() {
 std::string Checker::Unavailable(const Pipeline& pipeline) {
   const bool needs_sim = pipeline.name == "moved" && device() != Device::kCuda;
   if ((IsNative(pipeline) || needs_sim) && !SharesLibTorch())
-    return kOtherLibTorch;
+    return OtherLibTorch();
   if (IsNative(pipeline)) {
     return device() == Device::kCuda ? "it runs in process, on cpu and sim only"
                                      : "";
@@ -99,7 +104,7 @@ Seconds Checker::Timeout(const Pipelines& pipelines, Effort effort) const {
                                   : normal;
 }
 
-Checked Checker::Ask(CheckRequest request, Precision precision) {
+Checked Checker::Ask(CheckRequest request, Spool* spool) {
   Checked checked;
   for (const Pipeline* pipeline : request.pipelines) {
     checked.results.push_back(
@@ -113,9 +118,16 @@ Checked Checker::Ask(CheckRequest request, Precision precision) {
   std::ranges::sort(request.pipelines);
   CheckReply reply = worker().Check(request);
   if (const auto& failure = reply.invalid) {
-    return {.invalid =
-                fmt::format("{} during {}: {}", failure->type, failure->stage,
-                            OneLine(failure->message, 300))};
+    return {
+        .invalid = fmt::format("{} during {}: {}", failure->type,
+                               failure->stage, OneLine(failure->message, 300)),
+        .failure = failure};
+  }
+  Precision precision = kExact;
+  if (spool != nullptr) {
+    precision = options_.tolerance;
+    spool->Attach(reply.eager);
+    for (PipelineRun& run : reply.runs) spool->Attach(run);
   }
   for (size_t i = 0; i < reply.runs.size(); ++i) {
     const Pipeline* pipeline = request.pipelines[i];
@@ -143,7 +155,7 @@ Checked Checker::Check(const Program& program, const Evaluation& evaluation,
   const size_t timeouts =
       1 + (program.statements.size() / kStatementsPerTimeout);
   request.timeout *= timeouts;
-  Checked checked = Ask(request, Precision::kExact);
+  Checked checked = Ask(request);
   for (Result& result : checked.results)
     result.verdict = AllowStatedLimits(program, std::move(result.verdict));
   const auto native = std::ranges::find_if(
@@ -174,14 +186,6 @@ Result Checker::CheckOne(const Program& program, const Pipeline& pipeline,
   return std::move(checked.results[0]);
 }
 
-Checked Checker::CheckModule(const std::string& source, const Path& file,
-                             const Pipelines& pipelines) {
-  // A user's model may be of any size.
-  const Seconds timeout = options_.timeout.value_or(Timeout(pipelines) * 4);
-  return Ask({source, std::filesystem::absolute(file), pipelines, timeout},
-             Precision::kRounded);
-}
-
 std::string Checker::SelfTest(const Pipeline& pipeline) {
   const Program program = ParseProgram(kTrivial, "the self-test").program;
   CheckReply reply;
@@ -189,10 +193,10 @@ std::string Checker::SelfTest(const Pipeline& pipeline) {
     reply.eager = Evaluate(program, device()).eager;
     reply.runs = {RunFunctionalized(program, device())};
   } else {
-    reply = worker().Check({PrintPython(program, device()),
-                            "program.py",
-                            {&pipeline},
-                            Timeout({&pipeline})});
+    reply = worker().Check({.source = PrintPython(program, device()),
+                            .file = "program.py",
+                            .pipelines = {&pipeline},
+                            .timeout = Timeout({&pipeline})});
   }
   if (reply.invalid)
     return "a trivial program fails in eager: " +

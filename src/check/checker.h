@@ -13,15 +13,21 @@
 
 namespace xf {
 
+class Spool;
+
 struct CheckerOptions {
   Path python;  // Empty for the interpreter whose LibTorch was linked.
   Device device = Device::kCpu;
   Pipelines pipelines;             // Their ancestors can be run too.
   std::optional<Seconds> timeout;  // For one stage; by default, by pipeline.
   size_t memory_limit_mb = 4096;
-  bool coverage = false;  // Whether the worker reports the lines it reaches.
+  // For a campaign: the worker reports the lines it reaches, and reuses set-up.
+  bool coverage = false;
   bool may_install =
       true;  // What a pipeline lacks, if the interpreter is ours.
+  // These two are for users' modules.
+  Tolerance tolerance = {};
+  bool diagnose = false;  // Whether to run again, to find the op at fault.
 };
 
 struct Result {
@@ -35,6 +41,7 @@ struct Result {
 struct Checked {
   std::optional<std::string> invalid;  // Why it fails in the target's eager.
   std::vector<Result> results;         // In the order asked, unless invalid.
+  std::optional<Failure> failure;      // What `invalid` describes, if it ran.
 };
 
 enum class Effort : uint8_t {
@@ -64,8 +71,9 @@ class Checker {
   // On one pipeline; `skipped` if the program is invalid.
   Result CheckOne(const Program& program, const Pipeline& pipeline,
                   Effort effort = Effort::kNormal);
-  Checked CheckModule(const std::string& source, const Path& file,
-                      const Pipelines& pipelines);
+  // Judges the worker's reply. A user's module comes with a spool, and is
+  // compared within the tolerance.
+  Checked Ask(CheckRequest request, Spool* spool = nullptr);
 
   // What is wrong, if the pipeline fails a trivial program or its oracle
   // misses a falsified observation; empty if it is healthy.
@@ -76,7 +84,6 @@ class Checker {
 
  private:
   bool SharesLibTorch();
-  Checked Ask(CheckRequest request, Precision precision);
 
   CheckerOptions options_;
   std::optional<Worker> worker_;

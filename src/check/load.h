@@ -14,11 +14,12 @@ struct Loaded {
   Evaluation evaluation;
 };
 
-// Throws InputError as "FILE:LINE: cause" unless it parses and is valid.
-Loaded LoadProgram(const Path& file, Device device);
+// Throws InputError as "FILE:LINE: cause" unless it parses and is valid. A
+// finding's folder stands for its program.
+Loaded LoadProgram(const Path& path, Device device);
 
-// Checks a .xf program or a .py module on the checker's pipelines. Throws
-// InputError if it cannot be read, or fails in eager.
+// Checks a .xf program, a .py module or FILE.py:NAME on the checker's
+// pipelines. Throws InputError if it cannot be read, or fails in eager.
 std::vector<Result> CheckFile(Checker& checker, const Path& file);
 // On some of them.
 std::vector<Result> CheckFile(Checker& checker, const Path& file,

@@ -1,9 +1,15 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <fstream>
 
 #include "src/base/json.h"
+#include "src/check/account.h"
+#include "src/check/arguments.h"
 #include "src/check/load.h"
+#include "src/check/module.h"
 #include "src/cli/commands.h"
 
 namespace xf {
@@ -12,76 +18,94 @@ namespace {
 struct CheckArguments {
   TargetFlags target;
   std::vector<std::string> files;
+  Tolerance tolerance;
   bool json = false;
 };
 
-// A folder stands for the programs and modules in it.
-void Expand(const Path& path, bool named, std::vector<Path>& files) {
-  if (std::filesystem::is_directory(path)) {
-    if (!named && std::filesystem::is_symlink(path)) return;
-    for (const Path& entry : ListFolder(path)) Expand(entry, false, files);
-  } else if (named || path.extension() == ".xf" || path.extension() == ".py") {
-    files.push_back(path);
+// A real model needs several times its own size, and runs alone.
+size_t MemoryForModels() {
+  size_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (size_t container = 0;
+      std::ifstream("/sys/fs/cgroup/memory.max") >> container) {
+    bytes = std::min(bytes, container);
+  }
+  return std::max(CheckerOptions().memory_limit_mb, (bytes >> 20) / 4 * 3);
+}
+
+void RequireTolerance(const char* flag, std::optional<double> value) {
+  if (value && !(std::isfinite(*value) && *value >= 0)) {
+    throw InputError(
+        fmt::format("{} {}: expected a number, 0 or more", flag, *value));
   }
 }
 
-void PrintJson(const Path& file, const std::vector<Result>& checked,
-               const Versions& versions) {
-  Json results = Json::array();
-  for (const Result& result : checked) {
-    results.push_back({{"pipeline", result.pipeline->name},
-                       {"verdict", kOutcomeName(result.verdict.outcome)},
-                       {"kind", kKindName(result.verdict.kind)},
-                       {"detail", result.verdict.detail}});
+Json ToJson(const Result& result) {
+  const Verdict& verdict = result.verdict;
+  Json json = {{"pipeline", result.pipeline->name},
+               {"verdict", kOutcomeName(verdict.outcome)},
+               {"kind", kKindName(verdict.kind)},
+               {"detail", LocatedDetail(verdict)}};
+  for (const Place& place : verdict.places) {
+    json["places"].push_back({{"file", place.file},
+                              {"line", place.line},
+                              {"code", place.code},
+                              {"library", place.library}});
   }
-  fmt::print("{}\n", Dump({{"file", file.string()},
-                           {"results", results},
-                           {"versions", versions}}));
+  if (!verdict.notes.empty()) json["notes"] = verdict.notes;
+  if (const std::string advice = Advice(verdict); !advice.empty())
+    json["advice"] = advice;
+  return json;
 }
 
-void PrintTable(const Path& file, const std::vector<Result>& checked) {
-  fmt::print("{}\n", file.string());
-  for (const Result& result : checked) {
-    const Verdict& verdict = result.verdict;
-    fmt::print(
-        "  {:<14}{}{}{}\n", result.pipeline->name,
-        kOutcomeName(verdict.outcome),
-        verdict.differs() ? fmt::format(" ({})", kKindName(verdict.kind)) : "",
-        verdict.detail.empty() ? "" : ": " + verdict.detail);
+// Returns whether it differs.
+bool CheckAndPrint(Checker& checker, const Path& file, bool json) {
+  const std::vector<Result> checked = CheckFile(checker, file);
+  if (json) {
+    Json results = Json::array();
+    for (const Result& result : checked) results.push_back(ToJson(result));
+    fmt::print("{}\n", Dump({{"file", file.string()},
+                             {"results", results},
+                             {"versions", checker.versions()}}));
+  } else {
+    fmt::print("{}\n{}", file.string(), Account(checked));
   }
+  std::fflush(stdout);
+  return std::ranges::any_of(checked, &Verdict::differs, &Result::verdict);
 }
 
 int CheckCommand(const CheckArguments& arguments) {
-  Checker checker(arguments.target.Resolve(Use::kAlways));
-  if (checker.device() != Device::kCpu) checker.worker();
+  CheckerOptions options = arguments.target.Resolve(Use::kAlways);
+  RequireTolerance("--rtol", arguments.tolerance.rtol);
+  RequireTolerance("--atol", arguments.tolerance.atol);
+  options.tolerance = arguments.tolerance;
+  options.diagnose = true;
+
   int code = 0;
-  const auto complain = [&](const std::string& message) {
-    fmt::print(stderr, "{}\n", message);
-    code = 2;
+  const auto go_on_after = [&](const auto& step) {
+    try {
+      step();
+    } catch (const InputError& error) {
+      fmt::print(stderr, "{}\n", error.what());
+      code = 2;
+    }
   };
   std::vector<Path> files;
   for (const std::string& name : arguments.files) {
-    const size_t before = files.size();
-    Expand(name, true, files);
-    if (files.size() == before)
-      complain(name + ": the folder holds no .xf or .py file");
+    go_on_after(
+        [&] { std::ranges::move(FilesOf(name), std::back_inserter(files)); });
   }
+  const auto is_module = [](const Path& f) { return AsModule(f).has_value(); };
+  if (!arguments.target.memory_limit_mb &&
+      std::ranges::any_of(files, is_module))
+    options.memory_limit_mb = MemoryForModels();
+
+  Checker checker(options);
+  if (checker.device() != Device::kCpu) checker.worker();
   for (const Path& file : files) {
-    try {
-      const std::vector<Result> checked = CheckFile(checker, file);
-      if (arguments.json) {
-        PrintJson(file, checked, checker.versions());
-      } else {
-        PrintTable(file, checked);
-      }
-      std::fflush(stdout);
-      const auto differs = [](const Result& result) {
-        return result.verdict.differs();
-      };
-      if (std::ranges::any_of(checked, differs)) code = std::max(code, 1);
-    } catch (const InputError& error) {
-      complain(error.what());
-    }
+    go_on_after([&] {
+      if (CheckAndPrint(checker, file, arguments.json))
+        code = std::max(code, 1);
+    });
   }
   return code;
 }
@@ -93,9 +117,14 @@ void AddCheck(Command root) {
       root.Add("check", "Check .xf programs and .py modules");
   CheckArguments& check = command.Runs(CheckCommand);
   command
-      .Option("FILE", check.files, "Files or folders. A .py file is executed")
+      .Option("FILE", check.files,
+              "Files, folders or FILE.py:NAME. A .py file is executed")
       .Required();
   command.Switch("--json", check.json, "Print a line of JSON for each file");
+  command.Option("--rtol", check.tolerance.rtol,
+                 "Relative tolerance for .py modules; by default by dtype");
+  command.Option("--atol", check.tolerance.atol,
+                 "Absolute tolerance; by default by dtype and magnitude");
   check.target.Declare(command);
 }
 

@@ -47,19 +47,21 @@ void TargetFlags::Declare(Command command) {
       .Takes("TIME");
   command
       .Option("--memory-limit", memory_limit_mb,
-              "When a worker counts as out of memory")
+              "When a worker counts as out of memory; by default 4096, and "
+              "more for .py modules")
       .Takes("MB")
-      .Between(1, 1 << 30)
-      .ShowsDefault();
+      .Between(1, 1 << 30);
 }
 
 CheckerOptions TargetFlags::Resolve(Use defaults) const {
   const std::optional<Device> named = kDeviceName.Find(device);
-  if (!named)
-    throw InputError("--device " + device + ": choose cpu, sim or cuda");
+  if (!named) {
+    throw InputError("--device " + device + ": choose cpu, sim or cuda" +
+                     Suggestion(device, kDeviceName.All()));
+  }
   CheckerOptions options{.device = *named,
-                         .pipelines = PipelinesNamed(Split(pipelines, ',')),
-                         .memory_limit_mb = memory_limit_mb};
+                         .pipelines = PipelinesNamed(Split(pipelines, ','))};
+  options.memory_limit_mb = memory_limit_mb.value_or(options.memory_limit_mb);
   if (options.pipelines.empty()) options.pipelines = DefaultPipelines(defaults);
   if (!python.empty()) options.python = FindProgram(python);
   if (!timeout.empty()) options.timeout = ParseDuration(timeout, "--timeout");
@@ -68,17 +70,29 @@ CheckerOptions TargetFlags::Resolve(Use defaults) const {
 
 Seconds ParseDuration(const std::string& text, const std::string& flag) {
   static const std::map<std::string_view, double> kUnits = {
-      {"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}};
-  double amount = 0;
-  const char* const end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, amount);
-  const auto unit = kUnits.find(Trim({rest, end}));
-  if (error != std::errc() || unit == kUnits.end() ||
-      !(amount > 0 && amount < 1e9)) {
+      {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+  const std::string lower = Lower(text);
+  double total = 0;
+  std::string_view rest = Trim(lower);
+  while (!rest.empty()) {
+    double amount = 0;
+    const auto [end, error] = std::from_chars(rest.begin(), rest.end(), amount);
+    if (error != std::errc() || !(amount >= 0)) break;
+    const std::string_view after(end, rest.end());
+    const std::string_view word =
+        after.substr(0, after.find_first_of("0123456789"));
+    // Only a number that stands alone goes without a unit: "1h30" is unclear.
+    const auto unit =
+        kUnits.find(after.empty() && total == 0 ? "s" : Trim(word));
+    if (unit == kUnits.end()) break;
+    total += amount * unit->second;
+    rest = after.substr(word.size());
+  }
+  if (!rest.empty() || !(total > 0 && total < 1e9)) {
     throw InputError(flag + " " + text +
                      ": expected a time such as 90, 90s, 5m or 8h");
   }
-  return Seconds(amount * unit->second);
+  return Seconds(total);
 }
 
 }  // namespace xf

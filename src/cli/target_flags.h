@@ -15,7 +15,7 @@ struct TargetFlags {
   std::string pipelines;
   std::string device = "cpu";
   std::string timeout;
-  size_t memory_limit_mb = CheckerOptions().memory_limit_mb;
+  std::optional<uint64_t> memory_limit_mb;
 
   void Declare(Command command);
   void DeclarePython(Command command);  // Only that one.
@@ -24,7 +24,7 @@ struct TargetFlags {
   CheckerOptions Resolve(Use defaults) const;
 };
 
-// "90", "90s", "5m" or "8h". Throws InputError that names `flag`.
+// "90", "90s", "5m", "8h" or "1h30m". Throws InputError that names `flag`.
 Seconds ParseDuration(const std::string& text, const std::string& flag);
 
 }  // namespace xf

@@ -8,13 +8,27 @@
 namespace xf {
 namespace {
 
+// Every result is kept until the call ends, and every output is copied.
+constexpr int64_t kMaxResultElements = 128 * kMaxElements;
+constexpr int64_t kMaxOutputElements = 4 * kMaxElements;
+
+Rejection OverLimit(size_t statement, int64_t limit, const char* what) {
+  return {statement,
+          "the limit is " + std::to_string(limit) + " elements in all " + what};
+}
+
 std::optional<Rejection> RunStatements(const Program& program, Machine& machine,
                                        std::vector<StepInfo>* steps) {
+  int64_t elements = 0;
   for (size_t i = 0; i < program.statements.size(); ++i) {
     StepOutcome outcome =
         machine.Step(program.statements[i],
                      steps != nullptr ? &steps->emplace_back() : nullptr);
     if (!outcome.ok()) return Rejection{i, std::move(outcome.rejection)};
+    if (const auto& result = program.statements[i].result)
+      elements += machine.Info(*result).count;
+    if (elements > kMaxResultElements)
+      return OverLimit(i, kMaxResultElements, "results");
   }
   return std::nullopt;
 }
@@ -24,7 +38,11 @@ std::optional<Rejection> CheckOutputs(const Program& program,
   const size_t end = program.statements.size();
   if (program.outputs.empty()) return Rejection{end, "it returns nothing"};
   const Rejection unset{end, "it returns uninitialised memory"};
+  int64_t elements = 0;
   for (const Var output : program.outputs) {
+    elements += machine.Info(output).count;
+    if (elements > kMaxOutputElements)
+      return OverLimit(end, kMaxOutputElements, "outputs");
     if (!machine.IsInitialised(output)) return unset;
   }
   // set_ can hand an input such memory.

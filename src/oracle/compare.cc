@@ -4,58 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
+
+#include "src/oracle/values.h"
 
 namespace xf {
 namespace {
 
-double Real(const Element& element) {
-  return std::visit([](auto n) { return static_cast<double>(n); }, element);
-}
-
-// The allowed error, as a share of the tensor's largest finite magnitude.
-double Noise(const std::string& dtype) {
-  if (dtype == "float64" || dtype == "complex128") return 1e-11;
-  if (dtype == "float32" || dtype == "complex64") return 1e-4;
-  if (dtype == "float16") return 4e-3;
-  return dtype == "bfloat16" ? 3e-2 : 0;
-}
-
-double Margin(const Leaf& leaf, Precision precision) {
-  if (precision == Precision::kExact) return 0;
-  double largest = 1;
-  for (const Element& element : leaf.values) {
-    const double size = std::abs(Real(element));
-    if (std::isfinite(size)) largest = std::max(largest, size);
-  }
-  return largest * Noise(leaf.dtype);
-}
-
-bool Close(const Element& a, const Element& b, double margin) {
-  if (a == b) return true;
-  if (a.index() == 0 && b.index() == 0) return false;
-  return std::abs(Real(a) - Real(b)) <= margin ||
-         (std::isnan(Real(a)) && std::isnan(Real(b)));
-}
-
-// A few elements, from just before `position`.
-std::string Excerpt(const Leaf& leaf, size_t position) {
-  constexpr size_t kShown = 8;
-  const size_t first = position < kShown ? 0 : position - 2;
-  const size_t last = std::min(first + kShown, leaf.values.size());
-  std::string text = first > 0 ? fmt::format("[(from {}) ", first) : "[";
-  for (size_t i = first; i < last; ++i) {
-    text +=
-        std::visit([](auto n) { return fmt::format("{}", n); }, leaf.values[i]);
-    if (i + 1 < last) text += ", ";
-  }
-  return text + (last < leaf.values.size() ? ", ...]" : "]");
-}
-
 class Comparison {
  public:
-  Comparison(Promise promise, Precision precision)
+  Comparison(Promise promise, const Precision& precision)
       : promise_(promise), precision_(precision) {}
 
   void Add(const Call& expected, const Call& actual) {
@@ -101,20 +59,17 @@ class Comparison {
     if (expected.dtype != actual.dtype) {
       Note(kind(Kind::kDType), name, expected.dtype, actual.dtype);
     } else if (expected.shape != actual.shape ||
-               expected.values.size() != actual.values.size()) {
+               CountOf(expected) != CountOf(actual)) {
       Note(kind(Kind::kShape), "the shape of " + name, expected.shape,
            actual.shape);
     } else if (!actual.device.empty() && expected.device != actual.device) {
       Note(kind(Kind::kDevice), "the device of " + name, expected.device,
            actual.device);
-    } else {
-      const double margin = Margin(expected, precision_);
-      for (size_t i = 0; i < expected.values.size(); ++i) {
-        if (Close(expected.values[i], actual.values[i], margin)) continue;
-        Note(kind(Kind::kValue), name, Excerpt(expected, i),
-             Excerpt(actual, i));
-        return;
-      }
+    } else if (kind(Kind::kValue) < verdict_.kind) {
+      const auto mismatch = CompareValues(expected, actual, precision_);
+      if (!mismatch) return;
+      Note(kind(Kind::kValue), name, mismatch->expected, mismatch->actual);
+      if (!mismatch->extent.empty()) verdict_.notes = {mismatch->extent};
     }
   }
 
@@ -161,7 +116,7 @@ class Comparison {
 }  // namespace
 
 Verdict Compare(const Calls& expected, const Calls& actual, Promise promise,
-                Precision precision) {
+                const Precision& precision) {
   if (expected.size() != actual.size()) {
     return Verdict::Differs(Kind::kStructure, "a call is missing");
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <regex>
 
 #include "src/base/text.h"
@@ -47,6 +46,8 @@ constexpr auto kRefusals = std::to_array<std::string_view>({
     "requires gradients, and received a mutation",
     "attempted to resize a view tensor",
     "is already associated to a python object",
+    // A result of a class that has not been registered as a pytree.
+    "which is not a known type",
 });
 
 // Words with which a target owns up to a broken invariant, whatever else the
@@ -56,12 +57,6 @@ constexpr auto kAdmissions = std::to_array<std::string_view>({
     "failed running call_",
     "internaltorchdynamoerror",
 });
-
-std::string Lower(std::string text) {
-  for (char& c : text)
-    c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
 
 std::string WithoutColours(const std::string& text) {
   static const std::regex kColour("\x1b\\[[0-9;]*m");
@@ -168,6 +163,7 @@ Verdict JudgeFailure(const Failure& failure) {
   Verdict verdict{.outcome = Outcome::kDiffers,
                   .detail = OneLine(WithoutColours(failure.message), 240),
                   .stage = failure.stage};
+  if (failure.place) verdict.places = {*failure.place};
   if (failure.how != Failure::How::kRaised) {
     verdict.kind =
         failure.how == Failure::How::kHung ? Kind::kHang : Kind::kCrash;

@@ -6,13 +6,12 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
-namespace xf {
+#include "src/oracle/bulk.h"
+#include "src/oracle/place.h"
 
-// Integers stay integers: a double cannot hold every int64.
-using Element = std::variant<int64_t, double>;
+namespace xf {
 
 struct Leaf {
   std::string name;
@@ -21,6 +20,7 @@ struct Leaf {
   std::string device;  // Empty where the pipeline has no such notion.
   std::vector<Element> values;
   int storage = -1;  // Equal within a call if shared; -1 if empty or unknown.
+  std::optional<Bulk> bulk = std::nullopt;  // In place of `values`.
 };
 
 struct Call {
@@ -36,6 +36,7 @@ struct EagerRun {
   Calls calls;
   Call fresh;  // The second call, on a module that has not seen the first.
   bool mutates_shared = false;  // It wrote to storage that sources share.
+  Calls again = {};  // A user's module: both calls, with other random numbers.
 };
 
 struct Frame {
@@ -53,6 +54,7 @@ struct Failure {
   std::string stage;
   std::vector<Frame> frames;  // Innermost first.
   std::string node;           // The graph op being converted, if known.
+  std::optional<Place> place = std::nullopt;
 };
 
 // A call in eager that settles a device, and where it took the device from:
@@ -61,6 +63,9 @@ struct DeviceCall {
   int line = 0;
   std::string call;
   std::string origin;
+  std::string file = {};
+  // Where to look: `line` may only be that of the `forward` above it.
+  std::optional<Place> place = std::nullopt;
 };
 
 // A graph node that carries a device.
@@ -69,6 +74,7 @@ struct FixedDevice {
   std::string call;
   std::string node;
   std::string device;
+  std::string file = {};
 };
 
 // The first graph node whose value in the backend is not PyTorch's.
@@ -79,6 +85,7 @@ struct Departure {
   std::string aspect;
   std::string stage;
   bool through_alias = false;  // An older tensor missed this node's write.
+  std::optional<Place> place = std::nullopt;
 };
 
 // All that one pipeline showed for one module.
@@ -91,6 +98,8 @@ struct PipelineRun {
   std::string moved_to;
   std::vector<DeviceCall> device_calls;
   std::vector<FixedDevice> fixed_devices;
+  // Each .to() that returned its own argument, which was then written to.
+  std::vector<Place> written_transfers;
   std::string graph;
   std::optional<Departure> departure;
 };

@@ -17,40 +17,58 @@ Calls OnDevice(Calls calls, const std::string& device) {
   return calls;
 }
 
-Verdict FindBurnIn(const PipelineRun& run) {
-  for (const FixedDevice& fixed : run.fixed_devices) {
-    const auto from = [&](std::string_view origin) {
-      return std::ranges::any_of(run.device_calls, [&](const DeviceCall& call) {
-        return call.line == fixed.line && call.call == fixed.call &&
-               call.origin == origin;
-      });
-    };
-    // Two like calls on one line cannot be told apart, so they get the benefit
-    // of the doubt.
-    if (from("named") || (!from("default") && !from("tensor"))) continue;
-    const char* cause = from("default") ? "the default device" : "a tensor";
-    Verdict verdict = Verdict::Differs(
-        Kind::kBurnIn,
-        fmt::format("line {}: eager's {} takes its device from {}, but the "
-                    "graph's {} is fixed to {}",
-                    fixed.line, fixed.call, cause, fixed.node, fixed.device));
-    verdict.signature = fmt::format("a device taken from {}", cause);
-    return verdict;
-  }
-  return {};
+// The call in eager that took the device which the node has fixed, unless the
+// source names it.
+const DeviceCall* OpenCall(const PipelineRun& run, const FixedDevice& fixed) {
+  const auto from = [&](std::string_view origin) {
+    const auto found =
+        std::ranges::find_if(run.device_calls, [&](const DeviceCall& call) {
+          return call.line == fixed.line && call.call == fixed.call &&
+                 call.file == fixed.file && call.origin == origin;
+        });
+    return found == run.device_calls.end() ? nullptr : &*found;
+  };
+  // Two like calls on one line cannot be told apart, so they get the benefit of
+  // the doubt.
+  if (from("named") != nullptr) return nullptr;
+  return from("default") != nullptr ? from("default") : from("tensor");
 }
 
-Verdict Lint(const PipelineRun& run, Promise promise, Precision precision) {
+Verdict FindBurnIn(const PipelineRun& run) {
+  Verdict verdict;
+  for (const FixedDevice& fixed : run.fixed_devices) {
+    const DeviceCall* call = OpenCall(run, fixed);
+    if (call == nullptr) continue;
+    if (!verdict.differs()) {
+      const char* cause =
+          call->origin == "default" ? "the default device" : "a tensor";
+      verdict = Verdict::Differs(
+          Kind::kBurnIn,
+          fmt::format("eager's {} takes its device from {}, but the graph's {} "
+                      "is fixed to {}",
+                      fixed.call, cause, fixed.node, fixed.device));
+      verdict.signature = fmt::format("a device taken from {}", cause);
+    }
+    if (call->place && std::ranges::count(verdict.places, *call->place) == 0)
+      verdict.places.push_back(*call->place);
+  }
+  return verdict;
+}
+
+Verdict Lint(const PipelineRun& run, Promise promise,
+             const Precision& precision) {
   const Verdict forced = Compare(run.reference, run.calls, promise, precision);
   if (!forced.differs()) return FindBurnIn(run);
-  return Verdict::Differs(Kind::kMutationTarget,
-                          "where .to() copies, " + forced.detail);
+  Verdict verdict = Verdict::Differs(Kind::kMutationTarget,
+                                     "where .to() copies, " + forced.detail);
+  verdict.places = run.written_transfers;
+  return verdict;
 }
 
 }  // namespace
 
 Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
-              const PipelineRun& run, Precision precision) {
+              const PipelineRun& run, const Precision& precision) {
   if (run.skipped) return Verdict::Skipped(*run.skipped);
   if (eager.mutates_shared && !pipeline.takes_shared_mutation) {
     return Verdict::Skipped(
@@ -76,6 +94,14 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
   }
   return lint ? Lint(run, pipeline.promise, precision)
               : Compare(expected, run.calls, pipeline.promise, precision);
+}
+
+std::optional<std::string> Unsteadiness(const EagerRun& eager,
+                                        const Precision& precision) {
+  const Verdict verdict =
+      Compare(eager.calls, eager.again, Promise::kState, precision);
+  if (!verdict.differs()) return std::nullopt;
+  return fmt::format("{}: {}", kUnsteadyEager, verdict.detail);
 }
 
 }  // namespace xf

@@ -11,7 +11,14 @@
 namespace xf {
 
 Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
-              const PipelineRun& run, Precision precision = Precision::kExact);
+              const PipelineRun& run, const Precision& precision = kExact);
+
+inline constexpr std::string_view kUnsteadyEager =
+    "eager disagrees with itself";
+
+// Why a user's module cannot be a reference, starting with those words.
+std::optional<std::string> Unsteadiness(const EagerRun& eager,
+                                        const Precision& precision);
 
 }  // namespace xf
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/base/names.h"
+#include "src/oracle/place.h"
 
 namespace xf {
 
@@ -45,8 +46,10 @@ struct Verdict {
   // What tells this difference from others of its kind, with nothing of the
   // particular program in it: a scrubbed message and frame, or a lint's cause.
   std::string signature;
-  std::string stage;                 // For failures.
-  std::vector<std::string> refused;  // For refusals: each thing refused.
+  std::string stage;                    // For failures.
+  std::vector<std::string> refused;     // For refusals: each thing refused.
+  std::vector<Place> places = {};       // The source lines that it is about.
+  std::vector<std::string> notes = {};  // Sentences that go beyond the detail.
 
   bool differs() const { return outcome == Outcome::kDiffers; }
 

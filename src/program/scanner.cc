@@ -10,6 +10,9 @@
 namespace xf {
 namespace {
 
+// Enough for the largest input's data in both calls, with its sizes.
+constexpr int64_t kMaxItems = 3 * kMaxElements;
+
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsLetter(char c) {
   return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
@@ -27,6 +30,14 @@ std::optional<Value> Constant(std::string_view name) {
 }  // namespace
 
 bool IsReserved(std::string_view name) { return Constant(name).has_value(); }
+
+void Undefined(std::string_view name, std::vector<std::string> variables) {
+  for (const std::string& word : kDTypeName.All()) variables.push_back(word);
+  for (const std::string& word : kWordName.All()) variables.push_back(word);
+  variables.insert(variables.end(), {"true", "false"});
+  throw SyntaxError("'" + std::string(name) + "' is not defined" +
+                    Suggestion(name, variables));
+}
 
 bool Scanner::AtEnd() {
   rest_ = Trim(rest_);
@@ -81,12 +92,8 @@ std::string Scanner::ReadName(bool dotted) {
 Var Scanner::ReadVar() {
   const std::string name = ReadName();
   const std::optional<Var> var = lookup_ ? lookup_(name) : std::nullopt;
-  if (var) return *var;
-  std::vector<std::string> constants = kDTypeName.All();
-  for (const std::string& word : kWordName.All()) constants.push_back(word);
-  constants.insert(constants.end(), {"true", "false"});
-  throw SyntaxError("'" + name + "' is not defined" +
-                    Suggestion(name, constants));
+  if (!var) Undefined(name, {});
+  return *var;
 }
 
 int64_t Scanner::ReadInteger() {
@@ -159,6 +166,9 @@ Value Scanner::ReadValue(int depth) {
   if (depth > int{kMaxRank}) throw SyntaxError("lists are nested too deeply");
   List list;
   while (!Accept("]")) {
+    if (++items_ > kMaxItems)
+      throw SyntaxError("the limit is " + std::to_string(kMaxItems) +
+                        " list items in a line");
     list.push_back(ReadItem(depth + 1));
     if (!Accept(",")) {
       Expect("]");

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "src/program/value.h"
 
@@ -23,7 +24,7 @@ class Scanner {
  public:
   using Lookup = std::function<std::optional<Var>(std::string_view)>;
 
-  // `lookup` resolves variable names, and may be empty.
+  // `lookup` resolves variable names. It may be empty, or throw.
   Scanner(std::string_view line, Lookup lookup)
       : rest_(line), lookup_(std::move(lookup)) {}
 
@@ -50,10 +51,15 @@ class Scanner {
 
   std::string_view rest_;
   Lookup lookup_;
+  int64_t items_ = 0;
 };
 
 // Whether `name` is a constant, and so cannot name a variable.
 bool IsReserved(std::string_view name);
+
+// Suggests the closest among `variables` and the constants.
+[[noreturn]] void Undefined(std::string_view name,
+                            std::vector<std::string> variables);
 
 }  // namespace xf
 

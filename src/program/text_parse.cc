@@ -149,8 +149,13 @@ class Parser {
   void ReadLine(std::string_view text, int number) {
     Scanner line(text, [this](std::string_view name) -> std::optional<Var> {
       const auto found = vars_.find(name);
-      if (found == vars_.end()) return std::nullopt;
-      return found->second;
+      if (found != vars_.end()) return found->second;
+      std::vector<std::string> names;
+      for (const auto& [known, var] : vars_) {
+        // The latest are the likeliest, and a suggestion has to come at once.
+        if (var.id + 1000 >= std::ssize(vars_)) names.push_back(known);
+      }
+      Undefined(name, std::move(names));
     });
     if (line.AtEnd()) return;
     if (!started_) {
@@ -209,6 +214,7 @@ class Parser {
 
   void ReadSource(Scanner& line, Role role) {
     constexpr size_t kMaxSources = 2'000;
+    constexpr int64_t kMaxSourceElements = 4 * kMaxElements;
     if (!program().statements.empty()) {
       throw SyntaxError("declare inputs and state before the first statement");
     }
@@ -224,6 +230,13 @@ class Parser {
       throw SyntaxError(name + ": " + *problem);
     }
     source.var = Define(name);
+    source_elements_ += std::max({Count(source.sizes), Count(source.SizesIn(1)),
+                                  program().StorageSize(source, 0)});
+    if (source_elements_ > kMaxSourceElements) {
+      throw SyntaxError(
+          fmt::format("the limit is {} elements in all inputs and state",
+                      kMaxSourceElements));
+    }
     program().sources.push_back(std::move(source));
   }
 
@@ -259,7 +272,10 @@ class Parser {
   }
 
   void ReadReturn(Scanner& line) {
+    constexpr size_t kMaxOutputs = 10'000;
     do {
+      if (program().outputs.size() == kMaxOutputs)
+        throw SyntaxError(fmt::format("the limit is {} outputs", kMaxOutputs));
       program().outputs.push_back(line.ReadVar());
     } while (line.Accept(","));
     if (line.Accept("@")) {
@@ -270,12 +286,15 @@ class Parser {
   ParsedProgram parsed_;
   std::map<std::string, Var, std::less<>> vars_;
   bool started_ = false;
+  int64_t source_elements_ = 0;
 };
 
 }  // namespace
 
 ParsedProgram ParseProgram(std::string_view text, std::string_view file) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  // So that an error at the end names the last line that has anything on it.
+  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
   Parser parser;
   int number = 1;
   try {
@@ -287,7 +306,7 @@ ParsedProgram ParseProgram(std::string_view text, std::string_view file) {
       const std::string_view line = text.substr(0, end);
       parser.ReadLine(line.substr(0, line.find('#')), number);
       text.remove_prefix(end);
-      if (Trim(text).empty()) return std::move(parser).Finish();
+      if (text.empty()) return std::move(parser).Finish();
       text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
     }
   } catch (const SyntaxError& error) {

@@ -26,21 +26,38 @@ Element ReadElement(const Json& json) {
   return json.get<int64_t>();
 }
 
+std::optional<Bulk> ReadBulk(const Json& leaf) {
+  if (!Has(leaf, "bulk")) return std::nullopt;
+  const Json& bulk = leaf["bulk"];
+  const auto encoding = kEncodingName.Find(TextAt(bulk, "encoding"));
+  if (!encoding) throw HarnessError("the worker used an unknown encoding");
+  return Bulk{*encoding, bulk.at("offset"), bulk.at("count")};
+}
+
+Place ReadPlace(const Json& json) {
+  return {json.at("file"), json.at("line"), json.at("code"),
+          json.at("library")};
+}
+
+std::optional<Place> PlaceOf(const Json& json) {
+  if (!Has(json, "place")) return std::nullopt;
+  return ReadPlace(json["place"]);
+}
+
 Leaf ReadLeaf(const Json& json) {
   return {.name = json.at("name"),
           .dtype = json.at("dtype"),
           .shape = json.at("shape"),
           .device = json.at("device"),
           .values = ReadEach(json, "values", ReadElement),
-          .storage = json.at("storage")};
+          .storage = json.at("storage"),
+          .bulk = ReadBulk(json)};
 }
 
 Call ReadCall(const Json& json) {
   Call call{.outputs = ReadEach(json, "outputs", ReadLeaf),
             .state = ReadEach(json, "state", ReadLeaf)};
   if (Has(json, "structure")) call.structure = TextAt(json, "structure");
-  for (size_t i = 0; i < call.outputs.size(); ++i)
-    call.outputs[i].name = "output " + std::to_string(i);
   return call;
 }
 
@@ -72,7 +89,7 @@ Target ReadTarget(const Json& hello) {
 
 EagerRun ReadEager(const Json& eager) {
   return {ReadEach(eager, "calls", ReadCall), ReadCall(eager.at("fresh")),
-          eager.at("mutates_shared")};
+          eager.at("mutates_shared"), ReadEach(eager, "again", ReadCall)};
 }
 
 Failure ReadFailure(const Json& error) {
@@ -85,7 +102,8 @@ Failure ReadFailure(const Json& error) {
                                             frame.at("function"),
                                             TextAt(frame, "code")};
                              }),
-          .node = TextAt(error, "node")};
+          .node = TextAt(error, "node"),
+          .place = PlaceOf(error)};
 }
 
 PipelineRun ReadRun(const Json& result) {
@@ -96,24 +114,31 @@ PipelineRun ReadRun(const Json& result) {
       .moved_to = TextAt(result, "moved_to"),
       .device_calls = ReadEach(result, "device_calls",
                                [](const Json& call) {
-                                 return DeviceCall{LineOf(call),
-                                                   TextAt(call, "call"),
-                                                   TextAt(call, "origin")};
+                                 return DeviceCall{
+                                     LineOf(call), TextAt(call, "call"),
+                                     TextAt(call, "origin"),
+                                     TextAt(call, "file"), PlaceOf(call)};
                                }),
       .fixed_devices = ReadEach(
           result, "fixed_devices",
           [](const Json& node) {
             return FixedDevice{LineOf(node), TextAt(node, "call"),
-                               TextAt(node, "node"), TextAt(node, "device")};
+                               TextAt(node, "node"), TextAt(node, "device"),
+                               TextAt(node, "file")};
           }),
+      .written_transfers = ReadEach(result, "written_transfers", ReadPlace),
       .graph = TextAt(result, "graph")};
   if (Has(result, "skipped")) run.skipped = TextAt(result, "skipped");
   if (Has(result, "error")) run.failure = ReadFailure(result["error"]);
   if (Has(result, "departure")) {
     const Json& at = result["departure"];
-    run.departure = {TextAt(at, "node"),      TextAt(at, "target"),
-                     TextAt(at, "converter"), TextAt(at, "aspect"),
-                     TextAt(at, "stage"),     at.value("through_alias", false)};
+    run.departure = {TextAt(at, "node"),
+                     TextAt(at, "target"),
+                     TextAt(at, "converter"),
+                     TextAt(at, "aspect"),
+                     TextAt(at, "stage"),
+                     at.value("through_alias", false),
+                     PlaceOf(at)};
   }
   return run;
 }

@@ -42,7 +42,7 @@ def test_one_bad_file_does_not_stop_the_others(cli):
     done = cli("check", *files, "raises.py", cli.write("ça va.xf", SOUND), "--json", "--pipelines", "export", code=2)
     assert "bad.xf:3: unknown op 'slect.int'; did you mean 'select.int'?" in done.stderr
     assert "ub.xf:4: it returns uninitialised memory" in done.stderr
-    assert "raises.py: ZeroDivisionError" in done.stderr
+    assert "raises.py:1: ZeroDivisionError" in done.stderr
     line = json.loads(done.stdout)
     assert line["file"] == "ça va.xf"
     assert line["results"] == [{"pipeline": "export", "verdict": "ok", "kind": "", "detail": ""}]

@@ -70,7 +70,7 @@ TEST(CompareTest, HoldsAPipelineOnlyToItsPromise) {
 }
 
 bool Equal(Element expected, Element actual, const char* dtype,
-           Precision precision = Precision::kExact) {
+           const Precision& precision = kExact) {
   const auto calls = [&](Element value) {
     return Calls{{.outputs = {{"output 0", dtype, {}, "cpu", {value}}}}};
   };
@@ -87,12 +87,55 @@ TEST(CompareTest, NumbersAreExact) {
 }
 
 TEST(CompareTest, AUsersModuleMayRoundWithinItsDType) {
-  EXPECT_TRUE(Equal(84.0, 84.00024, "float32", Precision::kRounded));
-  EXPECT_FALSE(Equal(84.0, 84.25, "float32", Precision::kRounded));
-  EXPECT_FALSE(
-      Equal(0.1, static_cast<double>(0.1F), "float64", Precision::kRounded));
-  EXPECT_FALSE(
-      Equal(int64_t{1000000}, int64_t{1000001}, "int64", Precision::kRounded));
+  EXPECT_TRUE(Equal(84.0, 84.00024, "float32", Tolerance()));
+  EXPECT_FALSE(Equal(84.0, 84.25, "float32", Tolerance()));
+  EXPECT_FALSE(Equal(0.1, static_cast<double>(0.1F), "float64", Tolerance()));
+  EXPECT_FALSE(Equal(int64_t{1000000}, int64_t{1000001}, "int64", Tolerance()));
+}
+
+TEST(CompareTest, GivenTolerancesReplaceTheDefaults) {
+  EXPECT_FALSE(Equal(84.0, 84.00024, "float32", Tolerance{0, 0}));
+  EXPECT_TRUE(Equal(100.0, 101.5, "float32", Tolerance{0.01, 0.5}));
+  EXPECT_FALSE(Equal(100.0, 101.6, "float32", Tolerance{0.01, 0.5}));
+  const Tolerance loose{1, 1};
+  EXPECT_TRUE(Equal(std::nan(""), std::nan(""), "float32", loose));
+  EXPECT_FALSE(Equal(1.0, std::nan(""), "float32", loose));
+  EXPECT_FALSE(Equal(INFINITY * 1.0, 1.0, "float32", loose));
+  EXPECT_FALSE(Equal(int64_t{5}, int64_t{6}, "int64", loose));
+}
+
+TEST(CompareTest, ALostCastIsNoRounding) {
+  // 0.1 as float16 and as bfloat16.
+  EXPECT_FALSE(Equal(0.0999755859375, double{0.1F}, "float32", Tolerance()));
+  EXPECT_FALSE(Equal(0.10009765625, double{0.1F}, "float32", Tolerance()));
+}
+
+TEST(CompareTest, AnElementMayBeAsNoisyAsATypicalOneButNotAsAnOutlier) {
+  const auto differs = [](std::vector<Element> values, double error) {
+    Calls expected = {
+        {.outputs = {{"output", "float32", {4}, "cpu", std::move(values)}}}};
+    Calls actual = expected;
+    std::get<double>(actual[0].outputs[0].values[0]) += error;
+    return Compare(expected, actual, Promise::kOutputs, Tolerance()).differs();
+  };
+  EXPECT_FALSE(differs({0.001, 84.0, -90.0, 80.0}, 2.4e-4));
+  EXPECT_TRUE(differs({0.001, 1.0, 0.5, 1e6}, 2.4e-4));
+  EXPECT_TRUE(differs({1.0, -3e38, -3e38, -3e38}, 2.4e-4));
+}
+
+TEST(CompareTest, ReadsEachEncodingOfABulk) {
+  const std::string_view bytes("\0\0\0\0\0\0\0\xC0", 8);
+  const auto last = [&](Encoding encoding, size_t count) {
+    const Bulk bulk{encoding, 0, count, bytes.data()};
+    EXPECT_EQ(bulk.Bytes(), bytes.size());
+    return bulk[count - 1];
+  };
+  EXPECT_EQ(last(Encoding::kFloat64, 1), Element(-2.0));
+  EXPECT_EQ(last(Encoding::kFloat32, 2), Element(-2.0));
+  EXPECT_EQ(last(Encoding::kBFloat16, 4), Element(-2.0));
+  EXPECT_EQ(last(Encoding::kInt64, 1), Element(-(int64_t{1} << 62)));
+  EXPECT_EQ(last(Encoding::kInt8, 8), Element(int64_t{-64}));
+  EXPECT_EQ(last(Encoding::kUInt8, 8), Element(int64_t{192}));
 }
 
 class JudgeTest : public testing::Test {

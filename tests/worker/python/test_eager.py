@@ -79,9 +79,8 @@ def test_random_weights_and_inputs_are_the_same_everywhere(worker):
     ("source", "kind"),
     [
         ("def (", "SyntaxError"),
-        ("import torch", "NameError"),
         ("raise SystemExit(3)", "SystemExit"),
-        (module("return x", inputs="torch.ones(1)"), "TypeError"),
+        (module("return x", inputs="1 / 0"), "ZeroDivisionError"),
     ],
 )
 def test_a_module_that_does_not_load_is_invalid(worker, source, kind):
@@ -107,15 +106,6 @@ def test_an_error_gives_the_whole_statement_of_its_root_cause(worker):
 def test_frames_are_the_targets_and_relative_to_its_package(worker):
     frames = worker.check(module("return x.view(7)"))["invalid"]["error"]["frames"]
     assert {frame["file"] for frame in frames} == {"program.py", "torch/nn/modules/module.py"}
-
-
-def test_each_file_imports_its_own_neighbours(worker, tmp_path):
-    source = module("return x + neighbour.STEP", top="import neighbour")
-    for step in (1, 2):
-        (folder := tmp_path / str(step)).mkdir()
-        (folder / "neighbour.py").write_text(f"STEP = {step}")
-        (folder / "m.py").write_text(source)
-        assert values(worker.check(source, file=str(folder / "m.py"))["eager"]["calls"])[0][0][0] == step
 
 
 def test_an_earlier_module_is_forgotten(worker):

@@ -101,8 +101,9 @@ def test_portable_tells_where_each_device_came_from(worker):
     }
     source = module(*(f"x = x + {call}" for call in calls), "return x")
     portable = worker.check(source, ["portable"])["portable"]
+    seen = [(call["place"]["line"], call["call"], call["origin"]) for call in portable["device_calls"]]
     for text, (call, origin) in calls.items():
-        assert {"line": line_of(source, text), "call": call, "origin": origin} in portable["device_calls"]
+        assert (line_of(source, text), call, origin) in seen
     fixed = [(node["line"], node["call"], node["device"]) for node in portable["fixed_devices"]]
     assert fixed == [(line_of(source, text), call, "cpu") for text, (call, _) in calls.items()]
     assert "calls" not in portable

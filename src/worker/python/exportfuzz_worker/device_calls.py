@@ -9,13 +9,24 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils import _pytree as pytree
 
-from . import tensors
+from . import places, tensors
 
 
 class DeviceCall(NamedTuple):
+    """`file` and `line` are where a graph node's stack trace may end."""
+
+    file: str
     line: int
     call: str
     origin: str
+
+
+Stack = tuple[places.Line, ...]
+
+
+def _version(tensor: torch.Tensor) -> int:
+    with torch._C.DisableTorchFunction():
+        return 0 if tensor.is_inference() else tensor._version
 
 
 def _device_argument(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
@@ -33,32 +44,37 @@ def _device_argument(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -
 class DeviceWatcher(TorchFunctionMode):
     """A transfer is a `.to()` that names a device or another tensor, a `.cpu()` or a `.cuda()`."""
 
-    def __init__(self, file: str, force_copies: bool) -> None:
+    def __init__(self, force_copies: bool) -> None:
         super().__init__()
-        self.calls: dict[DeviceCall, None] = {}  # A set that keeps its order.
-        self.transfers: set[tuple[int, str]] = set()
+        self.calls: dict[DeviceCall, Stack] = {}
+        self.transfers: set[tuple[places.Line, str]] = set()
         self.skipped_a_copy = False
-        self._file = file
+        # The transfers that returned their own argument, which was then written to. A set that keeps its order.
+        self.written_transfers: dict[Stack, None] = {}
         self._force_copies = force_copies
+        self._uncopied: list[tuple[Stack, torch.Tensor, int]] = []
         # `tensor.device` makes a new object each time. Holding them keeps their ids from being used again.
         self._read_from_tensors: dict[int, torch.device] = {}
 
-    def around(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def watched(*args: Any) -> Any:
-            with self:
-                return function(*args)
+    def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        with self:
+            result = function(*args, **kwargs)
+        for stack, tensor, version in self._uncopied:
+            if _version(tensor) != version:
+                self.written_transfers[stack] = None
+        return result
 
-        return watched
-
-    def _lines(self) -> list[int]:
-        """The lines of the user's source on the stack, innermost first."""
-        lines = []
+    def _stack(self) -> tuple[Stack, list[places.Line]]:
+        """The model's lines on the stack, innermost first, and those of them that are in a `forward`."""
+        lines, forwards = [], []
         frame: FrameType | None = sys._getframe()
-        while frame is not None:
-            if frame.f_code.co_filename == self._file:
-                lines.append(frame.f_lineno)
+        while frame is not None and frame.f_code is not DeviceWatcher.run.__code__:
+            if places.is_model_code(frame.f_code.co_filename):
+                lines.append((frame.f_code.co_filename, frame.f_lineno))
+                if frame.f_code.co_name == "forward":
+                    forwards.append(lines[-1])
             frame = frame.f_back
-        return lines
+        return tuple(lines), forwards
 
     def _origin(self, device: object, has_operands: bool) -> str:
         if device is None:
@@ -78,12 +94,15 @@ class DeviceWatcher(TorchFunctionMode):
         has_operands = bool(tensors.among(pytree.tree_leaves((args, kwargs))))
         if not has_operands and not isinstance(result, torch.Tensor):
             return result
-        device, lines = _device_argument(name, args, kwargs), self._lines()
-        self.calls[DeviceCall(lines[0] if lines else 0, name, self._origin(device, has_operands))] = None
+        device, (stack, forwards) = _device_argument(name, args, kwargs), self._stack()
+        origin = self._origin(device, has_operands)
+        for line in (*(stack[:1] or [places.NOWHERE]), *forwards[:1]):
+            self.calls.setdefault(DeviceCall(*line, name, origin), stack)
         if name in ("to", "cpu", "cuda") and device is not None:
             # Depending on PyTorch's version, a node's stack trace ends at any of these lines, or is missing.
-            self.transfers.update((line, name) for line in [*lines, 0])
+            self.transfers.update((line, name) for line in (*stack, places.NOWHERE))
             if args and result is args[0]:
                 self.skipped_a_copy = True
+                self._uncopied.append((stack, result, _version(result)))
                 return result.clone() if self._force_copies else result
         return result

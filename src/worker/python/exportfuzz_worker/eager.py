@@ -1,18 +1,31 @@
 """The reference run."""
 
+import torch
+
 from . import observe, snapshot, tensors
 from .channel import Json
 from .trial import CALLS, Trial
 
+_OTHER_SEED = 4
+
 
 def run(trial: Trial) -> Json:
     """Returns the fields of the eager event."""
-    module, fresh = trial.subject.module(), trial.subject.module()
-    calls = []
-    mutates_shared = False
-    for owner, index in [*((module, index) for index in CALLS), (fresh, CALLS[-1])]:
+    event: Json = {"mutates_shared": False}
+
+    def call(owner: torch.nn.Module, index: int) -> Json:
         args = trial.subject.inputs(index)
         shared = snapshot.of_shared(tensors.among(observe.leaves_of(args)) + tensors.held_by(owner))
-        calls.append(observe.call(trial.call(owner, args, "eager"), args, owner))
-        mutates_shared = mutates_shared or shared.written()
-    return {"calls": calls[:-1], "fresh": calls[-1], "mutates_shared": mutates_shared}
+        seen = trial.observe(trial.call(owner, args, "eager"), args, owner)
+        event["mutates_shared"] = event["mutates_shared"] or shared.written()
+        return seen
+
+    module = trial.subject.module()
+    event["calls"] = [call(module, index) for index in CALLS]
+    del module
+    event["fresh"] = call(trial.subject.module(), CALLS[-1])
+    if trial.subject.by_user:
+        # With another seed, so that a module which draws random numbers disagrees with itself.
+        module = trial.subject.module()
+        event["again"] = trial.call_twice(module, module, stage="eager", seed=_OTHER_SEED)
+    return event

@@ -3,7 +3,6 @@
 import contextlib
 import linecache
 import os
-import sys
 import tokenize
 import traceback
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from types import FrameType
 
 import torch.fx
 
-from . import graphs
+from . import graphs, places
 from .channel import Json
 
 _MAX_FRAMES = 12
@@ -25,6 +24,10 @@ class TargetError(Exception):
     def __init__(self, description: Json) -> None:
         super().__init__(description["message"])
         self.description = description
+
+
+class DefinitionError(Exception):
+    """A user's file does not define what it has to. The message says how to mend that."""
 
 
 @contextlib.contextmanager
@@ -65,23 +68,11 @@ def _statement(frame: FrameType, line: int) -> str:
     return linecache.getline(frame.f_code.co_filename, line).strip()
 
 
-def _short_path(path: str) -> str:
-    for folder in ("/site-packages/", "/dist-packages/"):
-        if folder in path:
-            return path.rpartition(folder)[2]
-    # A package that is used from its source tree.
-    for name in ("torch", "tvm", "tvm_ffi", "onnx", "onnxscript", "onnxruntime"):
-        home = os.path.dirname(getattr(sys.modules.get(name), "__file__", None) or "")
-        if home and path.startswith(home + os.sep):
-            return name + path.removeprefix(home)
-    return path
-
-
 def _frames(error: BaseException) -> list[Json]:
     stack = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])]
     return [
         {
-            "file": _short_path(frame.f_code.co_filename),
+            "file": places.short_path(frame.f_code.co_filename),
             "line": line or 0,
             "function": frame.f_code.co_name,
             "code": _statement(frame, line or 0),
@@ -104,14 +95,26 @@ def node_being_converted(error: BaseException) -> torch.fx.Node | None:
     return None
 
 
+def _lines(error: BaseException) -> list[places.Line]:
+    """Where it was raised, innermost first."""
+    lines = [(frame.f_code.co_filename, line or 0) for frame, line in traceback.walk_tb(error.__traceback__)]
+    # Dynamo interprets the model's code, and keeps its stack itself.
+    lines += [(frame.filename, frame.lineno or 0) for frame in getattr(error, "real_stack", None) or ()]
+    if isinstance(error, SyntaxError) and error.filename:
+        lines.append((error.filename, error.lineno or 0))
+    return lines[::-1]
+
+
 def describe(error: BaseException, stage: str) -> Json:
     chain = _causes(error)
     node = node_being_converted(error)
-    messages = [str(error), *(f"{type(cause).__name__}: {cause}" for cause in chain[1:])]
+    first = error.msg if isinstance(error, SyntaxError) and error.msg else str(error)
+    messages = [first, *(f"{type(cause).__name__}: {cause}" for cause in chain[1:])]
     return {
         "type": type(error).__name__,
         "message": "\nCaused by ".join(message[:_MAX_MESSAGE] for message in messages),
         "stage": stage,
         "frames": next(filter(None, map(_frames, reversed(chain))), []),
         "node": None if node is None else graphs.target_name(node),
+        "place": places.describe(_lines(error) if node is None else places.of_node(node)),
     }

@@ -1,8 +1,9 @@
 """Turns the result of a call, and the state that it left, into JSON."""
 
 import contextlib
+import dataclasses
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -10,15 +11,28 @@ from torch.utils import _pytree as pytree
 
 from . import tensors
 from .channel import Json
+from .spool import MIN_ELEMENTS, Spool
+
+
+def _fields(value: Any) -> dict[str, object] | None:
+    """Those of a dataclass that PyTorch has not been told how to flatten."""
+    if not dataclasses.is_dataclass(value) or isinstance(value, type) or type(value) in pytree.SUPPORTED_NODES:
+        return None
+    return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
 
 
 def flatten(value: object, leaves: list[Any]) -> str:
     """Appends the leaves of `value`, and returns its layout. Containers count as the built-in type they extend."""
+    if isinstance(value, torch.Tensor | str):
+        leaves.append(value)
+        return repr(value) if isinstance(value, str) else "*"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {flatten(item, leaves)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         items = ", ".join(flatten(item, leaves) for item in value)
         return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+    if (fields := _fields(value)) is not None:
+        return type(value).__name__ + flatten(fields, leaves)
     children = pytree.tree_leaves(value)
     leaves += children
     if len(children) == 1 and children[0] is value:
@@ -36,13 +50,17 @@ def _real(number: float) -> float | str:
     return number if math.isfinite(number) else str(number)
 
 
-def _elements(part: torch.Tensor) -> list[Any]:
+def _reals(part: torch.Tensor) -> torch.Tensor:
     part = (part if part.layout == torch.strided else part.to_dense()).cpu()
     part = (part.dequantize() if part.is_quantized else part).resolve_conj().resolve_neg()
-    if part.is_complex():
-        part = torch.view_as_real(part)
-    values = part.reshape(-1).tolist()
-    return list(map(_real if part.is_floating_point() else int, values))
+    return (torch.view_as_real(part) if part.is_complex() else part).reshape(-1)
+
+
+def _contents(parts: list[torch.Tensor], spool: Spool | None) -> Json:
+    flat = list(map(_reals, parts))
+    if spool is not None and sum(map(len, flat)) >= MIN_ELEMENTS:
+        return {"bulk": spool.store(flat[0] if len(flat) == 1 else torch.cat(flat))}
+    return {"values": [x for part in flat for x in map(_real if part.is_floating_point() else int, part.tolist())]}
 
 
 def _python_leaf(value: object) -> Json:
@@ -56,7 +74,7 @@ def _python_leaf(value: object) -> Json:
     return {"dtype": f"python:{type(value).__name__}", "shape": [], "device": "", "values": values, "storage": -1}
 
 
-def _tensor_leaf(value: torch.Tensor, storages: dict[int, int] | None) -> Json:
+def _tensor_leaf(value: torch.Tensor, storages: dict[int, int] | None, spool: Spool | None) -> Json:
     if not (parts := tensors.parts(value)):
         return _python_leaf(value)
     with torch._C.DisableTorchFunction():
@@ -65,17 +83,17 @@ def _tensor_leaf(value: torch.Tensor, storages: dict[int, int] | None) -> Json:
             "dtype": str(value.dtype).removeprefix("torch."),
             "shape": list(value.shape),
             "device": "" if storages is None else value.device.type,
-            "values": [element for part in parts for element in _elements(part)],
+            **_contents(parts, spool),
             "storage": storages.setdefault(key, len(storages)) if key and storages is not None else -1,
         }
 
 
-def _leaf(value: object, storages: dict[int, int] | None) -> Json:
+def _leaf(value: object, storages: dict[int, int] | None, spool: Spool | None) -> Json:
     """`storages` numbers the storages of one call. It is None where devices and storages mean nothing."""
     if isinstance(value, torch.Tensor):
         # A tensor may have no data to read: a tracer's wrapper that leaked, or one larger than its storage.
         with contextlib.suppress(RuntimeError):
-            return _tensor_leaf(value, storages)
+            return _tensor_leaf(value, storages, spool)
     return _python_leaf(value)
 
 
@@ -83,19 +101,36 @@ def _numbered(role: str, values: Iterable[object]) -> list[tuple[str, object]]:
     return [(f"{role} {i}", value) for i, value in enumerate(values)]
 
 
-def call(result: object, args: tuple[Any, ...], owner: torch.nn.Module | None) -> Json:
-    """`owner` holds the buffers and parameters, if the pipeline exposes them."""
-    outputs: list[Any] = []
-    structure = flatten(result, outputs)
+def _paths(value: object, path: str) -> Iterator[str]:
+    """How a person would reach each leaf."""
+    if hasattr(value, "_asdict") and isinstance(value, tuple):
+        children = [(f".{key}", item) for key, item in value._asdict().items()]
+    elif isinstance(value, dict | list | tuple):
+        children = [(f"[{key!r}]", x) for key, x in (value.items() if isinstance(value, dict) else enumerate(value))]
+    elif (fields := _fields(value)) is not None:
+        children = [(f".{key}", item) for key, item in fields.items()]
+    else:
+        count = len(leaves_of(value))
+        yield from [path] if count == 1 else (f"leaf {i} of {path}" for i in range(count))
+        return
+    for step, item in children:
+        yield from _paths(item, path + step)
+
+
+def call(result: object, args: tuple[Any, ...], owner: torch.nn.Module | None, spool: Spool | None = None) -> Json:
+    """`owner` holds the buffers and parameters, if the pipeline exposes them. A user's module has a `spool`."""
+    leaves: list[Any] = []
+    structure = flatten(result, leaves)
+    outputs = _numbered("output", leaves) if spool is None else zip(_paths(result, "output"), leaves, strict=True)
     state = [*_numbered("input", leaves_of(args)), *(() if owner is None else tensors.named_state(owner))]
     storages: dict[int, int] = {}
     return {
         "structure": structure,
-        "outputs": [{"name": name, **_leaf(value, storages)} for name, value in _numbered("output", outputs)],
-        "state": [{"name": name, **_leaf(value, storages)} for name, value in state],
+        "outputs": [{"name": name, **_leaf(value, storages, spool)} for name, value in outputs],
+        "state": [{"name": name, **_leaf(value, storages, spool)} for name, value in state],
     }
 
 
-def flat_call(result: object) -> Json:
-    outputs = [{"name": name, **_leaf(value, None)} for name, value in _numbered("output", leaves_of(result))]
+def flat_call(result: object, spool: Spool | None = None) -> Json:
+    outputs = [{"name": name, **_leaf(value, None, spool)} for name, value in _numbered("output", leaves_of(result))]
     return {"structure": None, "outputs": outputs, "state": []}

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 
-from . import devices, graphs, observe, tensors
+from . import arguments, devices, graphs, observe, tensors
 from .channel import Json, Send
 from .errors import TargetError, blame
 from .options import Options
@@ -15,6 +15,7 @@ from .snapshot import Snapshot
 from .subject import Args, Subject
 
 CALLS = (0, 1)
+_SEED = 3
 
 
 class Skip(Exception):
@@ -40,10 +41,17 @@ class Trial:
             yield
             devices.synchronize()
 
-    def call(self, function: Callable[..., Any], args: Args, stage: str = "run") -> Any:
-        self.subject.seed(3)
+    def call(self, function: Callable[..., Any], args: Args, stage: str = "run", seed: int = _SEED) -> Any:
+        self.subject.seed(seed)
+        args, kwargs = arguments.split(args)
         with self.stage(stage):
-            return function(*args)
+            return function(*args, **kwargs)
+
+    def observe(self, result: object, args: Args, owner: torch.nn.Module | None) -> Json:
+        return observe.call(result, args, owner, self.subject.spool)
+
+    def observe_flat(self, result: object) -> Json:
+        return observe.flat_call(result, self.subject.spool)
 
     def call_twice(
         self,
@@ -51,12 +59,13 @@ class Trial:
         owner: torch.nn.Module | None,
         inputs: Callable[[int], Args] | None = None,
         stage: str = "run",
+        seed: int = _SEED,
     ) -> list[Json]:
         """`owner` holds the state to observe."""
         calls = []
         for index in CALLS:
             args = (inputs or self.subject.inputs)(index)
-            calls.append(observe.call(self.call(function, args, stage), args, owner))
+            calls.append(self.observe(self.call(function, args, stage, seed), args, owner))
         return calls
 
     def module_of(self, program: ExportedProgram) -> torch.fx.GraphModule:
@@ -71,9 +80,9 @@ class Trial:
 
     def export(self, strict: bool = False) -> ExportedProgram:
         """A program that no other pipeline sees."""
-        module, args = self.subject.module(), self.subject.inputs(0)
+        module, (args, kwargs) = self.subject.module(), arguments.split(self.subject.inputs(0))
         with self.stage("strict" if strict else "export"):
-            program = torch.export.export(module, args, dynamic_shapes=self.subject.dynamic, strict=strict)
+            program = torch.export.export(module, args, kwargs, dynamic_shapes=self.subject.dynamic, strict=strict)
         self.reached = program
         return program
 

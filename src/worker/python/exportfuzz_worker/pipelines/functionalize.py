@@ -18,7 +18,7 @@ def _unwrap(tensor: torch.Tensor) -> torch.Tensor:
     return torch._from_functional_tensor(tensor)
 
 
-def _call(module: torch.nn.Module, *args: Any) -> Any:
+def _call(module: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
     pairs: list[tuple[torch.Tensor, torch.Tensor]] = []
 
     def wrap(tensor: torch.Tensor) -> torch.Tensor:
@@ -29,11 +29,11 @@ def _call(module: torch.nn.Module, *args: Any) -> Any:
     for table, key, tensor in slots:
         table[key] = wrap(tensor)
     wrappers = [table[key] for table, key, _ in slots]
-    args = pytree.tree_map_only(torch.Tensor, wrap, args)
+    args, kwargs = pytree.tree_map_only(torch.Tensor, wrap, (args, kwargs))
     with torch.no_grad():
         torch._enable_functionalization(reapply_views=True)
         try:
-            result = module(*args)
+            result = module(*args, **kwargs)
         finally:
             torch._disable_functionalization()
         # Copies first: any of these may be a view of a tensor that is about to be overwritten.

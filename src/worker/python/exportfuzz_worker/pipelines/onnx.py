@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
-from .. import observe, tensors
+from .. import tensors
 from ..trial import CALLS, Trial
 from . import Pipeline
 
@@ -21,7 +21,7 @@ def run(trial: Trial) -> None:
             trial.check_guards(trial.exported())
         args = pytree.tree_map_only(torch.Tensor, tensors.host_copy, trial.subject.inputs(call))
         # The exporter puts mutated tensors, if it keeps them, after the user's outputs.
-        calls.append(observe.flat_call(trial.call(converted, args)[:count]))
+        calls.append(trial.observe_flat(trial.call(converted, args)[:count]))
     trial.result["calls"] = calls
 
 

@@ -1,12 +1,12 @@
 """What the exported graph would do on another device: where a `.to()` copies, and which devices it has fixed."""
 
 import contextlib
-import re
+import functools
 
 import torch
 from torch.fx import GraphModule, Node
 
-from .. import graphs
+from .. import graphs, places
 from ..channel import Json
 from ..device_calls import DeviceWatcher
 from ..errors import TargetError
@@ -14,36 +14,35 @@ from ..trial import Trial
 from . import Pipeline
 
 
-def _source_call(node: Node, file: str) -> tuple[int, str]:
+def _source_call(node: Node) -> tuple[places.Line, str]:
     """The line and the name of the call that the node was traced from."""
-    lines = re.findall(rf'File "{re.escape(file)}", line (\d+)', node.meta.get("stack_trace") or "")
     _, function = node.meta.get("torch_fn") or ("", "")
-    return int(lines[-1]) if lines else 0, function.partition(".")[2]
+    return next(iter(places.of_node(node)), places.NOWHERE), function.partition(".")[2]
 
 
 def _device(node: Node) -> object:
     return node.kwargs.get("device") or next((arg for arg in node.args if isinstance(arg, torch.device)), None)
 
 
-def _fixed_devices(module: GraphModule, file: str) -> list[Json]:
+def _fixed_devices(module: GraphModule) -> list[Json]:
     return [
-        {"line": line, "call": call, "node": graphs.target_name(node), "device": str(device)}
+        {"file": file, "line": line, "call": call, "node": graphs.target_name(node), "device": str(device)}
         for node in graphs.all_nodes(module)
         if (device := _device(node)) is not None and "_assert_tensor_metadata" not in graphs.target_name(node)
-        for line, call in [_source_call(node, file)]
+        for (file, line), call in [_source_call(node)]
     ]
 
 
-def _force_copies(module: GraphModule, transfers: set[tuple[int, str]], file: str) -> None:
+def _force_copies(module: GraphModule, transfers: set[tuple[places.Line, str]]) -> None:
     """Edits the module, but not its subgraphs, which belong to the exported program: those it replaces."""
     for name, child in list(module.named_children()):
         if isinstance(child, GraphModule):
             setattr(module, name, child := graphs.editable_copy(child))
-            _force_copies(child, transfers, file)
+            _force_copies(child, transfers)
     for node in list(module.graph.nodes):
         target = graphs.target_name(node)
         moves = target == "to.other" or (target.startswith("to.") and _device(node) is not None)
-        if moves and _source_call(node, file) in transfers:
+        if moves and _source_call(node) in transfers:
             with module.graph.inserting_after(node):
                 copy = module.graph.call_function(torch.ops.aten.clone.default, (node,))
             node.replace_all_uses_with(copy)
@@ -52,15 +51,19 @@ def _force_copies(module: GraphModule, transfers: set[tuple[int, str]], file: st
 
 
 def _watch(trial: Trial, force_copies: bool) -> tuple[DeviceWatcher, list[Json]]:
-    module, watcher = trial.subject.module(), DeviceWatcher(trial.subject.file, force_copies)
-    return watcher, trial.call_twice(watcher.around(module), module, stage="eager")
+    module, watcher = trial.subject.module(), DeviceWatcher(force_copies)
+    return watcher, trial.call_twice(functools.partial(watcher.run, module), module, stage="eager")
 
 
 def run(trial: Trial) -> None:
-    file = trial.subject.file
     watcher, _ = _watch(trial, force_copies=False)
-    trial.result["device_calls"] = [call._asdict() for call in watcher.calls]
-    trial.result["fixed_devices"] = _fixed_devices(trial.exported().graph_module, file)
+    trial.result["fixed_devices"] = fixed = _fixed_devices(trial.exported().graph_module)
+    # Nearly every call has a device, and few leave it in the graph.
+    kept = {(node["file"], node["line"], node["call"]) for node in fixed}
+    trial.result["device_calls"] = [
+        {**call._asdict(), "place": places.describe(stack)} for call, stack in watcher.calls.items() if call[:3] in kept
+    ]
+    trial.result["written_transfers"] = list(filter(None, map(places.describe, watcher.written_transfers)))
     trial.result["premise"] = trial.run_program(trial.exported())
     reference = None
     if watcher.skipped_a_copy:
@@ -69,7 +72,7 @@ def run(trial: Trial) -> None:
     if reference is not None:
         trial.rewind()
         module = trial.module_of(trial.exported())
-        _force_copies(module, watcher.transfers, file)
+        _force_copies(module, watcher.transfers)
         trial.result.update(calls=trial.call_twice(module, module), reference=reference)
 
 

@@ -2,16 +2,17 @@
 
 import torch
 
+from .. import arguments
 from ..trial import Trial
 from . import Pipeline
 
 
 def run(trial: Trial) -> None:
-    args = trial.subject.inputs(0)
+    args, kwargs = arguments.split(trial.subject.inputs(0))
     with trial.retracing() as program:
         module = trial.module_of(program)
         with trial.stage("reexport"):
-            again = torch.export.export(module, args, dynamic_shapes=trial.subject.dynamic, strict=False)
+            again = torch.export.export(module, args, kwargs, dynamic_shapes=trial.subject.dynamic, strict=False)
     trial.result["calls"] = trial.run_program(again)
 
 

@@ -58,10 +58,10 @@ def _case(trial: Trial, call: int) -> departure.Case:
 def run(trial: Trial) -> None:
     inputs = [_inputs(trial, call) for call in CALLS]
     if not all(isinstance(arg, torch.Tensor) for args in inputs for arg in args):
-        raise Skip("from_fx takes only tensors as inputs")
+        raise Skip("from_fx takes only tensors, passed by position")
     with departure.explaining(trial, _case):
         trial.result["premise"] = [
-            observe.flat_call(trial.call(_trace(trial), _inputs(trial, call), "fx-trace")) for call in CALLS
+            trial.observe_flat(trial.call(_trace(trial), _inputs(trial, call), "fx-trace")) for call in CALLS
         ]
         calls, compiled_for = [], None
         for args in inputs:
@@ -72,7 +72,7 @@ def run(trial: Trial) -> None:
                 with trial.stage("tvm-import"):
                     trial.reached = module = _import(traced, args)
                 compiled = machine.Machine(trial, module)
-            calls.append(observe.flat_call(compiled.run(args)))
+            calls.append(trial.observe_flat(compiled.run(args)))
         trial.result["calls"] = calls
 
 

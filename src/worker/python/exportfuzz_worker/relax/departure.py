@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.fx import GraphModule, Node
 
-from .. import errors, graphs
+from .. import errors, graphs, places
 from ..channel import Json
 from ..subject import Args
 from ..trial import CALLS, Trial
@@ -106,6 +106,7 @@ def _find(trial: Trial, case: Case) -> Json | None:
                 "aspect": aspect,
                 "stage": stage,
                 "through_alias": probe.read is not probe.node and probe.read not in probe.node.args[:1],
+                "place": places.describe(places.of_node(probe.node)),
             }
     return None
 

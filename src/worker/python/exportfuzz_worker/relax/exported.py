@@ -7,13 +7,21 @@ from typing import Any
 
 import torch
 from torch.export import ExportedProgram
-from torch.export.graph_signature import ExportGraphSignature, InputKind, OutputKind, OutputSpec, TensorArgument
+from torch.export.graph_signature import (
+    ExportGraphSignature,
+    InputKind,
+    InputSpec,
+    OutputKind,
+    OutputSpec,
+    TensorArgument,
+)
 from torch.fx import GraphModule
 
 from .. import observe, tensors
+from ..errors import TargetError
 from ..subject import Args
 from ..trial import CALLS, Trial
-from . import departure
+from . import constants, culprit, departure
 from .machine import Machine
 
 
@@ -46,13 +54,34 @@ def user_outputs(program: ExportedProgram, outputs: list[Any]) -> list[Any]:
     return [output for output, spec in zip(outputs, specs, strict=True) if spec.kind == OutputKind.USER_OUTPUT]
 
 
-def _import_with_graph(program: ExportedProgram, graph: GraphModule) -> Any:
+def _import_with_graph(program: ExportedProgram, graph: GraphModule, inputs: list[InputSpec]) -> Any:
     (output,) = graph.graph.find_nodes(op="output")
     specs = [OutputSpec(OutputKind.USER_OUTPUT, TensorArgument(n.name), None) for n in output.all_input_nodes]
     hosted = _on_host(program)
     hosted._graph_module = graph
-    hosted._graph_signature = ExportGraphSignature(program.graph_signature.input_specs, specs)
-    return to_relax(hosted)
+    hosted._graph_signature = ExportGraphSignature(inputs, specs)
+    return to_relax(constants.without(hosted))
+
+
+def _import_probed(program: ExportedProgram, graph: GraphModule) -> Any:
+    return _import_with_graph(program, graph, program.graph_signature.input_specs)
+
+
+def _import_stateless(program: ExportedProgram, graph: GraphModule) -> Any:
+    bare = copy.copy(program)
+    bare._state_dict, bare._constants = {}, {}
+    names = [node.name for node in graph.graph.find_nodes(op="placeholder")]
+    return _import_with_graph(bare, graph, [InputSpec(InputKind.USER_INPUT, TensorArgument(n), None) for n in names])
+
+
+def _compile(trial: Trial, program: ExportedProgram, module: Any) -> Machine:
+    try:
+        return Machine(trial, module)
+    except TargetError as error:
+        # A generated program is reduced instead.
+        if trial.subject.by_user:
+            culprit.name(trial, error, program.graph, functools.partial(_import_stateless, program))
+        raise
 
 
 def _case(get_program: Callable[[], ExportedProgram], trial: Trial, call: int) -> departure.Case:
@@ -69,7 +98,7 @@ def _case(get_program: Callable[[], ExportedProgram], trial: Trial, call: int) -
 
     return departure.Case(
         fresh=fresh,
-        convert=lambda graph: _import_with_graph(get_program(), graph),
+        convert=lambda graph: _import_probed(get_program(), graph),
         args=trial.subject.inputs(call),
         importer=ExportedProgramImporter,
     )
@@ -78,13 +107,14 @@ def _case(get_program: Callable[[], ExportedProgram], trial: Trial, call: int) -
 def run(trial: Trial, get_program: Callable[[], ExportedProgram]) -> None:
     with departure.explaining(trial, functools.partial(_case, get_program)):
         program = get_program()
-        hosted = _on_host(program)
+        hosted = constants.without(_on_host(program))
         with trial.stage("tvm-import"):
             trial.reached = module = to_relax(hosted)
-        machine = Machine(trial, module)
+        machine = _compile(trial, program, module)
         calls = []
         for call in CALLS:
             if call:
                 trial.check_guards(program)
-            calls.append(observe.flat_call(user_outputs(program, machine.run(trial.subject.inputs(call)))))
+            outputs = user_outputs(hosted, machine.run(trial.subject.inputs(call)))
+            calls.append(trial.observe_flat(constants.restored(program, outputs)))
         trial.result["calls"] = calls

@@ -1,0 +1,24 @@
+// How far two floats may be apart and still count as equal.
+
+#ifndef EXPORTFUZZ_SRC_ORACLE_PRECISION_H_
+#define EXPORTFUZZ_SRC_ORACLE_PRECISION_H_
+
+#include <optional>
+
+namespace xf {
+
+// A float may be off by atol + rtol * |expected|. What is unset follows from
+// the tensor: rtol from its dtype, and atol from its typical magnitude too.
+struct Tolerance {
+  std::optional<double> rtol;
+  std::optional<double> atol;
+};
+
+// Users' modules have a tolerance. Programs, whose arithmetic never rounds,
+// have none.
+using Precision = std::optional<Tolerance>;
+inline constexpr Precision kExact = std::nullopt;
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_ORACLE_PRECISION_H_

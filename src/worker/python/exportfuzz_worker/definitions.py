@@ -1,0 +1,86 @@
+"""Finds the module in a user's file, and lets the file run as it would from its own folder."""
+
+import copy
+import difflib
+import inspect
+import sys
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .errors import DefinitionError
+
+Namespace = dict[str, Any]
+
+
+def settle(module: types.ModuleType, file: str) -> None:
+    """Nothing is undone afterwards: each user's file gets a process of its own."""
+    root = folder = Path(file).parent
+    while (root / "__init__.py").is_file() and root.name.isidentifier():
+        root = root.parent
+    # For `from . import layers` and `from package import layers`.
+    module.__package__ = ".".join(folder.relative_to(root).parts)
+    sys.path.insert(0, str(folder))
+    sys.path.append(str(root))
+    sys.argv = [file]
+
+
+def _is_module_class(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, torch.nn.Module)
+
+
+def _default_name(namespace: Namespace) -> str:
+    for name in ("M", "model"):
+        if callable(namespace.get(name)):
+            return name
+    # By class, so that a second name for one does not count as another.
+    classes = {value: name for name, value in namespace.items() if _is_module_class(value)}
+    own = [name for value, name in classes.items() if value.__module__ == namespace["__name__"]]
+    if len(own) == 1:
+        return own[0]
+    if own:
+        raise DefinitionError(f"it has several modules ({', '.join(own)}); choose one, as in FILE.py:{own[-1]}")
+    raise DefinitionError("it defines no torch.nn.Module class; add a function model() that returns the module")
+
+
+def _missing(name: str, namespace: Namespace) -> DefinitionError:
+    close = difflib.get_close_matches(name, [key for key, value in namespace.items() if callable(value)], n=1)
+    return DefinitionError(f"it does not define '{name}'" + "".join(f"; did you mean '{key}'?" for key in close))
+
+
+def _needs(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+def module_maker(namespace: Namespace, name: str) -> Callable[[], torch.nn.Module]:
+    """`name` is that of a class, a function or an instance; if it is empty, the file's obvious one is taken."""
+    name = name or _default_name(namespace)
+    if name not in namespace:
+        raise _missing(name, namespace)
+    found = namespace[name]
+    if not callable(found):
+        raise DefinitionError(f"'{name}' is not a module, nor a class or a function that makes one")
+    if not isinstance(found, torch.nn.Module) and (needed := _needs(found)):
+        raise DefinitionError(
+            f"{name}() needs {', '.join(needed)}; add a function model() that takes nothing and returns the module"
+        )
+
+    def make() -> torch.nn.Module:
+        module = found if isinstance(found, torch.nn.Module) else found()
+        if not isinstance(module, torch.nn.Module):
+            raise DefinitionError(f"{name}() gives {type(module).__name__}, which is not a torch.nn.Module")
+        # One that the file keeps would carry its state from one run into the next.
+        return copy.deepcopy(module) if any(module is kept for kept in namespace.values()) else module
+
+    return make
+
+
+def inputs_maker(namespace: Namespace, name: str) -> Callable[[], object]:
+    if not callable(found := namespace.get(name)):
+        raise DefinitionError(f"it needs a function {name}() that returns the arguments of forward")
+    maker: Callable[[], object] = found
+    return maker

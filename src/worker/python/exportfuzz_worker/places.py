@@ -1,0 +1,62 @@
+"""Finds the line of the user's source that a call, a graph node or an exception comes from."""
+
+import functools
+import linecache
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable
+
+import torch
+
+from .channel import Json
+
+# A file and a line.
+Line = tuple[str, int]
+NOWHERE: Line = ("", 0)
+
+_MACHINERY = (os.path.dirname(__file__) + os.sep, os.path.dirname(torch.__file__) + os.sep, "<")
+_BACKENDS = ("tvm/", "tvm_ffi/", "python/tvm_ffi/", "onnx/", "onnxscript/", "onnxruntime/")
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+
+
+def short_path(path: str) -> str:
+    """Relative to where its package is installed, if it is."""
+    for folder in ("/site-packages/", "/dist-packages/"):
+        if folder in path:
+            return path.rpartition(folder)[2]
+    # A package that is used from its source tree.
+    for name in ("torch", "tvm", "tvm_ffi", "onnx", "onnxscript", "onnxruntime"):
+        home = os.path.dirname(getattr(sys.modules.get(name), "__file__", None) or "")
+        if home and path.startswith(home + os.sep):
+            return name + path.removeprefix(home)
+    return path
+
+
+@functools.cache
+def is_model_code(path: str) -> bool:
+    """Whether it belongs to the model or to a library that it uses, rather than to what runs the model."""
+    standard = path.startswith(_STANDARD_LIBRARY) and "-packages/" not in path
+    return not standard and not path.startswith(_MACHINERY)
+
+
+def of_node(node: torch.fx.Node) -> list[Line]:
+    """Innermost first. Some versions of PyTorch record only the frames of `forward` methods."""
+    found = re.findall(r'^ *File "(.*)", line (\d+)', node.meta.get("stack_trace") or "", re.MULTILINE)
+    return [(file, int(line)) for file, line in reversed(found) if is_model_code(file)]
+
+
+def describe(stack: Iterable[Line]) -> Json | None:
+    """The innermost line that is the user's own, or failing that a library's. `stack` is innermost first."""
+    lines = [(file, line) for file, line in stack if is_model_code(file) and not short_path(file).startswith(_BACKENDS)]
+    if not lines:
+        return None
+    file, line = next((each for each in lines if short_path(each[0]) == each[0]), lines[0])
+    inner = short_path(lines[0][0])
+    return {
+        "file": file,
+        "line": line,
+        "code": linecache.getline(file, line).strip(),
+        "library": "" if inner == lines[0][0] else f"{inner}:{lines[0][1]}",
+    }
