@@ -1,0 +1,88 @@
+"""What a wheel holds, laid out in a new environment as pip lays it out."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).absolute().parents[2]
+PYTHON = os.environ["XF_PYTHON"]
+
+
+class Installed:
+    def __init__(self, folder):
+        self.folder = folder
+        self.python = folder / "env/bin/python"
+        subprocess.run([PYTHON, "-m", "venv", "--without-pip", folder / "env"], check=True)
+        (site,) = folder.glob("env/lib/*.*/site-packages")
+        where = "import importlib.util as u; print(u.find_spec('torch').origin)"
+        self.torch = Path(subprocess.check_output([PYTHON, "-c", where], text=True).strip()).parent
+        self.package = site / "exportfuzz"
+        self.path_file = site / "torch.pth"
+        command = [PYTHON, ROOT / "tools/wheel/contents.py", ROOT / "src/cli/exportfuzz", ROOT.parent, self.package]
+        subprocess.run(command, env={**os.environ, "PATH": f"{sys.prefix}/bin:{os.defpath}"}, check=True)
+
+    def __call__(self, *args, code=0, site=None, **env):
+        self.path_file.write_text(str(site or self.torch.parent))
+        env = {"PATH": os.defpath, "HOME": str(self.folder), **env}
+        command = [self.python, "-m", "exportfuzz", *args]
+        done = subprocess.run(command, cwd=self.folder, env=env, text=True, capture_output=True)
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    return Installed(tmp_path_factory.mktemp("an environment"))
+
+
+def test_it_runs_a_campaign_on_its_own_environment_with_the_known_faults(installed):
+    installed("run", "--programs", "200", "--seed", "1", "--jobs", "1", "--pipelines", "functionalize")
+    summary = json.loads((installed.folder / "exportfuzz-out/summary.json").read_text())
+    assert summary["pipelines"]["functionalize"]["checked"] > 0
+    assert "functional-value-" in installed("known", "list").stdout
+
+
+def test_its_worker_has_the_users_environment_and_the_simulated_device(installed):
+    (installed.folder / "m.py").write_text(
+        "import os, sys, torch\n"
+        f"assert sys.executable == {str(installed.python)!r}\n"
+        "assert os.environ['LD_LIBRARY_PATH'] == '/users/own' and 'XF_LAUNCHER_PYTHON' not in os.environ\n"
+        "model = torch.nn.ReLU()\n"
+        "inputs = lambda: torch.ones(2)\n"
+    )
+    done = installed("check", "m.py", "--pipelines", "moved", LD_LIBRARY_PATH="/users/own")
+    assert done.stdout.split() == ["m.py", "moved", "ok"]
+
+
+def test_it_installs_nothing(installed):
+    (installed.folder / "onnx.py").write_text("raise ModuleNotFoundError(name='onnx')")
+    (installed.folder / "p.xf").write_text("xf 1\ninput x float32 [1] data=[1]\nreturn x\n")
+    done = installed("check", "p.xf", "--pipelines", "onnx", PYTHONPATH=str(installed.folder))
+    assert "skipped: onnx is not installed" in done.stdout
+    assert done.stderr == ""
+
+
+def test_it_finds_no_library_by_a_path_of_the_machine_that_built_it(installed):
+    files = [installed.package / "bin/exportfuzz", *installed.package.rglob("*.so*")]
+    patchelf = Path(sys.prefix, "bin/patchelf")
+    paths = {subprocess.check_output([patchelf, "--print-rpath", file], text=True).strip() for file in files}
+    assert paths == {"", "$ORIGIN", "$ORIGIN/../lib"}
+    assert not [file for file in installed.package.rglob("*") if file.is_symlink()]
+
+
+def test_another_libtorch_is_refused_in_plain_words(installed, tmp_path):
+    assert "has no PyTorch" in installed("doctor", site=tmp_path, code=3).stderr
+    (tmp_path / "torch/lib").mkdir(parents=True)
+    (tmp_path / "torch/__init__.py").touch()
+    # A real library, but one that lacks LibTorch's symbols.
+    for name in ("libtorch_cpu.so", "libc10.so"):
+        shutil.copyfile(installed.package / "lib/libgcc_s.so.1", tmp_path / "torch/lib" / name)
+    (tmp_path / "torch/version.py").write_text("__version__ = '1.0.0+cpu'")
+    assert "has PyTorch 1.0.0+cpu, whose LibTorch differs" in installed("doctor", site=tmp_path, code=3).stderr
+    shutil.copyfile(installed.torch / "version.py", tmp_path / "torch/version.py")
+    assert "undefined symbol" in installed("doctor", site=tmp_path, code=3).stderr
