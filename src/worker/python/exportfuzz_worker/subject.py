@@ -32,6 +32,7 @@ class Subject:
     spool: Spool | None = None
 
     def __init__(self, namespace: dict[str, Any], device: str) -> None:
+        self.file: str = namespace["__file__"]
         self.dynamic: Any = namespace.get("DYNAMIC")
         self._namespace = namespace
         self._move_to = None if device == "cpu" or "DEVICE" in namespace else full_name(device)
