@@ -166,7 +166,9 @@ CampaignResult RunCampaign(const CampaignOptions& options) {
   Ledger ledger(options.folder);
   try {
     Supervisor(options, ledger).Run();
-  } catch (const HarnessError& error) {
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception& error) {
     ledger.summary().broken = error.what();
   }
   return ledger.Close();

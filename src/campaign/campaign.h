@@ -8,6 +8,9 @@
 
 namespace xf {
 
+// A worker takes up to a gigabyte, so memory can be a tighter limit than cores.
+inline constexpr int kGigabytesPerJob = 2;
+
 // Resumes the campaign in the folder, if there is one. SIGINT and SIGTERM end
 // it early. Throws InputError if the folder is in use or damaged.
 CampaignResult RunCampaign(const CampaignOptions& options);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <cstring>
+#include <regex>
 
 #include "src/base/errors.h"
 
@@ -34,15 +35,11 @@ Descriptor LockAsOwner(const Path& folder) {
 
 // WriteFile names a draft ".NAME.PID".
 void RemoveDrafts(const Path& folder) {
+  static const std::regex kDraft(R"(\..+\.(json|xf|md|xml|html)\.\d+)");
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    const Path& file = entry.path();
-    const std::string pid = file.extension();
-    const Path name = file.stem();
-    if (name.string().starts_with('.') && name.has_extension() &&
-        pid.size() > 1 &&
-        pid.find_first_not_of("0123456789", 1) == std::string::npos)
-      fs::remove(file, ignored);
+    if (std::regex_match(entry.path().filename().string(), kDraft))
+      fs::remove(entry.path(), ignored);
   }
 }
 

@@ -23,7 +23,7 @@ class Claim {
 };
 
 // For drafts and the like. It lasts as long as the claim.
-inline Path ScratchOf(const Path& folder) { return folder / ".run"; }
+inline Path ScratchOf(const Path& folder) { return folder / ".exportfuzz-run"; }
 
 }  // namespace xf
 

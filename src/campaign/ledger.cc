@@ -42,7 +42,7 @@ Random Ledger::BeginRun(const CampaignOptions& options) {
   run_.seed = options.seed.value_or(std::random_device()());
   summary_.seeds.push_back(run_.seed);
   summary_.device = options.checker.device;
-  if (summary_.timeline.empty()) summary_.timeline.emplace_back();
+
   // A resumed run with the same seed must not repeat the last one's programs.
   return Random(run_.seed, summary_.seeds.size());
 }
@@ -78,6 +78,10 @@ void Ledger::Survey() {
   for (const Fault& finding : findings_) {
     if (Sighting::Read(folder_ / "findings" / finding.id, finding).fixed)
       summary_.gone.insert(finding.id);
+    // A later sighting, here or on another machine, overrules a recheck.
+    std::erase(summary_.gone.contains(finding.id) ? summary_.still_present
+                                                  : summary_.fixed,
+               finding.id);
   }
   corpus_.Refresh();
   summary_.lines = static_cast<int64_t>(corpus_.CountLines(summary_.versions));

@@ -34,8 +34,8 @@ class Ledger {
   Random BeginRun(const CampaignOptions& options);
   void Count(const Tally& tally);
   void NoteRecheck(const std::string& id, bool fixed);
-  // Campaign time that was spent elsewhere.
-  void AddTime(Seconds time) { earlier_time_ += time; }
+  // Of the whole campaign, after a merge.
+  void SetTime(Seconds time) { earlier_time_ = time; }
 
   // For the progress line.
   std::string Status(const CampaignOptions& options, int news) const;

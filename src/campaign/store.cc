@@ -150,10 +150,14 @@ Path Store::Draft(Fault& fault, const std::string& graph,
 }
 
 const Fault* Store::WithSameCause(const Fault& fault) const {
+  // A cause may be both on a known list and, under another id, a finding.
+  const Fault* listed = nullptr;
   for (const auto& [id, other] : faults_.faults()) {
-    if (IsTwin(other, fault)) return &other;
+    if (!IsTwin(other, fault)) continue;
+    if (HasFinding(id)) return &other;
+    if (listed == nullptr) listed = &other;
   }
-  return nullptr;
+  return listed;
 }
 
 // A finding comes back only if its own program fails, or its repro.py would
@@ -180,13 +184,14 @@ void Store::FileKnown(Fault fault, const std::string& graph, Checker& checker) {
 Store::Filed Store::File(const Investigation& investigation, Checker& checker) {
   const Fault& fault = investigation.fault;
   Refresh();
+  const Fault* twin = WithSameCause(fault);
   const bool revived =
-      WithSameCause(fault) == nullptr && Revive(fault, checker);
+      (twin == nullptr || !HasFinding(twin->id)) && Revive(fault, checker);
+  if (revived) twin = WithSameCause(fault);
   // Writing takes a while, so it happens outside the lock, and the question is
   // asked again inside.
   Path draft;
   Fault written = fault;
-  const Fault* twin = WithSameCause(fault);
   if (twin != nullptr && !HasFinding(twin->id)) {
     written.id = twin->id;
     written.known = true;

@@ -112,7 +112,9 @@ void Extend(std::vector<Point>& timeline, const Point& point) {
         [&](const Point& each) { return std::floor(each.seconds / stretch); });
     timeline.erase(dropped.begin(), dropped.end());
   }
+  const double last = timeline.empty() ? 0 : timeline.back().seconds;
   timeline.push_back(point);
+  timeline.back().seconds = std::max(point.seconds, last);
 }
 
 Standing StandingOf(const Fault& finding, const Summary& summary) {

@@ -1,0 +1,150 @@
+#include "src/campaign/merge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "src/base/errors.h"
+#include "src/base/text.h"
+#include "src/campaign/joiner.h"
+
+namespace xf {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Part {
+  Path folder;
+  Summary summary;
+  std::vector<Located> findings;
+  RunRecords runs;
+  std::map<std::string, std::string> new_ids;  // Of its findings, once joined.
+
+  std::string NewId(const std::string& id) const {
+    return new_ids.contains(id) ? new_ids.at(id) : id;
+  }
+};
+
+// A folder without records, as `reduce` leaves one, is taken as a single run
+// that is named after its contents.
+RunRecords RunsOf(const Path& folder, const Summary& summary,
+                  const std::vector<Located>& findings) {
+  RunRecords runs = ReadRunRecords(folder);
+  if (!runs.empty() || (findings.empty() && summary.tally.programs == 0))
+    return runs;
+  RunRecord whole{.seed = summary.seeds.empty() ? 0 : summary.seeds[0],
+                  .tally = summary.tally};
+  std::string contents = fmt::format(
+      "{} {} {}", whole.seed, whole.tally.statements, whole.tally.digest);
+  for (const Located& finding : findings) {
+    whole.hits[finding.fault.id] = finding.fault.hits;
+    contents += fmt::format(" {} {}", finding.fault.id, finding.last.at);
+  }
+  return {{fmt::format("0-{:016x}", StableHash(contents)), whole}};
+}
+
+Part ReadPart(const Path& folder) {
+  const bool has_summary = fs::exists(folder / "summary.json");
+  if (!has_summary && !fs::is_directory(folder / "findings"))
+    throw InputError(
+        folder.string() +
+        ": holds no campaign: it has neither summary.json nor findings");
+  Part part{.folder = folder, .findings = LocateFindings(folder)};
+  if (has_summary) part.summary = ReadSummary(folder / "summary.json");
+  part.runs = RunsOf(folder, part.summary, part.findings);
+  if (!part.summary.broken.empty())
+    fmt::print(stderr, "{}: its latest run broke: {}\n", folder.string(),
+               OneLine(part.summary.broken, 200));
+  return part;
+}
+
+// The first finding of a cause is the one that is kept, so the best go first.
+void JoinFindings(std::vector<Part>& parts, Joiner& joiner) {
+  std::vector<std::pair<Part*, const Located*>> queue;
+  for (Part& part : parts) {
+    for (const Located& finding : part.findings)
+      queue.emplace_back(&part, &finding);
+  }
+  std::ranges::stable_sort(queue, {}, [](const auto& entry) {
+    const Fault& fault = entry.second->fault;
+    return std::tuple(!fault.known, fault.flaky, !fault.minimal,
+                      fault.program.statements.size());
+  });
+  for (const auto& [part, finding] : queue)
+    part->new_ids[finding->fault.id] = joiner.Add(*finding).id;
+}
+
+// Of two records of one run, one was copied while it still ran.
+void JoinRuns(const Part& part, RunRecords& runs) {
+  for (const auto& [id, theirs] : part.runs) {
+    if (runs.contains(id) && runs.at(id).seconds >= theirs.seconds) continue;
+    RunRecord& run = runs[id] = theirs;
+    run.hits.clear();
+    for (const auto& [finding, hits] : theirs.hits)
+      run.hits[part.NewId(finding)] += hits;
+  }
+}
+
+// Totals are worked out afresh, so that a merge that was killed can be redone.
+void AddUp(const RunRecords& runs, Ledger& ledger, Joiner& joiner) {
+  Summary& summary = ledger.summary();
+  summary.tally = {};
+  summary.seeds.clear();
+  std::map<std::string, int64_t> hits;
+  Seconds time{0};
+  for (const auto& [id, run] : runs) {
+    WriteRunRecord(ledger.folder(), id, run);
+    summary.tally += run.tally;
+    summary.seeds.push_back(run.seed);
+    time += Seconds(run.seconds);
+    for (const auto& [finding, count] : run.hits) hits[finding] += count;
+  }
+  for (const auto& [finding, count] : hits) joiner.RaiseHits(finding, count);
+  ledger.SetTime(time);
+}
+
+}  // namespace
+
+CampaignResult Merge(const std::vector<Path>& folders, const Path& out) {
+  std::vector<Part> parts;
+  for (const Path& folder : folders) {
+    Part part = ReadPart(folder);
+    if (!fs::exists(out) || !fs::equivalent(folder, out))
+      parts.push_back(std::move(part));
+  }
+  // The latest has the last word on versions and rechecks.
+  std::ranges::stable_sort(parts, {}, [](const Part& part) {
+    return part.runs.empty() ? "" : part.runs.rbegin()->first;
+  });
+
+  Ledger ledger(out);
+  Summary& summary = ledger.summary();
+  const bool is_fresh = summary.seeds.empty();
+  RunRecords runs = is_fresh ? ReadRunRecords(out)
+                             : RunsOf(out, summary, LocateFindings(out));
+  Joiner joiner(out);
+  JoinFindings(parts, joiner);
+  for (const Part& part : parts) {
+    joiner.AddCorpusOf(part.folder);
+    JoinRuns(part, runs);
+    if (summary.timeline.empty()) summary.timeline = part.summary.timeline;
+    // To a campaign that has been read before, whatever it lacked is new.
+    for (const std::string& id : part.summary.earlier) {
+      if (is_fresh) summary.earlier.insert(part.NewId(id));
+    }
+    for (const std::string& id : part.summary.fixed)
+      ledger.NoteRecheck(part.NewId(id), /*fixed=*/true);
+    for (const std::string& id : part.summary.still_present)
+      ledger.NoteRecheck(part.NewId(id), /*fixed=*/false);
+    if (part.summary.versions.empty() || part.runs.empty() ||
+        part.runs.rbegin()->first < runs.rbegin()->first)
+      continue;
+    summary.versions = part.summary.versions;
+    summary.device = part.summary.device;
+  }
+  AddUp(runs, ledger, joiner);
+  return ledger.Close();
+}
+
+}  // namespace xf

@@ -1,0 +1,19 @@
+// Joins campaigns that ran apart.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_MERGE_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_MERGE_H_
+
+#include <vector>
+
+#include "src/campaign/ledger.h"
+
+namespace xf {
+
+// Adds the campaigns in `folders`, which are only read, to the one in `out`. A
+// run that several of them hold counts once, so merging again changes nothing.
+// Throws InputError, before anything is written, if one is damaged.
+CampaignResult Merge(const std::vector<Path>& folders, const Path& out);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_MERGE_H_
