@@ -1,11 +1,14 @@
-#include <fmt/format.h>
+
 #include <sched.h>
 
 #include <algorithm>
 
-#include "src/base/errors.h"
+#include "src/base/data.h"
+#include "src/base/text.h"
 #include "src/campaign/campaign.h"
 #include "src/cli/commands.h"
+#include "src/cli/conclude.h"
+#include "src/cluster/cluster.h"
 
 namespace xf {
 namespace {
@@ -22,20 +25,52 @@ struct RunArguments {
   std::vector<std::string> known;
   bool no_guidance = false;
   bool plain = false;
+  std::string ray;
+  std::string ray_python;
+  std::string round = "5m";
 };
 
-// A worker takes up to a gigabyte, so memory can be the tighter limit.
 int DefaultJobs() {
   cpu_set_t cores;
   sched_getaffinity(0, sizeof cores, &cores);
   const auto gigabytes =
       static_cast<int>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 30);
-  return std::max(1, std::min(CPU_COUNT(&cores), gigabytes / 2));
+  return std::max(1, std::min(CPU_COUNT(&cores), gigabytes / kGigabytesPerJob));
+}
+
+ClusterOptions ClusterOf(const RunArguments& arguments) {
+  const TargetFlags& target = arguments.target;
+  ClusterOptions cluster{
+      .address = arguments.ray,
+      .python = arguments.ray_python.empty() ? DefaultPython()
+                                             : Path(arguments.ray_python),
+      .round = ParseDuration(arguments.round, "--round"),
+      .flags = {"--device=" + target.device,
+                "--memory-limit=" + std::to_string(target.memory_limit_mb)}};
+  if (arguments.jobs > 0) cluster.shards = arguments.jobs;
+  // A shard runs in a folder of its own.
+  const std::string python =
+      Contains(target.python, "/")
+          ? std::filesystem::absolute(target.python).string()
+          : target.python;
+  for (const auto& [flag, value] : {std::pair{"--python=", python},
+                                    {"--pipelines=", target.pipelines},
+                                    {"--timeout=", target.timeout}}) {
+    if (!value.empty()) cluster.flags.push_back(flag + value);
+  }
+  for (const auto& [flag, on] : {std::pair{"--no-known", arguments.no_known},
+                                 {"--no-guidance", arguments.no_guidance},
+                                 {"--plain", arguments.plain}}) {
+    if (on) cluster.flags.emplace_back(flag);
+  }
+  return cluster;
 }
 
 int RunCommand(const RunArguments& arguments) {
+  TargetFlags target = arguments.target;
+  if (!arguments.ray.empty()) target.python.clear();  // Only the nodes need it.
   CampaignOptions options{
-      .checker = arguments.target.Resolve(Use::kCampaigns),
+      .checker = target.Resolve(Use::kCampaigns),
       .folder = arguments.out,
       .programs = arguments.programs,
       .seed = arguments.seed,
@@ -47,19 +82,14 @@ int RunCommand(const RunArguments& arguments) {
     options.time = ParseDuration(
         arguments.time.empty() ? "60s" : arguments.time, "--time");
   }
+  if (!arguments.ray.empty()) {
+    return Conclude(RunOnCluster(options, ClusterOf(arguments)), options.folder,
+                    arguments.fail_on);
+  }
   // Before a folder is made for a device that is not there.
   if (options.checker.device == Device::kCuda)
     Checker(options.checker).worker();
-
-  const auto [summary, findings] = RunCampaign(options);
-  if (summary.tally.programs > 0 || summary.broken.empty()) {
-    fmt::print("{}", ClosingText(summary, findings, options.folder));
-  }
-  if (!summary.broken.empty()) throw HarnessError(summary.broken);
-  const bool has_new = std::ranges::any_of(findings, [&](const Fault& finding) {
-    return NeedsAttention(StandingOf(finding, summary));
-  });
-  return !arguments.fail_on.empty() && has_new ? 1 : 0;
+  return Conclude(RunCampaign(options), options.folder, arguments.fail_on);
 }
 
 }  // namespace
@@ -82,10 +112,7 @@ void AddRun(Command root) {
                  "With --programs and --jobs 1, repeats a campaign");
   command.Option("--jobs", run.jobs, "Workers; by default one for each core")
       .Between(1, 1024);
-  command
-      .Option("--fail-on", run.fail_on,
-              "Exit with 1 on a fault that is not known")
-      .OneOf({"new"});
+  DeclareFailOn(command, run.fail_on);
   const Flag no_known =
       command.Switch("--no-known", run.no_known, "Ignore the known faults");
   command.Option("--known", run.known, "Another folder of known faults")
@@ -96,6 +123,21 @@ void AddRun(Command root) {
   command.Switch("--plain", run.plain,
                  "One program and one pipeline at a time, for comparison");
   run.target.Declare(command);
+  const Flag ray =
+      command
+          .Option("--ray", run.ray,
+                  "Run on this Ray cluster: auto, HOST:PORT or ray://HOST:PORT")
+          .Takes("ADDRESS");
+  command
+      .Option("--round", run.round, "How long a shard runs before it is merged")
+      .Takes("TIME")
+      .ShowsDefault()
+      .Needs(ray);
+  command
+      .Option("--ray-python", run.ray_python,
+              "An interpreter with the cluster's versions of Python and Ray")
+      .Takes("PATH")
+      .Needs(ray);
 }
 
 }  // namespace xf

@@ -1,0 +1,220 @@
+#include "src/cluster/cluster.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "src/base/errors.h"
+#include "src/base/text.h"
+#include "src/campaign/campaign.h"
+#include "src/campaign/joiner.h"
+#include "src/campaign/lifetime.h"
+#include "src/campaign/store.h"
+#include "src/campaign/tuning.h"
+#include "src/cluster/ray_link.h"
+#include "src/report/progress.h"
+
+namespace xf {
+namespace {
+
+namespace fs = std::filesystem;
+
+// For the last rounds to finish their reductions and come back.
+constexpr Seconds kOvertime{180};
+constexpr Seconds kNoLimit{1e9};
+
+// A command's own error is the last thing that it prints.
+std::string ErrorOf(const TaskResult& result) {
+  constexpr std::string_view kPrefix = "exportfuzz: ";
+  const size_t start = result.log.rfind(kPrefix);
+  return fmt::format(
+      "on the node {}: {}", result.node,
+      Trim(result.log.substr(
+          start == std::string::npos ? 0 : start + kPrefix.size())));
+}
+
+class Coordinator {
+ public:
+  Coordinator(const CampaignOptions& options, const ClusterOptions& cluster,
+              Ledger& ledger)
+      : options_(options),
+        cluster_(cluster),
+        ledger_(ledger),
+        joiner_(options.folder),
+        random_(ledger.BeginRun(options)),
+        ray_(cluster.python, cluster.address,
+             ScratchOf(options.folder) / "ray.log"),
+        unassigned_(options.programs) {}
+
+  void Run() {
+    while (!ray_.resources() && !Lifetime::Interrupted())
+      ray_.Await(Seconds(0.25));
+    deadline_ = Now() + options_.time.value_or(kNoLimit);
+    ledger_.Save();
+    for (bool unsaved = false; !Lifetime::Interrupted();) {
+      while (std::ssize(running_) < Shards() && IsWorthARound()) Launch();
+      if (running_.empty()) return;
+      if (Now() > deadline_ + kOvertime) {
+        if (rounds_ == 0)
+          throw HarnessError("Ray at " + cluster_.address +
+                             " finished no task in time");
+        return progress_.Note(fmt::format("ending without {} unfinished rounds",
+                                          running_.size()));
+      }
+      const std::optional<TaskResult> result = ray_.Await(Seconds(0.25));
+      if (result) Finish(*result);
+      progress_.Update(fmt::format("{}; {} shards, {} rounds",
+                                   ledger_.Status(options_, news_),
+                                   running_.size(), rounds_));
+      // Rounds end in bursts, and one save after each burst is enough.
+      if (std::exchange(unsaved, result.has_value()) && !result) ledger_.Save();
+    }
+  }
+
+ private:
+  bool NeedsGpu() const { return options_.checker.device == Device::kCuda; }
+  Path Inbox(int64_t task) const {
+    return fs::absolute(ScratchOf(options_.folder)) / std::to_string(task);
+  }
+
+  int Shards() const {
+    if (cluster_.shards) return *cluster_.shards;
+    const Resources has = ray_.resources().value_or(Resources());
+    const int fit = NeedsGpu() ? std::min(has.cpus, has.gpus) : has.cpus;
+    if (fit == 0 && launched_ == 0) {
+      throw InputError(fmt::format(
+          "Ray at {} has no {}; if it adds nodes on demand, give --jobs",
+          cluster_.address, NeedsGpu() ? "GPU" : "CPU"));
+    }
+    return std::max(1, std::min(fit, has.gigabytes / kGigabytesPerJob));
+  }
+
+  bool IsWorthARound() const {
+    return unassigned_ != 0 && !out_of_time_ &&
+           (rounds_ == 0 ? Now() < deadline_
+                         : deadline_ - Now() > std::min(cluster_.round / 4,
+                                                        tuning::kTriageGrace));
+  }
+
+  void Launch() {
+    const Seconds left = deadline_ - Now();
+    Task task{.number = ++launched_,
+              .arguments = {"run", "--jobs", "1", "--out", "out"},
+              .time = left < cluster_.round * 1.5 ? left : cluster_.round,
+              .time_left = left,
+              .gpus = NeedsGpu() ? 1 : 0,
+              .send = {{"out/findings", options_.folder / "findings"},
+                       {"out/corpus", options_.folder / "corpus"}},
+              .fetch = {"out"},
+              .into = Inbox(launched_)};
+    const auto add = [&](const std::vector<std::string>& words) {
+      task.arguments.insert(task.arguments.end(), words.begin(), words.end());
+    };
+    add(cluster_.flags);
+    for (size_t i = 0; i < options_.known.size(); ++i) {
+      if (!std::ranges::any_of(
+              ListFolder(options_.known[i]),
+              [](const Path& entry) { return fs::is_directory(entry); }))
+        continue;
+      task.send[fmt::format("known{}", i)] = options_.known[i];
+      add({"--known", fmt::format("known{}", i)});
+    }
+    if (options_.seed) add({"--seed", std::to_string(random_.Next())});
+    int64_t share = 0;
+    if (unassigned_) {
+      share = ((*unassigned_ - 1) / (Shards() - std::ssize(running_))) + 1;
+      *unassigned_ -= share;
+      add({"--programs", std::to_string(share)});
+    }
+    running_[task.number] = share;
+    ray_.Submit(task);
+  }
+
+  void Finish(const TaskResult& result) {
+    const int64_t share = running_.extract(result.number).mapped();
+    const int64_t made = TakeIn(Inbox(result.number) / "out");
+    fs::remove_all(Inbox(result.number));
+    if (unassigned_) *unassigned_ += std::max<int64_t>(0, share - made);
+    if (result.exit == 2) throw InputError(ErrorOf(result));
+    if (result.exit > 0) throw HarnessError(ErrorOf(result));
+    if (result.how == TaskResult::How::kLate) {
+      out_of_time_ = true;
+      if (rounds_ == 0 && running_.empty())
+        throw HarnessError("Ray at " + cluster_.address +
+                           " started no task in time, or its clocks are ahead");
+    } else if (result.how == TaskResult::How::kLost || result.exit < 0) {
+      const std::string reason =
+          "a round was lost: " +
+          (result.exit < 0
+               ? SignalName(-result.exit) + " on the node " + result.node
+               : result.log);
+      if (++losses_ > tuning::kJobRestarts + Shards())
+        throw HarnessError(reason);
+      progress_.Note(reason);
+    } else {
+      ++rounds_;
+      losses_ = 0;
+    }
+  }
+
+  // Returns the number of its programs.
+  int64_t TakeIn(const Path& shard) {
+    if (!fs::exists(shard / "summary.json")) return 0;
+    const Summary theirs = ReadSummary(shard / "summary.json");
+    Hits hits;
+    for (const auto& [id, run] : ReadRunRecords(shard)) hits = run.hits;
+    for (const Located& finding : LocateFindings(shard)) {
+      if (!joiner_.Add(finding, hits[finding.fault.id]).is_new) continue;
+      progress_.Note("found: " + finding.fault.title);
+      ++news_;
+    }
+    joiner_.AddCorpusOf(shard);
+    ledger_.Count(theirs.tally);
+    for (const std::string& id : theirs.fixed)
+      ledger_.NoteRecheck(id, /*fixed=*/true);
+    for (const std::string& id : theirs.still_present)
+      ledger_.NoteRecheck(id, /*fixed=*/false);
+    if (!theirs.versions.empty()) {
+      ledger_.summary().versions = theirs.versions;
+      ledger_.summary().skipped = theirs.skipped;
+    }
+    return theirs.tally.programs;
+  }
+
+  const CampaignOptions& options_;
+  const ClusterOptions& cluster_;
+  Ledger& ledger_;
+  Joiner joiner_;
+  Random random_;
+  RayLink ray_;
+  Progress progress_;
+  std::optional<int64_t> unassigned_;   // Programs, if they are limited.
+  std::map<int64_t, int64_t> running_;  // Each task's share of them.
+  Seconds deadline_{0};
+  bool out_of_time_ = false;
+  int64_t launched_ = 0;
+  int rounds_ = 0;
+  int losses_ = 0;  // In a row.
+  int news_ = 0;
+};
+
+}  // namespace
+
+CampaignResult RunOnCluster(const CampaignOptions& options,
+                            const ClusterOptions& cluster) {
+  const Lifetime lifetime;
+  Ledger ledger(options.folder);
+  try {
+    // Marks the findings as known or not, by today's lists.
+    Store(options.folder, KnownFaults::Load(options.known)).BeginRun();
+    Coordinator(options, cluster, ledger).Run();
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception& error) {
+    // SIGTERM to the whole group ends the driver too.
+    if (!Lifetime::Interrupted()) ledger.summary().broken = error.what();
+  }
+  return ledger.Close();
+}
+
+}  // namespace xf
