@@ -40,13 +40,15 @@ int DefaultJobs() {
 
 ClusterOptions ClusterOf(const RunArguments& arguments) {
   const TargetFlags& target = arguments.target;
-  ClusterOptions cluster{
-      .address = arguments.ray,
-      .python = arguments.ray_python.empty() ? DefaultPython()
-                                             : Path(arguments.ray_python),
-      .round = ParseDuration(arguments.round, "--round"),
-      .flags = {"--device=" + target.device,
-                "--memory-limit=" + std::to_string(target.memory_limit_mb)}};
+  ClusterOptions cluster{.address = arguments.ray,
+                         .python = arguments.ray_python.empty()
+                                       ? DefaultPython()
+                                       : Path(arguments.ray_python),
+                         .round = ParseDuration(arguments.round, "--round"),
+                         .flags = {"--device=" + target.device}};
+  if (target.memory_limit_mb)
+    cluster.flags.push_back("--memory-limit=" +
+                            std::to_string(*target.memory_limit_mb));
   if (arguments.jobs > 0) cluster.shards = arguments.jobs;
   // A shard runs in a folder of its own.
   const std::string python =
