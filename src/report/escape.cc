@@ -37,6 +37,9 @@ std::string Printable(std::string_view text) {
 
 std::string MarkdownText(std::string_view text) {
   const std::string line = ReplaceAll(Printable(Trim(text)), "\n", " ");
+  // A sign here would start a list, or underline a heading.
+  const size_t lead = line.find_first_not_of("0123456789");
+  const std::string_view leading = lead == 0 ? "-+=" : ".)";
   std::string escaped;
   for (size_t i = 0; i < line.size(); ++i) {
     const char c = line[i];
@@ -51,7 +54,7 @@ std::string MarkdownText(std::string_view text) {
       escaped += fmt::format("&#{};", static_cast<int>(c));
     } else {
       const bool marks = Contains("\\*_[]>|~#$", {&c, 1}) ||
-                         (i == 0 && Contains("-+=", {&c, 1}));
+                         (i == lead && Contains(leading, {&c, 1}));
       if (marks) escaped += '\\';
       escaped += c;
     }

@@ -95,6 +95,7 @@ class Browser:
         expression = f"""(async () => {{
           const all = (selector) => [...document.querySelectorAll(selector)];
           await plotlyLoading?.catch(() => null);
+          await new Promise((done) => setTimeout(done));
           {script}
         }})()"""
         reply = self.call("Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True)
@@ -216,6 +217,17 @@ def test_only_a_run_that_ended_passes(cli, fields, headline, outcome):
     cli("report", "out")
     assert junit(cli).find(".//testcase[@name='ran to its end']")[0].tag == outcome
     assert (cli.folder / "out/summary.md").read_text().startswith(f"# exportfuzz: {headline}")
+
+
+def test_without_room_for_plots_the_page_still_has_the_findings(cli, browser):
+    campaign(cli, {"new": 4})
+    limited = ["bash", "-c", 'trap "" XFSZ; ulimit -f 500; exec "$@"', "bash"]
+    subprocess.run([*limited, cli.root / "src/cli/exportfuzz", "report", cli.folder / "out"], check=True)
+    script = 'return [all(".finding").length, all(".plot p").map((p) => p.textContent)]'
+    rows, notes = browser.run(cli.folder / "out/report.html", script)
+    assert rows == 4
+    assert notes == ["No plot: there was no room on the disk when this page was written."] * 5
+    assert not list((cli.folder / "out").glob(".*"))
 
 
 def test_findings_without_a_summary_are_reported(cli):

@@ -29,6 +29,7 @@ TEST(MarkdownTextTest, KeepsCodeSpans) {
 TEST(MarkdownTextTest, EscapesEverythingElse) {
   EXPECT_EQ(MarkdownText("- ![a](b) <i>\n# *c* &lt; | \\"),
             R"(\- !\[a\](b) &#60;i\> \# \*c\* &#38;lt; \| \\)");
+  EXPECT_EQ(MarkdownText("12. a. b"), R"(12\. a. b)");
 }
 
 TEST(MarkdownTextTest, ABacktickThatMightPairOtherwiseIsText) {

@@ -33,7 +33,9 @@ def _verdict_test_impl(ctx):
         ])
     else:
         script = _INSTALLED.format(case = _quoted(ctx.file.src))
-    launcher = ctx.actions.declare_file(ctx.label.name + ".sh")
+
+    # Bazel cannot start a test whose executable has a space in its name.
+    launcher = ctx.actions.declare_file(ctx.label.name.replace(" ", "+") + ".sh")
     ctx.actions.write(launcher, script, is_executable = True)
     return [
         DefaultInfo(executable = launcher, runfiles = runfiles),

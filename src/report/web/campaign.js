@@ -94,18 +94,24 @@ function plots() {
   if (points.length < 2) return el("p.muted", "The campaign has recorded too little to plot.");
   const end = points.at(-1).seconds;
   const [unit, size] = end > 7200 ? ["hours", 3600] : end > 180 ? ["minutes", 60] : ["seconds", 1];
-  const x = points.map((point) => point.seconds / size);
   const layout = { xaxis: { title: { text: unit }, hoverformat: ".3~f" }, yaxis: { rangemode: "tozero" } };
-  const draw = (caption, x, y, shape) => plot(caption, [{ x, y, name: caption, mode: "lines", line: { shape } }], layout);
-  const counted = (caption, key, shape) => draw(caption, x, points.map((point) => point[key]), shape);
-  const steps = points.slice(1).map((point, i) => [points[i], point]).filter(([a, b]) => b.seconds > a.seconds);
-  const rate = (caption, key) =>
-    draw(caption, steps.map(([, b]) => b.seconds / size), steps.map(([a, b]) => (b[key] - a[key]) / (b.seconds - a.seconds)));
+  const trace = (name, some, y, line) => ({ name, x: some.map((p) => p.seconds / size), y: some.map(y), mode: "lines", line });
+  const counted = (caption, key, shape = "linear") =>
+    plot(caption, [trace(caption, points, (point) => point[key], { shape })], layout);
+  // Jobs report in batches, so the rate between two points is rough. Merged campaigns can share a time.
+  const timed = points.filter((point, i) => point.seconds > 0 && point.seconds !== points[i + 1]?.seconds);
+  function rate(caption, key) {
+    const lately = (point, i) => (point[key] - (timed[i - 1]?.[key] ?? 0)) / (point.seconds - (timed[i - 1]?.seconds ?? 0));
+    const mean = (point) => point[key] / point.seconds;
+    return plot(caption, [trace("at the time", timed, lately, { width: 1 }), trace("mean so far", timed, mean, {})], layout);
+  }
+  // Without a traced pipeline, or before Python 3.12, there is no coverage to show.
+  const recorded = (key) => points.some((point) => point[key] > 0);
   return el(
     "div.plots",
     counted("Findings", "findings", "hv"),
-    counted("Lines covered", "lines"),
-    counted("Programs in the corpus", "corpus"),
+    recorded("lines") && counted("Lines covered", "lines"),
+    recorded("corpus") && counted("Programs in the corpus", "corpus"),
     rate("Programs a second", "programs"),
     rate("Traced programs a second", "traced"),
   );

@@ -55,7 +55,7 @@ function color(name) {
 
 let plotlyLoading;
 
-// Plotly travels compressed, and is unpacked after the rest of the page is drawn.
+// Plotly travels compressed, and is unpacked once the rest of the page is built.
 async function loadPlotly() {
   const packed = atob(document.getElementById("plotly").textContent);
   if (!packed) throw new Error("there was no room on the disk when this page was written");
