@@ -221,7 +221,9 @@ class Investigator {
   // A write that misses an alias is the importer's fault, whichever converter
   // made it.
   std::string SiteOf(const Result& result) const {
-    if (!result.departure || IsFailure(fault_.kind)) return "";
+    if (!result.departure || result.departure->converter.empty() ||
+        IsFailure(fault_.kind))
+      return "";
     const Departure& departure = *result.departure;
     if (!departure.through_alias)
       return departure.converter + " " + departure.aspect;

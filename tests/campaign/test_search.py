@@ -9,6 +9,7 @@ sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python
 
 import torch
 from exportfuzz_worker import coverage, reuse
+from exportfuzz_worker.relax import kernels
 from torch._subclasses import fake_impls
 from torch.export import exported_program
 
@@ -55,6 +56,26 @@ def test_reused_set_up_gives_the_same_graphs_and_leaves_the_same_state(monkeypat
     finally:
         reuse.stop()
     assert exported_program._override_composite_implicit_decomp is counting
+
+
+def test_only_an_equal_kernel_is_reused():
+    tvm = pytest.importorskip("tvm")
+    from tvm.relax.frontend.torch import from_exported_program
+
+    def kernels_compiled(function, x):
+        module = type("M", (torch.nn.Module,), {"forward": lambda self, x: function(x)})()
+        before = len(kernels._compiled)
+        machine = kernels.start_machine(from_exported_program(torch.export.export(module, (x,))))
+        (result,) = machine["main"](tvm.runtime.tensor(x.numpy()))
+        assert result.numpy().tolist() == function(x).tolist()
+        return len(kernels._compiled) - before
+
+    x = torch.arange(3.0)
+    assert kernels_compiled(lambda x: -x + 1, x) == 2
+    assert kernels_compiled(lambda x: -(x + 1), x) == 0
+    assert kernels_compiled(lambda x: -x + 2, x) == 1
+    assert kernels_compiled(lambda x: -x, x.double()) == 1
+    assert kernels_compiled(lambda x: -x, x[1:]) == 1
 
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="needs sys.monitoring")

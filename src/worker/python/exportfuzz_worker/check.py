@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from . import coverage, devices, eager, graphs, pipelines, subject
+from . import coverage, devices, eager, eager_departure, graphs, pipelines, subject
 from .channel import Json, Send
 from .errors import TargetError
 from .options import Options
@@ -28,6 +28,7 @@ def _run(name: str, trial: Trial) -> Json:
         # A graph that a faulty pass has mangled may not print.
         with contextlib.suppress(Exception):
             trial.result["graph"] = graphs.text(trial.reached)
+        trial.result["departure"] = trial.result.get("departure") or eager_departure.find(trial)
     return trial.result
 
 

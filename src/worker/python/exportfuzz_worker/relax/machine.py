@@ -1,5 +1,6 @@
 """Compiles a Relax module and runs it on PyTorch's tensors."""
 
+import contextlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +10,7 @@ from .. import observe, tensors
 from ..options import Options
 from ..subject import Args
 from ..trial import Skip, Trial
+from . import kernels
 
 PACKAGES = {"tvm.relax.frontend.torch": "apache-tvm"}
 
@@ -44,6 +46,11 @@ class Machine:
         self._on_gpu = trial.options.device == "cuda"
         self._device = tvm.cuda(0) if self._on_gpu else tvm.cpu(0)
         with trial.stage("tvm-compile"):
+            if trial.options.searching and not trial.explain and not self._on_gpu:
+                # An error is reported as the usual way raises it.
+                with contextlib.suppress(Exception):
+                    self._vm = kernels.start_machine(module)
+                    return
             if self._on_gpu:
                 executable = compile_for_gpu(module, tvm.target.Target.from_device(self._device))
             else:
