@@ -1,16 +1,13 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
-#include <fstream>
 
 #include "src/base/json.h"
 #include "src/check/account.h"
 #include "src/check/arguments.h"
 #include "src/check/load.h"
-#include "src/check/module.h"
 #include "src/cli/commands.h"
+#include "src/cli/model_flags.h"
 
 namespace xf {
 namespace {
@@ -18,26 +15,9 @@ namespace {
 struct CheckArguments {
   TargetFlags target;
   std::vector<std::string> files;
-  Tolerance tolerance;
+  ModelFlags model;
   bool json = false;
 };
-
-// A real model needs several times its own size, and runs alone.
-size_t MemoryForModels() {
-  size_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  if (size_t container = 0;
-      std::ifstream("/sys/fs/cgroup/memory.max") >> container) {
-    bytes = std::min(bytes, container);
-  }
-  return std::max(CheckerOptions().memory_limit_mb, (bytes >> 20) / 4 * 3);
-}
-
-void RequireTolerance(const char* flag, std::optional<double> value) {
-  if (value && !(std::isfinite(*value) && *value >= 0)) {
-    throw InputError(
-        fmt::format("{} {}: expected a number, 0 or more", flag, *value));
-  }
-}
 
 Json ToJson(const Result& result) {
   const Verdict& verdict = result.verdict;
@@ -75,9 +55,6 @@ bool CheckAndPrint(Checker& checker, const Path& file, bool json) {
 
 int CheckCommand(const CheckArguments& arguments) {
   CheckerOptions options = arguments.target.Resolve(Use::kAlways);
-  RequireTolerance("--rtol", arguments.tolerance.rtol);
-  RequireTolerance("--atol", arguments.tolerance.atol);
-  options.tolerance = arguments.tolerance;
   options.diagnose = true;
 
   int code = 0;
@@ -94,10 +71,7 @@ int CheckCommand(const CheckArguments& arguments) {
     go_on_after(
         [&] { std::ranges::move(FilesOf(name), std::back_inserter(files)); });
   }
-  const auto is_module = [](const Path& f) { return AsModule(f).has_value(); };
-  if (!arguments.target.memory_limit_mb &&
-      std::ranges::any_of(files, is_module))
-    options.memory_limit_mb = MemoryForModels();
+  arguments.model.Apply(arguments.target, files, options);
 
   Checker checker(options);
   if (checker.device() != Device::kCpu) checker.worker();
@@ -121,10 +95,7 @@ void AddCheck(Command root) {
               "Files, folders or FILE.py:NAME. A .py file is executed")
       .Required();
   command.Switch("--json", check.json, "Print a line of JSON for each file");
-  command.Option("--rtol", check.tolerance.rtol,
-                 "Relative tolerance for .py modules; by default by dtype");
-  command.Option("--atol", check.tolerance.atol,
-                 "Absolute tolerance; by default by dtype and magnitude");
+  check.model.Declare(command);
   check.target.Declare(command);
 }
 

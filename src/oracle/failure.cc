@@ -56,6 +56,9 @@ constexpr auto kAdmissions = std::to_array<std::string_view>({
     "failed to run fx node with fake tensors",
     "failed running call_",
     "internaltorchdynamoerror",
+    // Eager says this too, so on a valid program it is about an op that a
+    // decomposition made up.
+    "the `-` operator",
 });
 
 std::string WithoutColours(const std::string& text) {
@@ -103,7 +106,8 @@ std::vector<std::string> Refused(const Failure& failure) {
 
 bool IsTargetCode(const Frame& frame) {
   constexpr auto kPlumbing = std::to_array<std::string_view>(
-      {"torch/_ops.py", "torch/utils/_stats.py", "torch/__init__.py"});
+      {"torch/_ops.py", "torch/_tensor.py", "torch/utils/_stats.py",
+       "torch/__init__.py"});
   const bool in_target = frame.file.starts_with("torch/") ||
                          frame.file.starts_with("tvm/") ||
                          frame.file.starts_with("onnx");

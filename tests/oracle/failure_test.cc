@@ -54,6 +54,15 @@ TEST(FailureTest, PythonsOwnComplaintIsNoRefusal) {
   EXPECT_EQ(JudgeFailure(failure).outcome, Outcome::kUnsupported);
 }
 
+TEST(FailureTest, AnOpsOwnCheckOfADecompositionIsNoRefusal) {
+  const Failure failure{.type = "RuntimeError",
+                        .message =
+                            "Subtraction, the `-` operator, with two bool "
+                            "tensors is not supported.",
+                        .stage = "decompose"};
+  EXPECT_EQ(JudgeFailure(failure).kind, Kind::kError);
+}
+
 TEST(FailureTest, ListsEachOpThatTvmLacks) {
   const Verdict verdict = JudgeFailure(
       {.type = "AssertionError",
