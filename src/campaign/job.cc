@@ -208,7 +208,11 @@ class Job {
     const std::vector<Candidate> programs =
         lane_->Draw(leader, plan_.programs - made_);
     // Ancestors cost little, since their stages run anyway.
-    const Pipelines lineage = Lineage(leader);
+    Pipelines lineage = Lineage(leader);
+    std::erase_if(lineage, [&](const Pipeline* pipeline) {
+      return pipeline != &leader &&
+             std::ranges::count(tuning::kFeedNothing, pipeline->name) > 0;
+    });
     const auto joins = [&](const Pipeline* pipeline) {
       return std::ranges::count(lineage, pipeline) == 0;
     };

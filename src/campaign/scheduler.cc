@@ -16,7 +16,8 @@ Scheduler::Scheduler(const Pipelines& pipelines, bool shared_stages) {
         });
     // A slow pipeline gets more time than a fast one, and still fewer programs.
     accounts_[pipeline].share =
-        std::clamp(std::sqrt(pipeline->seconds * 10), 0.4, 2.0) *
+        std::clamp(std::pow(pipeline->seconds * 10, tuning::kShareOfCost),
+                   tuning::kLeastShare, tuning::kMostShare) *
         (inherits && shared_stages ? tuning::kAncestorShare : 1);
   }
 }

@@ -3,8 +3,10 @@
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_TUNING_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_TUNING_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "src/base/process.h"
 
@@ -32,7 +34,13 @@ inline constexpr double kForeignParent = 0.1;
 inline constexpr double kReplay = 0.25;  // Of rounds, while old entries last.
 
 // Shares of time.
-inline constexpr double kAncestorShare = 0.4;
+inline constexpr double kShareOfCost = 0.85;  // At 1, all get as many programs.
+inline constexpr double kLeastShare = 0.35;
+inline constexpr double kMostShare = 3;
+inline constexpr double kAncestorShare = 0.5;
+// Their descendants inherit their faults, but do not start from their result.
+inline constexpr std::array<std::string_view, 2> kFeedNothing = {"functional",
+                                                                 "aot-eager"};
 inline constexpr double kMostFavour = 1.6;
 inline constexpr double kWorthOfLines = 0.1;  // Their logarithm's, in causes.
 inline constexpr Seconds kYieldMemory{60};
@@ -53,7 +61,7 @@ inline constexpr double kMeetKnown = 0.06;
 // Time.
 inline constexpr double kRecheckShare = 0.04;  // Of a job's, at most.
 // Of triage time, against its pipeline: a fruitful one gets more, but not all.
-inline constexpr double kTriageCharged = 0.25;
+inline constexpr double kTriageCharged = 0.4;
 // Of a job's, for investigating what already looks like a reported fault.
 inline constexpr double kLookalikeShare = 0.03;
 // Of the native lane's time, for investigations that find nothing new.

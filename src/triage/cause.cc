@@ -227,7 +227,7 @@ bool SameCause(const Fault& a, const Fault& b) {
   if (alike && a.kind == Kind::kError && Resemble(a, b)) return true;
   // Then the call is misread, whichever op it is a call of.
   if (fail_alike && Needs(a, "keywords") && Needs(b, "keywords")) return true;
-  const bool related = a.pipeline->stage == b.pipeline->stage ||
+  const bool related = (alike && a.pipeline->stage == b.pipeline->stage) ||
                        std::ranges::count(a.affected, b.pipeline) > 0 ||
                        std::ranges::count(b.affected, a.pipeline) > 0;
   const std::optional<Facts> of_a = related ? FactsOf(a) : std::nullopt;

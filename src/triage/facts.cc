@@ -179,6 +179,12 @@ class Describer {
     if (source != nullptr && source->nested) Add(facts, who, ":nested");
     if (source != nullptr && std::ranges::any_of(source->data, IsWide))
       Add(facts, "wide-data");
+    if (source != nullptr && who == "index") {
+      const auto negative = [](double position) { return position < 0; };
+      if (std::ranges::any_of(source->data, negative) ||
+          std::ranges::any_of(source->next, negative))
+        Add(facts, "index:negative");
+    }
     if (operand.var != use.first) Add(facts, who, ":alias");
     if (use.first_write < i) Add(facts, who, ":written-before");
     if (who == "other") {
