@@ -259,6 +259,8 @@ FactSet DescribeWhole(const Program& program) {
     if (source.host) Add(facts, "host-", side);
     if (source.dtype != DType::kFloat32)
       Add(facts, role, ":", kDTypeName(source.dtype));
+    if (source.IsState() && !IsFloat(source.dtype))
+      Add(facts, role, ":not-float");
     if (!source.strides.empty() || source.offset != 0)
       Add(facts, side, ":strided");
     if (Count(source.sizes) == 0) Add(facts, side, ":empty");
