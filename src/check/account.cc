@@ -68,7 +68,8 @@ std::string Advice(const Verdict& verdict) {
     return std::string(
                own ? "To mend it, make the tensor from one that is already "
                      "there, as in x.new_ones(...) or torch.ones_like(x), or "
-                     "keep it as a buffer. Otherwise"
+                     "keep it as a buffer; and leave out a .to(x.device). "
+                     "Otherwise"
                    : "The code is a library's. To mend it from outside,") +
            " export on the device that will run the model, or move the "
            "exported program with torch.export.passes.move_to_device_pass.";

@@ -124,7 +124,7 @@ std::string Extent(const Leaf& expected, const Leaf& actual,
                   wrong == 1 ? "differs" : "differ", IndexOf(expected, first));
   if (allowed == 0) return text;
   return fmt::format(
-      "{} The largest error is {:.2g}, where --rtol and --atol allow {:.2g}.",
+      "{} The largest error is {:.3g}, where --rtol and --atol allow {:.3g}.",
       text, worst, allowed);
 }
 

@@ -61,7 +61,9 @@ def test_check_defaults_to_five_pipelines_and_exits_1_on_a_difference(cli):
 
 
 def test_a_write_after_set_is_refused_on_purpose(cli):
-    file = cli.write("p.xf", "v = neg(x)\nw = abs(x)\nset_.source_Tensor(v, w)\nadd_.Scalar(v, 1)\nreturn v\n")
+    # The write goes to the storage that set_ left behind.
+    body = "v = neg(x)\nu = select.int(v, 0, 0)\nset_.source_Tensor(v, x)\nadd_.Scalar(u, 1)\nreturn u\n"
+    file = cli.write("p.xf", body)
     assert "unsupported: " in cli("check", file, "--pipelines", "functionalize").stdout
 
 

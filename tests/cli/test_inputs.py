@@ -18,6 +18,14 @@ class M(torch.nn.Module):
 def inputs():
     return (torch.ones(2),)
 """
+
+
+def declared(module):
+    """The declaration takes the line of the import, which moves to the end."""
+    head = "# coding: latin-1\nclass M(__import__('torch').nn.Module):  # café\n"
+    return (head + module.split("\n", 2)[2] + "import torch\n").encode("latin-1")
+
+
 # None of them moves a line.
 VARIANTS = {
     "clean": lambda text: text.encode(),
@@ -29,7 +37,7 @@ VARIANTS = {
     "spacing": lambda text: text.replace(", ", " ,\t").replace("(", " ( ").replace("\n", "  \n").encode(),
     "tabs": lambda text: text.replace("    ", "\t").encode(),
     "commentaires à la fin": lambda text: text.replace("\n", " # café\u2028\n").encode(),
-    "latin-1": lambda text: text.replace("\n", " # café\n").encode("latin-1"),
+    "latin-1": lambda text: text.replace("\n", " # café\n").encode("latin-1") if text == PROGRAM else declared(text),
 }
 
 
@@ -51,6 +59,15 @@ def test_variants_get_the_verdicts_of_the_clean_file(cli, text, suffix, pipeline
     for file, rows in found.items():
         assert [row["kind"] for row in rows] == kinds, file
         assert suffix == ".xf" or rows[1]["detail"].startswith(f"{file}:4: ")
+
+
+def test_another_encoding_is_named(cli):
+    (cli.folder / "a.py").write_bytes((MODULE + "# café").encode("latin-1"))
+    (cli.folder / "b.py").write_bytes(MODULE.encode("utf-16"))
+    (cli.folder / "c.xf").write_bytes(PROGRAM.encode("utf-16"))
+    errors = cli("check", ".", "--pipelines", "export", code=2).stderr.splitlines()
+    assert [error.partition(" ")[0] for error in errors] == ["./a.py:7:", "./b.py:1:", "./c.xf:1:"]
+    assert all(error.endswith("as UTF-8") for error in errors)
 
 
 def test_a_folder_runs_no_helper_and_no_other_name_is_executed(cli):

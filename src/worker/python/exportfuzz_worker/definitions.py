@@ -3,7 +3,9 @@
 import copy
 import difflib
 import inspect
+import re
 import sys
+import tokenize
 import types
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +16,18 @@ import torch
 from .errors import DefinitionError
 
 Namespace = dict[str, Any]
+
+
+def decoded(source: str, file: str) -> str:
+    """`source` was read as UTF-8. A file may declare another encoding, and Dynamo fails on one that does not."""
+    if "\ufffd" not in source or not Path(file).is_file():
+        return source
+    try:
+        with tokenize.open(file) as text:
+            return text.read()
+    except (SyntaxError, UnicodeError):
+        line = len(re.split(r"\r\n?|\n", source.partition("\ufffd")[0]))
+        raise SyntaxError("this is not UTF-8; save the file as UTF-8", (file, line, 0, "")) from None
 
 
 def settle(module: types.ModuleType, file: str) -> None:

@@ -106,11 +106,13 @@ class UserSubject(Subject):
 def load(source: str, file: str, device: str, user: dict[str, str] | None = None) -> Iterator[Subject]:
     module = types.ModuleType(f"subject{next(_serial)}")
     module.__file__ = file
+    if user:
+        definitions.settle(module, file)
+        with blame("load"):
+            source = definitions.decoded(source, file)
     sys.modules[module.__name__] = module
     # With no modification time, linecache never checks the entry against the disk.
     linecache.cache[file] = (len(source), None, io.StringIO(source, newline=None).readlines(), file)
-    if user:
-        definitions.settle(module, file)
     try:
         torch.default_generator.manual_seed(0)
         with torch.enable_grad():
