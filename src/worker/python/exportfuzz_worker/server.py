@@ -15,6 +15,11 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
         case "check":
             check.check(request, options, send)
             return devices.cuda_is_poisoned()
+        case "measure":
+            from . import measure  # Only benchmarks pay for its imports.
+
+            measure.run(request, send)
+            return False
         case "repro":
             send("repro", **repro.write(request, options))
             return False
