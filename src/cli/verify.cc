@@ -4,7 +4,8 @@
 #include <set>
 
 #include "src/base/errors.h"
-#include "src/base/text.h"
+#include "src/check/account.h"
+#include "src/check/arguments.h"
 #include "src/check/expectations.h"
 #include "src/check/load.h"
 #include "src/cli/commands.h"
@@ -26,17 +27,6 @@ struct Case {
   Pipelines pipelines;  // Those to check.
 };
 
-std::vector<Path> FilesOf(const Path& path) {
-  if (!std::filesystem::is_directory(path)) return {path};
-  std::vector<Path> files = ListFolder(path);
-  std::erase_if(files, [](const Path& file) {
-    return file.extension() != ".xf" && file.extension() != ".py";
-  });
-  if (files.empty())
-    throw InputError(path.string() + ": the folder holds no .xf or .py file");
-  return files;
-}
-
 // Prints a row for each pipeline.
 bool Holds(const Case& each, const std::vector<Result>& results) {
   bool holds = true;
@@ -49,7 +39,7 @@ bool Holds(const Case& each, const std::vector<Result>& results) {
     } else if (stated->second != actual) {
       complaint = fmt::format("CHANGED from {} to ", stated->second);
     }
-    const std::string& detail = result.verdict.detail;
+    const std::string detail = LocatedDetail(result.verdict);
     fmt::print("  {:<14}{}{}{}\n", result.pipeline->name, complaint, actual,
                detail.empty() ? "" : ": " + detail);
     holds = holds && complaint.empty();
