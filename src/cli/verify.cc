@@ -9,6 +9,7 @@
 #include "src/check/expectations.h"
 #include "src/check/load.h"
 #include "src/cli/commands.h"
+#include "src/cli/model_flags.h"
 #include "src/report/finding_files.h"
 
 namespace xf {
@@ -16,6 +17,7 @@ namespace {
 
 struct VerifyArguments {
   TargetFlags target;
+  ModelFlags model;
   std::vector<std::string> files;
   bool update = false;
 };
@@ -103,8 +105,10 @@ int Verify(const std::vector<Case>& cases, CheckerOptions options,
 int VerifyCommand(const VerifyArguments& arguments) {
   CheckerOptions options = arguments.target.Resolve(Use::kAlways);
   std::map<Device, std::vector<Case>> by_device;
+  std::vector<Path> files;
   for (const std::string& name : arguments.files) {
     for (const Path& file : FilesOf(name)) {
+      files.push_back(file);
       Case each{.file = file, .text = ReadFile(file)};
       each.expected = ReadExpectations(each.text, file.string());
       each.pipelines = each.expected.pipelines();
@@ -114,6 +118,7 @@ int VerifyCommand(const VerifyArguments& arguments) {
       by_device[device].push_back(std::move(each));
     }
   }
+  arguments.model.Apply(arguments.target, files, options);
   int code = 0;
   for (const auto& [device, cases] : by_device) {
     options.device = device;
@@ -133,6 +138,7 @@ void AddVerify(Command root) {
       .Required();
   command.Switch("--update", verify.update,
                  "Write today's verdicts into the files");
+  verify.model.Declare(command);
   verify.target.Declare(command);
 }
 

@@ -1,6 +1,7 @@
 """From a finding to a regression test: `promote`, and `verify`, which the Bazel macro runs."""
 
 import json
+import re
 
 import pytest
 
@@ -38,15 +39,23 @@ def test_a_promoted_fault_fails_its_test_when_it_is_fixed_and_when_it_returns(cl
 def test_each_file_is_held_to_its_own_verdicts(cli):
     cases = {
         "a_sound.py": MODULE.format(2),
+        "a_within_tolerance.py": MODULE.format(2.25),
+        "a_helper.py": "raise SystemExit",
         "b_wrong.py": MODULE.format(1),
         "c_expected.py": MODULE.format(1) + "# exportfuzz: expect differs value on export\n",
         "d_other_kind.py": MODULE.format(1) + "# exportfuzz: expect differs dtype on export\n",
     }
     for name, text in cases.items():
         (cli.folder / name).write_text(text)
-    out = cli("verify", ".", "--pipelines", "export", code=1).stdout
-    rows = [line.split(None, 1)[1].partition(": output")[0] for line in out.splitlines() if line.startswith("  export")]
-    assert rows == ["ok", "UNEXPECTED: differs value", "differs value", "CHANGED from differs dtype to differs value"]
+    out = cli("verify", ".", "--pipelines", "export", "--atol", 0.5, code=1).stdout
+    rows = re.findall(r"^  export +((?:UNEXPECTED: )?[^:\n]*)", out, re.M)
+    assert rows == [
+        "ok",
+        "ok",
+        "UNEXPECTED: differs value",
+        "differs value",
+        "CHANGED from differs dtype to differs value",
+    ]
 
 
 def test_a_case_that_nothing_compares_fails(cli):
