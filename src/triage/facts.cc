@@ -108,6 +108,7 @@ class Describer {
     if (statement.no_grad) Add(facts, "no_grad");
     if (statement.submodule) Add(facts, "submodule");
     if (statement.pick != 0) Add(facts, "later-result");
+    if (statement.pick < 0) Add(facts, "result-from-end");
     for (size_t p = 0; p < op.params.size(); ++p) {
       const Param& param = op.params[p];
       const Value& arg = statement.args[p];

@@ -98,7 +98,7 @@ class Investigator {
           return MeetsAnotherFault(p, e) ? Answer::kUnclear
                                          : Ask(p, e, other_op);
         },
-        fault_.kind == Kind::kHang ? kExperimentsOnHang : budget)};
+        fault_.kind == Kind::kHang ? kExperimentsOnHang : budget, sightings_)};
     if (fault_.site == kLostWrite) {
       const FactSet facts = {"is=write", "seen-through-alias"};
       fault_.triggers.push_back(
@@ -117,6 +117,7 @@ class Investigator {
   // that is a reported fault's trigger, this is most likely that fault.
   void Minimise() {
     Program best = fault_.program;
+    sightings_.clear();
     fault_.program = Reduce(
         best, fault_.device,
         [&](const Program& program, const Evaluation& evaluation) {
@@ -130,6 +131,9 @@ class Investigator {
           if ((!plainer && MeetsAnotherFault(program, evaluation)) ||
               Ask(program, evaluation, false) != Answer::kPersists)
             return false;
+          if (program.statements.size() != best.statements.size())
+            sightings_.clear();
+          sightings_.push_back(program);
           best = program;
           return true;
         });
@@ -285,6 +289,8 @@ class Investigator {
   Seconds deadline_;
   Fault fault_;
   std::string failed_stage_;
+  // The forms that reduction went through once it had lost its last statement.
+  std::vector<Program> sightings_;
   std::set<const Fault*> present_;
 };
 

@@ -62,6 +62,16 @@ class Learner {
     }
   }
 
+  void TakeIn(const Program& sighting, Device device) {
+    const Claims claims =
+        ClaimsOf(Describe(sighting, Evaluate(sighting, device)), 0,
+                 program_.statements.size());
+    std::erase_if(held_,
+                  [&](const Claim& claim) { return !claims.contains(claim); });
+    for (size_t i = 0; i < sighting.statements.size(); ++i)
+      AddOp(i, *sighting.statements[i].op);
+  }
+
   Trigger Run() && {
     for (size_t i = 0; i < program_.statements.size(); ++i) TryOtherOps(i);
     while (Trial* variant = MostTelling()) {
@@ -71,6 +81,11 @@ class Learner {
   }
 
  private:
+  void AddOp(size_t statement, const Op& op) {
+    std::vector<std::string>& ops = trigger_.statements[statement].ops;
+    if (std::ranges::count(ops, op.name) == 0) ops.push_back(op.name);
+  }
+
   // What the trigger still claims, and the variant lacks.
   Claims Lost(const Trial& variant) const {
     Claims lost;
@@ -124,7 +139,7 @@ class Learner {
       if (!asked.insert(op).second) continue;
       const Answer answer = Ask(*variant);
       if (answer == Answer::kCured) ++cured;
-      if (answer == Answer::kPersists) ops.push_back(op->name);
+      if (answer == Answer::kPersists) AddOp(statement, *op);
       if (std::ssize(ops) > kOpsToGeneralise) return ops.clear();
     }
   }
@@ -223,8 +238,11 @@ class Learner {
 }  // namespace
 
 Trigger LearnTrigger(const Program& program, Device device,
-                     const Experiment& experiment, int budget) {
-  return Learner(program, device, experiment, budget).Run();
+                     const Experiment& experiment, int budget,
+                     std::span<const Program> sightings) {
+  Learner learner(program, device, experiment, budget);
+  for (const Program& sighting : sightings) learner.TakeIn(sighting, device);
+  return std::move(learner).Run();
 }
 
 }  // namespace xf

@@ -4,6 +4,7 @@
 #define EXPORTFUZZ_SRC_TRIAGE_LEARN_H_
 
 #include <functional>
+#include <span>
 
 #include "src/triage/trigger.h"
 
@@ -22,9 +23,11 @@ using Experiment =
 
 // Starts from all that is true of `program`, and drops each fact that some
 // failing variant lacks. Runs at most `budget` experiments; facts that stay
-// untested stay in, so the trigger errs on the narrow side.
+// untested stay in, so the trigger errs on the narrow side. `sightings` are
+// variants that are already known to fail, with as many statements.
 Trigger LearnTrigger(const Program& program, Device device,
-                     const Experiment& experiment, int budget);
+                     const Experiment& experiment, int budget,
+                     std::span<const Program> sightings = {});
 
 }  // namespace xf
 

@@ -139,6 +139,18 @@ TEST(CauseTest, AFaultOfOneOptionOrOneOpDoesNotSwallowItsConverter) {
   EXPECT_TRUE(SameCause(product, in_place));
 }
 
+TEST(TriggerTest, CoversTheFormsThatReductionWentThrough) {
+  const Program seen = WithTwoInputs("v = flip(x, [-1])\nreturn v");
+  const auto unclear = [](const Program&, const Evaluation&, bool) {
+    return Answer::kUnclear;
+  };
+  const Program minimal = WithTwoInputs("v = neg(x)\nreturn v");
+  EXPECT_FALSE(
+      Match(LearnTrigger(minimal, Device::kCpu, unclear, 0), FactsOf(seen)));
+  EXPECT_TRUE(Match(LearnTrigger(minimal, Device::kCpu, unclear, 0, {&seen, 1}),
+                    FactsOf(seen)));
+}
+
 TEST(TriggerTest, TwoHitsOfOneCauseWidenItToWhatTheyShare) {
   const auto casting = [](const char* op, const char* accident) {
     return Trigger{
