@@ -1,18 +1,30 @@
-"""Recall: runs a campaign with every planted fault on, and reports how soon each was found, and how many times.
+"""Recall: runs campaigns with every planted fault on, and reports how soon each was found, and how many times.
 
 A finding belongs to a planted fault if its program differs with that fault alone, and does not with none.
 """
 
 import argparse
 import csv
+import itertools
 import json
 import os
 import subprocess
+import tempfile
 import time
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PLANTED = ROOT / "tests" / "planted"
+
+
+@dataclass(frozen=True)
+class Finding:
+    folder: Path
+    pipeline: str
+    program: str
+    after: float  # Seconds into its campaign.
 
 
 class Product:
@@ -21,71 +33,96 @@ class Product:
         doctor = subprocess.check_output([command, "doctor", "--json"], text=True)
         self.python: str = json.loads(doctor)["python"]
 
-    def run(self, plant: str, *args: str) -> str:
+    def run(self, plant: str, *args: str, python: Path = PLANTED / "python") -> str:
         env = {**os.environ, "XF_PLANT": plant, "XF_PLANT_PYTHON": self.python}
-        command = [self.command, *args, "--python", str(PLANTED / "python")]
+        command = [self.command, *args, "--python", str(python)]
         done = subprocess.run(command, env=env, text=True, stdout=subprocess.PIPE, check=False)
         if done.returncode > 1:
             raise SystemExit(f"{' '.join(command)}: exit {done.returncode}")
         return done.stdout
 
-    def differences(self, plant: str, findings: dict[Path, str]) -> set[Path]:
-        """The findings whose programs differ, each on its own pipeline."""
+    def differing(self, plant: str, findings: list[Finding]) -> list[Finding]:
+        """Each is checked on its own pipeline only, by one worker."""
         if not findings:
-            return set()
-        programs = [str(folder / "program.xf") for folder in findings]
-        lines = self.run(plant, "check", "--json", "--pipelines", ",".join(set(findings.values())), *programs)
-        return {
-            folder
-            for (folder, pipeline), line in zip(findings.items(), lines.splitlines(), strict=True)
-            for result in json.loads(line)["results"]
-            if result["pipeline"] == pipeline and result["verdict"] == "differs"
-        }
+            return []
+        with tempfile.TemporaryDirectory() as folder:
+            for number, finding in enumerate(findings):
+                case = f"{finding.program}# exportfuzz: format 1\n# exportfuzz: expect ok on {finding.pipeline}\n"
+                Path(folder, f"{number:05}.xf").write_text(case)
+            lines = self.run(plant, "verify", folder).splitlines()
+        rows = [row for name, row in itertools.pairwise(lines) if name.startswith(folder)]
+        return [finding for finding, row in zip(findings, rows, strict=True) if "to differs" in row]
 
 
-def family(pipeline: str) -> str:
-    """Findings are tried against the faults of their own library only, since each try starts a worker."""
-    return "tvm" if pipeline.startswith("relax") else "torch"
+def campaign(product: Product, folder: Path, flags: list[str]) -> list[Finding]:
+    """Its new findings. A campaign that is there already is read, not resumed."""
+    stamp = folder.with_suffix(".started")
+    if not folder.exists():
+        # Learned support is cached by interpreter, so under a name of its own each campaign starts with none.
+        python = folder.with_suffix(f".python-{time.time_ns()}")
+        python.symlink_to(PLANTED / "python")
+        stamp.touch()
+        product.run("all", "run", "--out", str(folder), *flags, python=python)
+    findings = []
+    for file in sorted(folder.glob("findings/*/program.xf")):
+        fields = json.loads(file.with_name("finding.json").read_text())
+        if not fields["known"]:
+            after = file.stat().st_mtime - stamp.stat().st_mtime
+            findings.append(Finding(file.parent, fields["pipeline"], file.read_text(), after))
+    return findings
+
+
+def attribute(product: Product, findings: list[Finding], faults: list[dict[str, str]]) -> dict[Finding, str]:
+    """The planted fault of each finding that has one, or "" if it differs with none."""
+    causes = dict.fromkeys(product.differing("", findings), "")
+    for fault in faults:
+        # Nothing that is planted in TVM can show in PyTorch.
+        in_tvm = fault["pipeline"].startswith("relax")
+        suspects = [f for f in findings if f not in causes and f.pipeline.startswith("relax") == in_tvm]
+        causes.update(dict.fromkeys(product.differing(fault["name"], suspects), fault["name"]))
+    return causes
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, required=True, help="a new folder for the campaign")
+    parser.add_argument("--out", type=Path, required=True, help="a folder for the campaigns")
     parser.add_argument("--time", default="10m")
     parser.add_argument("--jobs", default="2")
-    parser.add_argument("--seed", default="1")
+    parser.add_argument("--seeds", nargs="+", default=["1"])
+    parser.add_argument("--also-unguided", action="store_true", help="repeat each campaign with --no-guidance")
     parser.add_argument("--exportfuzz", default=str(ROOT / "tools" / "exportfuzz"))
     options = parser.parse_args()
-    if options.out.exists():
-        parser.error(f"{options.out} exists, and a resumed campaign would not be a fair measure")
-
-    product = Product(options.exportfuzz)
-    started = time.time()
-    flags = ["--time", options.time, "--jobs", options.jobs, "--seed", options.seed]
-    product.run("all", "run", "--out", str(options.out), *flags)
-
-    findings = {}
-    for file in sorted(options.out.glob("findings/*/finding.json")):
-        finding = json.loads(file.read_text())
-        if not finding["known"]:
-            findings[file.parent] = finding["pipeline"]
-    real = product.differences("", findings)
+    options.out.mkdir(parents=True, exist_ok=True)
     with (PLANTED / "faults.tsv").open() as table:
         faults = list(csv.DictReader(table, delimiter="\t"))
 
-    print(f"{'fault':<44}{'pipeline':<12}{'depth':>5}{'findings':>10}{'found after':>13}")
-    counts = []
-    claimed = set(real)
+    product = Product(options.exportfuzz)
+    modes = {"on": [], "off": ["--no-guidance"]} if options.also_unguided else {"on": []}
+    runs = {}
+    for seed in options.seeds:
+        for mode, extra in modes.items():
+            flags = ["--time", options.time, "--jobs", options.jobs, "--seed", seed, *extra]
+            runs[f"{mode}-{seed}"] = campaign(product, options.out / f"{mode}-{seed}", flags)
+    causes = attribute(product, [finding for findings in runs.values() for finding in findings], faults)
+    (options.out / "causes.tsv").write_text("".join(f"{f.folder}\t{cause}\n" for f, cause in causes.items()))
+
+    def row(title: str, cells: Iterable[object]) -> None:
+        print(f"{title:<50}" + "".join(f"{cell!s:>10}" for cell in cells))
+
+    def first(findings: list[Finding], name: str) -> str:
+        own = [finding.after for finding in findings if causes.get(finding) == name]
+        return f"{min(own):.0f} s" + (f" x{len(own)}" if len(own) > 1 else "") if own else "-"
+
+    row("guidance and seed", runs)
     for fault in faults:
-        suspects = {f: p for f, p in findings.items() if f not in real and family(p) == family(fault["pipeline"])}
-        own = product.differences(fault["name"], suspects)
-        claimed |= own
-        counts.append(len(own))
-        first = f"{min((f / 'program.xf').stat().st_mtime for f in own) - started:.0f} s" if own else "missed"
-        print(f"{fault['name']:<44}{fault['pipeline']:<12}{fault['depth']:>5}{len(own):>10}{first:>13}", flush=True)
-    found = sum(count > 0 for count in counts)
-    print(f"\nFound {found} of {len(faults)}, with {sum(counts) / max(found, 1):.2f} findings for each.")
-    print(f"Other findings: {len(real)} of real faults, {len(findings) - len(claimed)} of no single planted fault.")
+        row(f"{fault['name']} ({fault['pipeline']})", (first(findings, fault["name"]) for findings in runs.values()))
+    named = [[causes.get(finding) for finding in findings] for findings in runs.values()]
+    planted = [list(filter(None, names)) for names in named]
+    row(f"found, of {len(faults)}", (len(set(names)) for names in planted))
+    row("findings for each", (f"{len(names) / max(len(set(names)), 1):.2f}" for names in planted))
+    row("findings of real faults", (names.count("") for names in named))
+    row("findings of no single planted fault", (names.count(None) for names in named))
+    row("lines reached", (json.loads((options.out / name / "summary.json").read_text())["lines"] for name in runs))
 
 
 if __name__ == "__main__":
