@@ -1,6 +1,7 @@
 #include "src/triage/cause.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "src/base/text.h"
@@ -29,6 +30,9 @@ bool NamesAnOp(const Trigger& trigger) {
 // commonplace conditions, and which write it is where something else is
 // special.
 Trigger Loosen(Trigger trigger) {
+  // What the reducer could not take from the module is needed, tested or not.
+  trigger.program.needed = trigger.program.facts;
+  std::erase_if(trigger.program.needed, IsCommonplace);
   const auto special = [](const Clause& clause) {
     return std::ranges::any_of(clause.needed, [](const std::string& fact) {
       return !fact.starts_with("is=") && !IsCommonplace(fact) &&
@@ -55,11 +59,28 @@ Trigger Loosen(Trigger trigger) {
   return trigger;
 }
 
+// A minimal program keeps these only if its fault needs them.
+bool HasOtherCircumstances(const Trigger& trigger, const Facts& facts) {
+  return std::ranges::any_of(
+      std::array{"no_grad", "submodule", "subclass", "dynamic"},
+      [&](const char* circumstance) {
+        const auto has = [&](const FactSet& set) {
+          return std::ranges::binary_search(set, circumstance);
+        };
+        const bool in_hit =
+            has(facts.program) ||
+            std::ranges::any_of(facts.statements, has, &StatementFacts::facts);
+        return in_hit && !has(trigger.program.facts) &&
+               std::ranges::none_of(trigger.statements, has, &Clause::facts);
+      });
+}
+
 // Since the program is minimal, a match means that losing the trigger cures it.
 // Across symptoms, only a trigger that names its op is trusted to.
 bool Explains(const Fault& fault, const Facts& facts, bool same_symptom) {
   return std::ranges::any_of(fault.triggers, [&](const Trigger& trigger) {
     return trigger.statements.size() + 1 >= facts.statements.size() &&
+           !HasOtherCircumstances(trigger, facts) &&
            (same_symptom
                 ? Match(Loosen(trigger), facts, Strictness::kNeededFacts)
                       .has_value()
@@ -115,7 +136,10 @@ bool MeetsConditions(const Fault& fault, const Fault& hit, const Facts& facts) {
       }
     }
     if (!std::ranges::all_of(conditions, holds)) return false;
-    if (!std::ranges::all_of(conditions, IsAboutTheCall)) return true;
+    const auto telling = [](const std::string& fact) {
+      return !IsAboutTheCall(fact) && !fact.ends_with(":not-float32");
+    };
+    if (std::ranges::any_of(conditions, telling)) return true;
     return options.empty() ? TargetOf(fault) == TargetOf(hit)
                            : std::ranges::all_of(options, holds);
   };

@@ -104,6 +104,7 @@ class Describer {
     FactSet& facts = result.facts;
     Add(facts, "is=", GroupOf(op));
     Add(facts, "spelled=", op.spellings[statement.spelling].name);
+    if (op.math != Math::kMoves) Add(facts, "computes");
     if (statement.keywords) Add(facts, "keywords");
     if (statement.no_grad) Add(facts, "no_grad");
     if (statement.submodule) Add(facts, "submodule");
@@ -290,10 +291,11 @@ bool IsAboutTheCall(const std::string& fact) {
 
 bool IsCommonplace(const std::string& fact) {
   for (const char* ending :
-       {":float32", ":any-float", ":from-input", ":from-statement",
-        ":has-size-1", ":rank>=2", ":returned", "used-after", "reshapes",
-        "no-inputs", "returns-input", "returns-state", ">=0", "!=0", "=1",
-        "=whole", "=several", "=method", "=function"}) {
+       {":float32",      ":any-float", ":from-input", ":from-statement",
+        ":has-size-1",   ":rank>=2",   ":returned",   "used-after",
+        "reshapes",      "computes",   "no-inputs",   "returns-input",
+        "returns-state", ">=0",        "!=0",         "=1",
+        "=whole",        "=several",   "=method",     "=function"}) {
     if (fact.ends_with(ending)) return true;
   }
   return false;

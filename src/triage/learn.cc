@@ -140,7 +140,22 @@ class Learner {
       const Answer answer = Ask(*variant);
       if (answer == Answer::kCured) ++cured;
       if (answer == Answer::kPersists) AddOp(statement, *op);
-      if (std::ssize(ops) > kOpsToGeneralise) return ops.clear();
+      if (std::ssize(ops) > kOpsToGeneralise) {
+        ops.clear();
+        return TryAnOpThatOnlyMoves(statement, swaps);
+      }
+    }
+  }
+
+  // A fault of all arithmetic is no fault of copies and fills.
+  void TryAnOpThatOnlyMoves(size_t statement,
+                            const std::vector<Trial*>& swaps) {
+    int tries = kOpsToGeneralise;
+    for (Trial* variant : swaps) {
+      if (!held_.contains({statement, "computes"})) return;
+      if (variant->tried || variant->claims.contains({statement, "computes"}))
+        continue;
+      if (Ask(*variant) == Answer::kCured || --tries == 0) return;
     }
   }
 
@@ -216,7 +231,8 @@ class Learner {
           IsCommonplace(fact) ||
           (IsAboutTheCall(fact) &&
            (clause(index).ops.empty() || !CanLose({index, fact})));
-      if (implied && !needed.contains({index, fact})) continue;
+      const bool bounds_ops = fact == "computes" && clause(index).ops.empty();
+      if (implied && !bounds_ops && !needed.contains({index, fact})) continue;
       clause(index).facts.push_back(fact);
       const bool names_kind =
           fact.starts_with("is=") && clause(index).ops.empty();

@@ -58,21 +58,37 @@ FactSet Common(const FactSet& a, const FactSet& b) {
   return common;
 }
 
+FactSet Either(const FactSet& a, const FactSet& b) {
+  FactSet either;
+  std::ranges::set_union(a, b, std::back_inserter(either));
+  return either;
+}
+
+bool TakesAnyOp(const Clause& clause) {
+  return clause.ops.empty() &&
+         !std::ranges::binary_search(clause.facts, "computes");
+}
+
 void UniteClause(Clause& clause, const Clause& other) {
   constexpr size_t kOpsToWiden = 6;
+  const bool bounded = !TakesAnyOp(clause) && !TakesAnyOp(other);
   const bool any_op = clause.ops.empty() || other.ops.empty();
   for (const std::string& op : other.ops) {
     if (std::ranges::count(clause.ops, op) == 0) clause.ops.push_back(op);
   }
   clause.facts = Common(clause.facts, other.facts);
-  FactSet needed;
-  std::ranges::set_union(clause.needed, other.needed,
-                         std::back_inserter(needed));
-  clause.needed = Common(needed, clause.facts);
+  clause.needed = Common(Either(clause.needed, other.needed), clause.facts);
   // If many ops have needed the very same thing, that thing is the trigger.
-  if (any_op || (clause.ops.size() >= kOpsToWiden &&
-                 !std::ranges::all_of(Essence(clause), IsAboutTheCall)))
-    clause.ops.clear();
+  const auto computes = [](const std::string& name) {
+    const Op* op = FindOp(name);
+    return op != nullptr && op->math != Math::kMoves;
+  };
+  const bool many = clause.ops.size() >= kOpsToWiden &&
+                    !std::ranges::all_of(Essence(clause), IsAboutTheCall);
+  if (!any_op && !many) return;
+  if (bounded && std::ranges::all_of(clause.ops, computes))
+    clause.facts = Either(clause.facts, {"computes"});
+  clause.ops.clear();
 }
 
 }  // namespace

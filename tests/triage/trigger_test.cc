@@ -91,6 +91,17 @@ TEST(CauseTest, AFaultOfTwoViewsDoesNotSwallowAThird) {
   EXPECT_FALSE(SameCause(two, kThroughUnfold.Learn(kWritesWindows)));
 }
 
+TEST(CauseTest, AFaultThatNeedsASubmoduleIsNotOneThatDoesWithout) {
+  const Fault plain = kThroughUnfold.Learn(kWritesWindows);
+  Fault nested = plain;
+
+  for (Statement& statement : nested.program.statements)
+    statement.submodule = true;
+  Fault known = plain;
+  known.known = true;
+  EXPECT_FALSE(SameCause(known, nested));
+}
+
 TEST(CauseTest, OneErrorMessageMayHaveUnrelatedCauses) {
   Fault view = kThroughUnfold.Learn(kWritesWindows);
   Fault other_view = kNegativeSelect.Learn(kSelectsLast);

@@ -7,6 +7,8 @@ from . import Pipeline
 
 
 def run(trial: Trial) -> None:
+    # An unflattened module checks the ranges of sizes, but no other guards.
+    trial.check_guards(trial.exported())
     program = trial.exported()
     with trial.stage("unflatten"):
         module = torch.export.unflatten(program)
