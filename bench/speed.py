@@ -88,8 +88,8 @@ def main() -> None:
             flush=True,
         )
     if not options.no_scaling:
-        flags = ("--pipelines", "export", "--seed", options.seed, "--time", options.time, "--jobs")
-        one, two = (campaign(options.exportfuzz, *flags, jobs).checked() for jobs in "12")
+        common = ("--pipelines", "export", "--seed", options.seed, "--time", options.time, "--jobs")
+        one, two = (campaign(options.exportfuzz, *common, jobs).checked() for jobs in "12")
         print(f"\nIn the same time on export, two jobs check {two / one:.2f} times as many programs as one.")
 
 
