@@ -220,14 +220,21 @@ bool IsToldBySignature(Kind kind, const std::string& signature) {
 
 void Absorb(Fault& fault, const Fault& other) {
   fault.hits += other.hits;
+  // What sets the fault off on one pipeline may be harmless on another.
+  const auto pin = [](Trigger& trigger, const Fault& owner) {
+    if (trigger.pipelines.empty()) trigger.pipelines = owner.affected;
+  };
+  for (Trigger& trigger : fault.triggers) pin(trigger, fault);
   for (const Pipeline* pipeline : other.affected) {
     if (std::ranges::count(fault.affected, pipeline) == 0)
       fault.affected.push_back(pipeline);
   }
-  for (const Trigger& trigger : other.triggers) {
+  for (Trigger trigger : other.triggers) {
+    pin(trigger, other);
     const auto united = std::ranges::find_if(
         fault.triggers, [&](Trigger& ours) { return Unite(ours, trigger); });
-    if (united == fault.triggers.end()) fault.triggers.push_back(trigger);
+    if (united == fault.triggers.end())
+      fault.triggers.push_back(std::move(trigger));
   }
 }
 

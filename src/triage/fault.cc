@@ -41,7 +41,9 @@ Json ClauseJson(const Clause& clause) {
 }
 
 Trigger ReadTrigger(const Json& json) {
-  Trigger trigger{.program = ReadClause(json.at("program"))};
+  Trigger trigger{
+      .program = ReadClause(json.at("program")),
+      .pipelines = PipelinesNamed(Split(TextAt(json, "pipelines"), ' '))};
   for (const Json& each : json.at("statements")) {
     Clause clause = ReadClause(each);
     if (std::ranges::any_of(clause.links, [&](size_t link) {
@@ -124,6 +126,9 @@ std::string FaultJson(const Fault& fault) {
       statements.push_back(ClauseJson(clause));
     json["triggers"].push_back(
         {{"program", ClauseJson(trigger.program)}, {"statements", statements}});
+    if (!trigger.pipelines.empty())
+      json["triggers"].back()["pipelines"] =
+          Join(NamesOf(trigger.pipelines), " ");
   }
   return Dump(json, 2) + "\n";
 }

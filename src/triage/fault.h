@@ -33,7 +33,7 @@ struct Fault {
   std::string node;   // The first graph node that is wrong, if known.
   std::string site;  // The code that handles that node, and what it gets wrong.
   std::string signature;  // Of a failure or a lint; see Verdict.
-  Pipelines affected;     // Where its triggers apply.
+  Pipelines affected;     // Where it has been seen.
   std::vector<Trigger> triggers;
 
   Versions versions;

@@ -254,14 +254,18 @@ class Investigator {
     if (within == "run") fault_.stage += kWhenRun;
   }
 
-  // Descendants inherit it; others may share the code at fault.
+  // Descendants inherit it; others may share the code at fault. PyTorch and TVM
+  // share none, though a program may well fail in both.
   void FindAffected() {
     fault_.affected = {fault_.pipeline};
     Pipelines others = checker_.options().pipelines;
     std::erase_if(others, [&](const Pipeline* other) {
       const bool slow =
           other->use == Use::kOnRequest || fault_.kind == Kind::kHang;
-      return slow || std::ranges::count(Lineage(*other), fault_.pipeline) > 0;
+      const bool foreign =
+          (other->stage == "TVM") != (fault_.pipeline->stage == "TVM");
+      return slow || foreign ||
+             std::ranges::count(Lineage(*other), fault_.pipeline) > 0;
     });
     const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
     for (const Result& result :

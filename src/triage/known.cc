@@ -40,6 +40,10 @@ std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
     if (std::ranges::find_first_of(lineage, fault.affected) == lineage.end())
       continue;
     for (const Trigger& trigger : fault.triggers) {
+      if (!trigger.pipelines.empty() &&
+          std::ranges::find_first_of(lineage, trigger.pipelines) ==
+              lineage.end())
+        continue;
       if (auto statements = Match(trigger, facts))
         obstacles.push_back({&fault, *std::move(statements)});
     }

@@ -94,7 +94,8 @@ void UniteClause(Clause& clause, const Clause& other) {
 }  // namespace
 
 bool Unite(Trigger& trigger, const Trigger& other) {
-  if (!AreAlike(trigger.program, other.program) ||
+  if (!std::ranges::is_permutation(trigger.pipelines, other.pipelines) ||
+      !AreAlike(trigger.program, other.program) ||
       !std::ranges::equal(trigger.statements, other.statements, AreAlike))
     return false;
   Trigger united = trigger;

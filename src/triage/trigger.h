@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "src/oracle/pipeline.h"
 #include "src/triage/facts.h"
 
 namespace xf {
@@ -22,6 +23,7 @@ struct Clause {
 struct Trigger {
   Clause program;
   std::vector<Clause> statements;  // In order, though not always adjacent.
+  Pipelines pipelines;  // Where it applies; if empty, wherever its fault does.
 };
 
 enum class Strictness : uint8_t {
@@ -38,7 +40,8 @@ std::optional<std::vector<size_t>> Match(
 Trigger ExactTrigger(const Facts& facts);
 
 // Widens `trigger` to what it has in common with another of the same cause.
-// False, with no change, unless each meets what the other needs.
+// False, with no change, unless each meets what the other needs, on the same
+// pipelines.
 bool Unite(Trigger& trigger, const Trigger& other);
 
 // For a person: "copy_ (mixed-dtypes), then any view".

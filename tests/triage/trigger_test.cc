@@ -162,6 +162,21 @@ TEST(TriggerTest, CoversTheFormsThatReductionWentThrough) {
                     FactsOf(seen)));
 }
 
+TEST(TriggerTest, StaysOnThePipelinesWhereItWasLearned) {
+  const auto on = [](const char* pipeline, const char* op) {
+    return Fault{.id = "f",
+                 .affected = {&PipelineNamed(pipeline)},
+                 .triggers = {{.statements = {{.ops = {op}}}}}};
+  };
+  Fault fault = on("relax-fx", "neg");
+  Absorb(fault, on("relax", "abs"));
+  KnownFaults known;
+  known.Put(fault);
+  const Facts negating = FactsOf(WithTwoInputs("v = neg(x)\nreturn v"));
+  EXPECT_EQ(known.Obstacles(negating, PipelineNamed("relax-fx")).size(), 1);
+  EXPECT_EQ(known.Obstacles(negating, PipelineNamed("relax")).size(), 0);
+}
+
 TEST(TriggerTest, TwoHitsOfOneCauseWidenItToWhatTheyShare) {
   const auto casting = [](const char* op, const char* accident) {
     return Trigger{
