@@ -48,6 +48,12 @@ Trigger Loosen(Trigger trigger) {
     const bool several = std::ranges::any_of(
         clause.ops,
         [&](const std::string& op) { return stem(op) != stem(clause.ops[0]); });
+    // Overloads of one op share their code.
+    const std::vector<std::string> named = clause.ops;
+    for (const Op& op : AllOps()) {
+      if (std::ranges::count(named, op.Stem(), stem) > 0)
+        clause.ops.push_back(op.name);
+    }
     if (!several || !special(clause) ||
         std::ranges::count(clause.facts, "is=write") == 0)
       continue;
@@ -240,7 +246,12 @@ void Absorb(Fault& fault, const Fault& other) {
 
 bool SameCause(const Fault& a, const Fault& b) {
   if (LosesLayout(a) && LosesLayout(b)) return true;
-  if (a.site != b.site) return false;
+  // An error has a site if it follows from what that converter got wrong.
+  const bool errors = a.kind == Kind::kError && b.kind == Kind::kError;
+  if (!a.site.empty() && a.site == b.site &&
+      (a.kind == Kind::kError || b.kind == Kind::kError))
+    return true;
+  if (a.site != b.site && !errors) return false;
   // A wrong graph gives a wrong value, shape or alias, or fails when it is run,
   // depending on what follows.
   const bool alike =
@@ -249,8 +260,7 @@ bool SameCause(const Fault& a, const Fault& b) {
   const bool fails_later = a.signature.empty() && a.kind <= Kind::kAlias &&
                            b.kind == Kind::kError &&
                            b.stage.ends_with(kWhenRun);
-  const bool fail_alike =
-      a.kind == Kind::kError && b.kind == Kind::kError && a.stage == b.stage;
+  const bool fail_alike = errors && a.stage == b.stage;
   if (!alike && !fails_later && !fail_alike) return false;
   if (alike && (IsToldBySignature(a.kind, a.signature) ||
                 a.site == kLostWrite || a.site == kLostOut))
@@ -266,8 +276,8 @@ bool SameCause(const Fault& a, const Fault& b) {
   if (!of_a || !of_b) return false;
   const auto covers = [&](const Fault& fault, const Fault& hit,
                           const Facts& facts) {
-    return a.site.empty() ? Explains(fault, facts, alike)
-                          : MeetsConditions(fault, hit, facts);
+    return a.site.empty() || errors ? Explains(fault, facts, alike)
+                                    : MeetsConditions(fault, hit, facts);
   };
   // A fault that needs less than a known one is a new and wider fault; between
   // two findings of one campaign, it is the same fault seen more clearly.

@@ -21,7 +21,7 @@ constexpr int kExperimentsPerStatement = 9;
 // Each costs a whole timeout.
 constexpr int kExperimentsOnHang = 6;
 // In a longer program, an edit may set off a fault in a statement that is idle.
-constexpr size_t kFewStatements = 3;
+constexpr size_t kFewStatements = 5;
 
 std::string Headline(const Fault& fault) {
   switch (fault.kind) {
@@ -113,30 +113,41 @@ class Investigator {
     return SameSymptom(fault_.kind, fault_.signature, verdict);
   }
 
-  // A candidate with no other ops is only the same program made plainer. If
-  // that is a reported fault's trigger, this is most likely that fault.
+  // Reduction keeps clear of reported faults until it can go no further. If the
+  // few ops that are left then come down to one's trigger, this is most likely
+  // that fault in another guise.
   void Minimise() {
     Program best = fault_.program;
     sightings_.clear();
-    fault_.program = Reduce(
-        best, fault_.device,
-        [&](const Program& program, const Evaluation& evaluation) {
-          const bool plainer =
-              best.statements.size() <= kFewStatements &&
-              std::ranges::all_of(
-                  program.statements, [&](const Statement& statement) {
-                    return std::ranges::count(best.statements, statement.op,
-                                              &Statement::op) > 0;
-                  });
-          if ((!plainer && MeetsAnotherFault(program, evaluation)) ||
-              Ask(program, evaluation, false) != Answer::kPersists)
-            return false;
-          if (program.statements.size() != best.statements.size())
-            sightings_.clear();
-          sightings_.push_back(program);
-          best = program;
-          return true;
-        });
+    std::set<std::string> failed;
+    bool blocked = false;
+    bool wary = true;
+    const auto persists = [&](const Program& program,
+                              const Evaluation& evaluation) {
+      const auto is_there = [&](const Statement& statement) {
+        return std::ranges::count(best.statements, statement.op,
+                                  &Statement::op) > 0;
+      };
+      if ((wary || !std::ranges::all_of(program.statements, is_there)) &&
+          MeetsAnotherFault(program, evaluation)) {
+        blocked = true;
+        return false;
+      }
+      std::string text = FormatProgram(program);
+      if (failed.contains(text) ||
+          Ask(program, evaluation, false) != Answer::kPersists) {
+        failed.insert(std::move(text));
+        return false;
+      }
+      if (program.statements.size() != best.statements.size())
+        sightings_.clear();
+      sightings_.push_back(best = program);
+      return true;
+    };
+    fault_.program = Reduce(best, fault_.device, persists);
+    wary = false;
+    if (blocked && best.statements.size() <= kFewStatements)
+      fault_.program = Reduce(best, fault_.device, persists);
     fault_.minimal = Now() <= deadline_;
   }
 
@@ -215,7 +226,8 @@ class Investigator {
     if (!Shows(verdict))
       return verdict.outcome == Outcome::kOk ? Answer::kCured
                                              : Answer::kUnclear;
-    if (!check_site || fault_.site.empty()) return Answer::kPersists;
+    if (!check_site || fault_.site.empty() || IsFailure(fault_.kind))
+      return Answer::kPersists;
     return SiteOf(checker_.CheckOne(program, *fault_.pipeline,
                                     Effort::kExplain)) == fault_.site
                ? Answer::kPersists
@@ -225,10 +237,12 @@ class Investigator {
   // A write that misses an alias is the importer's fault, whichever converter
   // made it.
   std::string SiteOf(const Result& result) const {
-    if (!result.departure || result.departure->converter.empty() ||
-        IsFailure(fault_.kind))
-      return "";
+    if (!result.departure || result.departure->converter.empty()) return "";
     const Departure& departure = *result.departure;
+    // Only a wrong dtype or shape can be why a later node fails.
+    if (IsFailure(fault_.kind) &&
+        (departure.through_alias || departure.aspect == "value"))
+      return "";
     if (!departure.through_alias)
       return departure.converter + " " + departure.aspect;
     const bool has_out = std::ranges::any_of(

@@ -102,6 +102,18 @@ TEST(CauseTest, AFaultThatNeedsASubmoduleIsNotOneThatDoesWithout) {
   EXPECT_FALSE(SameCause(known, nested));
 }
 
+TEST(CauseTest, AnErrorThatFollowsFromAWrongShapeIsThatFault) {
+  Fault shape = kNegativeSelect.Learn(kSelectsLast);
+  shape.kind = Kind::kShape;
+  shape.site = "_select shape";
+  Fault error = kThroughUnfold.Learn(kWritesWindows);
+  error.kind = Kind::kError;
+  error.signature = "ValueError in _reshape";
+  EXPECT_FALSE(SameCause(shape, error));
+  error.site = shape.site;
+  EXPECT_TRUE(SameCause(shape, error));
+}
+
 TEST(CauseTest, OneErrorMessageMayHaveUnrelatedCauses) {
   Fault view = kThroughUnfold.Learn(kWritesWindows);
   Fault other_view = kNegativeSelect.Learn(kSelectsLast);
