@@ -25,7 +25,7 @@ inline constexpr Device kFuzzedDevice = Device::kCpu;
 
 class FuzzTarget {
  public:
-  virtual ~FuzzTheTarget() = default;
+  virtual ~FuzzTarget() = default;
 
   // Gets the command line. Throws InputError or HarnessError.
   virtual void Start(std::span<char*> /*arguments*/) {}
