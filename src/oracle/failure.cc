@@ -153,7 +153,7 @@ std::string Scrub(std::string_view message) {
       {std::regex(R"(\[[^\[\]]*\])"), "_"},
       {std::regex(R"(\[[^\[\]]*\]|\([-\d, ]*\))"), "_"},
       {std::regex(
-           R"(\b0x[0-9a-f]+|-?\b\d[\d.e+]*|\b[A-Za-z_]\w*\d\w*|-?\b(inf|nan)\b)"),
+           R"(\b0x[0-9a-f]+|-?\b\d[\d.e+]*|\b[A-Za-z_]\w*\d\w*|-?\b(inf|nan|lv|gv|inp)\b)"),
        "N"},
   });
   std::string text = OneLine(message, 400);

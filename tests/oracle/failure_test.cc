@@ -63,6 +63,10 @@ TEST(FailureTest, AnOpsOwnCheckOfADecompositionIsNoRefusal) {
   EXPECT_EQ(JudgeFailure(failure).kind, Kind::kError);
 }
 
+TEST(FailureTest, ScrubsTvmsVariablesWithOrWithoutANumber) {
+  EXPECT_EQ(Scrub("lv is not gv, nor inp"), Scrub("lv5 is not gv1, nor inp_0"));
+}
+
 TEST(FailureTest, ListsEachOpThatTvmLacks) {
   const Verdict verdict = JudgeFailure(
       {.type = "AssertionError",
