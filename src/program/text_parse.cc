@@ -304,7 +304,9 @@ ParsedProgram ParseProgram(std::string_view text, std::string_view file) {
     for (;; ++number) {
       const size_t end = std::min(text.find_first_of("\r\n"), text.size());
       const std::string_view line = text.substr(0, end);
-      parser.ReadLine(line.substr(0, line.find('#')), number);
+      // Text that was copied from a web page has no-break spaces.
+      parser.ReadLine(
+          ReplaceAll(line.substr(0, line.find('#')), "\xC2\xA0", " "), number);
       text.remove_prefix(end);
       if (text.empty()) return std::move(parser).Finish();
       text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);

@@ -35,6 +35,7 @@ VARIANTS = {
     "no last newline": lambda text: text.rstrip().encode(),
     "blank lines": lambda text: (text + "\n \n\t\n").encode(),
     "spacing": lambda text: text.replace(", ", " ,\t").replace("(", " ( ").replace("\n", "  \n").encode(),
+    "no-break spaces": lambda text: (text.replace(" ", "\xa0") if text == PROGRAM else text).encode(),
     "tabs": lambda text: text.replace("    ", "\t").encode(),
     "commentaires à la fin": lambda text: text.replace("\n", " # café\u2028\n").encode(),
     "latin-1": lambda text: text.replace("\n", " # café\n").encode("latin-1") if text == PROGRAM else declared(text),
@@ -51,6 +52,7 @@ def results(done):
     ids=["xf", "py"],
 )
 def test_variants_get_the_verdicts_of_the_clean_file(cli, text, suffix, pipelines, kinds):
+    cli.env.update(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     (folder := cli.folder / "mes modèles").mkdir()
     for name, encode in VARIANTS.items():
         (folder / (name + suffix)).write_bytes(encode(text))
