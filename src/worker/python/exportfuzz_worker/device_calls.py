@@ -96,8 +96,8 @@ class DeviceWatcher(TorchFunctionMode):
             return result
         device, (stack, forwards) = _device_argument(name, args, kwargs), self._stack()
         origin = self._origin(device, has_operands)
-        for line in (*(stack[:1] or [places.NOWHERE]), *forwards[:1]):
-            self.calls.setdefault(DeviceCall(*line, name, origin), stack)
+        for file, line in [stack[0] if stack else places.NOWHERE, *forwards[:1]]:
+            self.calls.setdefault(DeviceCall(file, line, name, origin), stack)
         if name in ("to", "cpu", "cuda") and device is not None:
             # Depending on PyTorch's version, a node's stack trace ends at any of these lines, or is missing.
             self.transfers.update((line, name) for line in (*stack, places.NOWHERE))

@@ -101,10 +101,10 @@ def _numbered(role: str, values: Iterable[object]) -> list[tuple[str, object]]:
     return [(f"{role} {i}", value) for i, value in enumerate(values)]
 
 
-def _paths(value: object, path: str) -> Iterator[str]:
+def _paths(value: Any, path: str) -> Iterator[str]:
     """How a person would reach each leaf."""
-    if hasattr(value, "_asdict") and isinstance(value, tuple):
-        children = [(f".{key}", item) for key, item in value._asdict().items()]
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        children = [(f".{key}", item) for key, item in zip(value._fields, value, strict=True)]
     elif isinstance(value, dict | list | tuple):
         children = [(f"[{key!r}]", x) for key, x in (value.items() if isinstance(value, dict) else enumerate(value))]
     elif (fields := _fields(value)) is not None:

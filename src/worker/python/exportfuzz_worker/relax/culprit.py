@@ -27,7 +27,8 @@ def _distinct_calls(graph: Graph) -> list[Node]:
 
 
 def _alone(node: Node) -> GraphModule:
-    graph, operands = Graph(), {}
+    graph = Graph()
+    operands: dict[Node, Node] = {}
     for operand in node.all_input_nodes:
         operands[operand] = graph.placeholder(f"x{len(operands)}")
         operands[operand].meta.update(operand.meta)
