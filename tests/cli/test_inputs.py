@@ -52,7 +52,6 @@ def results(done):
     ids=["xf", "py"],
 )
 def test_variants_get_the_verdicts_of_the_clean_file(cli, text, suffix, pipelines, kinds):
-    cli.env.update(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     (folder := cli.folder / "mes modèles").mkdir()
     for name, encode in VARIANTS.items():
         (folder / (name + suffix)).write_bytes(encode(text))

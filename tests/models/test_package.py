@@ -44,7 +44,9 @@ def test_it_runs_a_campaign_on_its_own_environment_with_the_known_faults(install
     installed("run", "--programs", "200", "--seed", "1", "--jobs", "1", "--pipelines", "functionalize")
     summary = json.loads((installed.folder / "exportfuzz-out/summary.json").read_text())
     assert summary["pipelines"]["functionalize"]["checked"] > 0
-    assert "functional-value-" in installed("known", "list").stdout
+    known = {file.parent.name for file in ROOT.glob("corpus/known/*/finding.json")}
+    assert known
+    assert known <= set(installed("known", "list").stdout.split())
 
 
 def test_its_worker_has_the_users_environment_and_the_simulated_device(installed):

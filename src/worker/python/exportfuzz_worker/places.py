@@ -55,7 +55,7 @@ def describe(stack: Iterable[Line]) -> Json | None:
     file, line = next((each for each in lines if short_path(each[0]) == each[0]), lines[0])
     inner = short_path(lines[0][0])
     return {
-        "file": os.fsencode(file).decode(errors="replace"),
+        "file": file,
         "line": line,
         "code": linecache.getline(file, line).strip(),
         "library": "" if inner == lines[0][0] else f"{inner}:{lines[0][1]}",

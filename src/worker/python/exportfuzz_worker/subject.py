@@ -5,7 +5,6 @@ import inspect
 import io
 import itertools
 import linecache
-import os
 import random
 import sys
 import types
@@ -105,8 +104,6 @@ class UserSubject(Subject):
 
 @contextlib.contextmanager
 def load(source: str, file: str, device: str, user: dict[str, str] | None = None) -> Iterator[Subject]:
-    # Messages are UTF-8, whatever this interpreter takes file names to be.
-    file = os.fsdecode(file.encode())
     module = types.ModuleType(f"subject{next(_serial)}")
     module.__file__ = file
     if user:
