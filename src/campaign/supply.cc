@@ -63,37 +63,43 @@ bool Supply::IsLikelyToPass(const Candidate& candidate) const {
   return !(untried && IsFussy()) && Takes(candidate);
 }
 
-Supply::Waiver Supply::DrawWaiver(const Candidate& candidate, Random& random) {
-  if (random.Chance(tuning::kRetryRefusal)) {
+Supply::Waiver Supply::DrawWaiver(const Candidate& candidate, Leave leave,
+                                  Random& random) {
+  if (leave == Leave::kNone) return {};
+  if (leave == Leave::kPastRefusal) {
     // Thin evidence is questioned often, and thick evidence seldom.
     return {.objection = static_cast<int>(tuning::kThinEvidence /
                                           std::max(random.Unit(), 1e-3))};
   }
-  const auto obstacles = faults_.Obstacles(candidate.facts, pipeline_);
-  if (obstacles.empty()) return {};
-  const Fault* fault = random.Pick(obstacles).fault;
-  const bool first = fault->known && !waived_.contains(fault->id);
-  if (fault->kind == Kind::kHang ||
-      !random.Chance(first ? tuning::kMeetKnown : tuning::kRetryFault))
-    return {};
-  waived_.insert(fault->id);
-  return {.fault = fault};
+  auto obstacles = faults_.Obstacles(candidate.facts, pipeline_);
+  random.Shuffle(obstacles);
+  for (const auto& [fault, statements] : obstacles) {
+    if (fault->kind != Kind::kHang && (waived_.insert(fault->id).second ||
+                                       random.Chance(tuning::kRetryAgain)))
+      return {.fault = fault};
+  }
+  return {};
 }
 
-std::optional<Candidate> Supply::Steer(Program program, Random& random) {
+std::optional<Candidate> Supply::Steer(Program program, Leave leave,
+                                       Random& random) {
   std::optional<Waiver> waiver;
   const size_t length = program.statements.size();
   for (int round = 0; round < 2 * tuning::kRegrowths; ++round) {
     std::optional<Candidate> candidate = Prepare(std::move(program));
     if (!candidate) return std::nullopt;
-    if (!waiver) waiver = DrawWaiver(*candidate, random);
+    if (!waiver) waiver = DrawWaiver(*candidate, leave, random);
     const auto offenders = Offenders(*candidate, *waiver);
     if (!offenders) return std::nullopt;
     program = candidate->program;
     if (offenders->empty()) {
       PruneDeadWrites(program, device_);
-      if (program.statements.size() == candidate->program.statements.size())
-        return candidate;
+      if (program.statements.size() == candidate->program.statements.size()) {
+        const bool worthy =
+            IsWorthTracing(program) &&
+            program.statements.size() >= tuning::kShortestTraced;
+        return worthy ? std::move(candidate) : std::nullopt;
+      }
     } else if (auto cleared =
                    RemoveStatements(std::move(program), *offenders, device_)) {
       program = *std::move(cleared);
@@ -108,14 +114,10 @@ std::optional<Candidate> Supply::Steer(Program program, Random& random) {
 }
 
 std::optional<Candidate> Supply::Adopt(Program program, Random& random) {
-  std::optional<Candidate> candidate = Steer(std::move(program), random);
-  const bool worthy =
-      candidate && IsWorthTracing(candidate->program) &&
-      candidate->program.statements.size() >= tuning::kShortestTraced;
-  return worthy ? std::move(candidate) : std::nullopt;
+  return Steer(std::move(program), Leave::kNone, random);
 }
 
-Candidate Supply::Make(Random& random) {
+Candidate Supply::Make(Leave leave, Random& random) {
   const auto bias = [&](const Op& op) {
     if (support_.Objection(op) > 0) return tuning::kRefusedOpBias;
     return (support_.Accepted(op) == 0 ? tuning::kUntriedOpBias : 1) *
@@ -132,16 +134,21 @@ Candidate Supply::Make(Random& random) {
     if (!program) program = Generate(*swarm_, device_, random).program;
     // If everything is in the way, something has been learned wrongly.
     std::optional<Candidate> candidate =
-        attempt >= tuning::kAttempts ? Prepare(*std::move(program))
-                                     : Adopt(*std::move(program), random);
+        attempt >= tuning::kAttempts
+            ? Prepare(*std::move(program))
+            : Steer(*std::move(program), leave, random);
     if (candidate) return *std::move(candidate);
   }
 }
 
 Candidate Supply::Next(Random& random) {
-  Candidate best = Make(random);
+  if (random.Chance(tuning::kRetryRefusal))
+    return Make(Leave::kPastRefusal, random);
+  if (random.Chance(tuning::kRetryFault))
+    return Make(Leave::kPastFault, random);
+  Candidate best = Make(Leave::kNone, random);
   for (int i = 1; guidance_.by_rarity && i < tuning::kContenders; ++i) {
-    Candidate other = Make(random);
+    Candidate other = Make(Leave::kNone, random);
     if (rarity_.Of(other.facts) > rarity_.Of(best.facts))
       best = std::move(other);
   }

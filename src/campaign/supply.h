@@ -70,9 +70,13 @@ class Supply {
   // The statements that must go; empty if the module as a whole will not do.
   std::optional<std::vector<size_t>> Offenders(const Candidate& candidate,
                                                Waiver& waiver) const;
-  Waiver DrawWaiver(const Candidate& candidate, Random& random);
-  Candidate Make(Random& random);
-  std::optional<Candidate> Steer(Program program, Random& random);
+  // Drawn once for each program that is handed out. Drawn for each attempt, it
+  // would be far more common: a program that is let off is likelier to survive.
+  enum class Leave : uint8_t { kNone, kPastRefusal, kPastFault };
+
+  Waiver DrawWaiver(const Candidate& candidate, Leave leave, Random& random);
+  Candidate Make(Leave leave, Random& random);
+  std::optional<Candidate> Steer(Program program, Leave leave, Random& random);
   std::optional<Candidate> Prepare(Program program) const;
 
   const Pipeline& pipeline_;

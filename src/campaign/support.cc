@@ -10,7 +10,7 @@
 namespace xf {
 namespace {
 
-constexpr std::string_view kHeader = "exportfuzz support 1";
+constexpr std::string_view kHeader = "exportfuzz support 2";
 constexpr std::string_view kErrorMark = "error: ";
 constexpr double kTellingShare = 0.6;
 
@@ -119,6 +119,7 @@ std::vector<std::string> Support::BestExplanations(
       // own.
       --forms_[*form].stopped[reason];
       --forms_[*form].seen;
+      ++forms_[*form].changes;
     }
   }
   return best;
@@ -135,6 +136,7 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
   if (reasons.empty()) {
     for (const std::string& form : forms) {
       Evidence& evidence = forms_[form];
+      ++evidence.changes;
       ++evidence.seen;
       ++evidence.accepted;
       // Coincidences would pile up without end.
@@ -173,6 +175,7 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
   }
   for (const auto& [form, its_reasons] : charges) {
     Evidence& evidence = forms_[form];
+    ++evidence.changes;
     ++evidence.seen;
     for (const std::string& reason : its_reasons) ++evidence.stopped[reason];
   }
@@ -237,11 +240,13 @@ void Support::Load(const Path& file) {
   if (lines.empty() || lines[0] != kHeader) return;
   for (const std::string& line : lines) {
     const std::vector<std::string> fields = Split(line, '\t');
-    if (fields.size() < 3 || fields.size() % 2 == 0) continue;
+    if (fields.size() < 4 || fields.size() % 2 != 0) continue;
     Evidence& evidence = forms_[fields[0]];
-    if (Integer(fields[1]) <= evidence.seen) continue;
-    evidence = {.seen = Integer(fields[1]), .accepted = Integer(fields[2])};
-    for (size_t i = 3; i < fields.size(); i += 2)
+    if (Integer(fields[1]) <= evidence.changes) continue;
+    evidence = {.changes = Integer(fields[1]),
+                .seen = Integer(fields[2]),
+                .accepted = Integer(fields[3])};
+    for (size_t i = 4; i < fields.size(); i += 2)
       evidence.stopped[fields[i]] = Integer(fields[i + 1]);
   }
 }
@@ -249,7 +254,8 @@ void Support::Load(const Path& file) {
 void Support::Save(const Path& file) const {
   std::string text = std::string(kHeader) + "\n";
   for (const auto& [form, evidence] : forms_) {
-    text += fmt::format("{}\t{}\t{}", form, evidence.seen, evidence.accepted);
+    text += fmt::format("{}\t{}\t{}\t{}", form, evidence.changes, evidence.seen,
+                        evidence.accepted);
     for (const auto& [reason, count] : evidence.stopped) {
       if (count * 4 > evidence.seen)
         text += fmt::format("\t{}\t{}", reason, count);

@@ -47,6 +47,7 @@ class Support {
 
  private:
   struct Evidence {
+    int changes = 0;  // Only this never falls, so it tells which copy is newer.
     int seen = 0;
     int accepted = 0;
     std::map<std::string, int> stopped;  // By reason.

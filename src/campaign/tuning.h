@@ -53,10 +53,10 @@ inline constexpr double kGoAlone = 0.1;
 inline constexpr int kFussy = 30;  // Refused ops, past which new ones go alone.
 
 // Shares of programs that are let past what has been learned.
-inline constexpr double kRetryRefusal = 0.04;
+inline constexpr double kRetryRefusal = 0.03;
 inline constexpr double kThinEvidence = 2;
-inline constexpr double kRetryFault = 0.01;
-inline constexpr double kMeetKnown = 0.06;
+inline constexpr double kRetryFault = 0.02;
+inline constexpr double kRetryAgain = 0.2;  // Of those, past one that has been.
 
 // Time.
 inline constexpr double kRecheckShare = 0.04;  // Of a job's, at most.

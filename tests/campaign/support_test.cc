@@ -124,6 +124,18 @@ TEST(PackSizeTest, FollowsHowOftenProgramsFail) {
   EXPECT_EQ(size.Next(), 1);
 }
 
+TEST(SupportTest, AnOlderCacheDoesNotUndoALesson) {
+  const Facts facts = FactsOf(WithTwoInputs("v = flip(x, [0])\nreturn v"));
+  const Path file = Path(testing::TempDir()) / "older.tsv";
+  Support support;
+  for (int i = 0; i < 6; ++i) support.Record(facts, {});
+  support.Save(file);
+  support.Record(facts,
+                 {.outcome = Outcome::kUnsupported, .refused = {"flip"}});
+  support.Load(file);
+  EXPECT_GT(support.Objection(OpNamed("flip")), 0);
+}
+
 TEST(SupportTest, AnErrorIsAvoidedOnlyWhileItIsOnTheList) {
   const Facts facts = FactsOf(WithTwoInputs("v = flip(x, [0])\nreturn v"));
   Support support;
