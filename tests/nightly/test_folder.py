@@ -1,0 +1,116 @@
+"""A campaign's folder under signals, kills, a full disk and new versions."""
+
+import json
+import os
+import signal
+
+import ordeals
+import pytest
+from conftest import NATIVE, edit
+from watch import Witness, generation, processes, running, wait_until
+
+BRIEF = (*NATIVE, "--programs", 1, "--seed", 1, "--out", "a")
+
+
+def test_kills_lose_nothing(cli):
+    ordeals.kills(cli, NATIVE, count=4, longest=6, seed=5)
+
+
+def test_a_full_disk_is_named_and_loses_nothing(cli):
+    ordeals.full_disks(cli, NATIVE, count=1, longest=8, seed=2)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_to_the_whole_group_ends_with_a_summary_and_no_process(cli, number):
+    with running(cli, "run", "--pipelines", "export", "--time", "1h", "--jobs", 2) as campaign:
+        wait_until(lambda: len(processes(cli)) >= 5)
+        os.killpg(campaign.pid, number)
+        assert campaign.wait(600) == 0
+    assert not processes(cli)
+    assert "programs on cpu" in campaign.said()
+    assert cli.summary()["ended"]
+    assert (cli.folder / "exportfuzz-out/report.html").exists()
+
+
+def test_a_worker_that_is_killed_while_it_starts_is_replaced(cli):
+    with running(cli, "run", "--pipelines", "export", "--programs", 2, "--seed", 1, "--jobs", 1) as campaign:
+        (worker,) = wait_until(lambda: generation(cli, generation(cli, [campaign.pid])))
+        os.kill(worker, signal.SIGKILL)
+        assert campaign.wait(600) == 0, campaign.said()
+    assert "starting another" in campaign.said()
+    assert cli.summary()["programs"] == 2
+
+
+def test_a_worker_that_never_starts_is_a_broken_harness(cli):
+    done = cli("run", "--pipelines", "export", "--jobs", 1, "--python", "false", code=3)
+    assert "did not start" in done.stderr.splitlines()[-1]
+
+
+def test_drafts_of_a_killed_run_are_cleared_and_other_files_are_not(cli, copy):
+    finding = copy("a")[0]
+    for draft in finding / ".finding.json.77", cli.folder / "a/.summary.json.77", cli.folder / "a/.notes.1":
+        draft.write_text("{")
+    cli(*BRIEF)
+    assert Witness(cli.folder / "a").leftovers() == [cli.folder / "a/.notes.1"]
+
+
+def age(findings):
+    for finding in findings:
+        edit(finding / "seen.json", versions={"torch": "2.0.0"})
+
+
+def test_another_version_sorts_findings_into_fixed_remaining_and_new(cli, copy):
+    mended, *others = findings = copy("a")
+    failing = (mended / "program.xf").read_text()
+    cli.write(mended / "program.xf", "return x\n")
+    age(findings)
+    done = cli(*BRIEF, "--fail-on", "new", code=1)
+    names = [finding.name for finding in others]
+    assert cli.summary("a")["findings"] == {"new": [], "remaining": names, "known": [], "fixed": [mended.name]}
+    assert f"fixed: {mended.name}" in done.stdout
+    assert "remaining from earlier runs" in done.stdout
+    assert "not confirmed" not in done.stdout
+
+    # It stays fixed, but is no longer news.
+    assert "fixed:" not in cli(*BRIEF).stdout
+    assert cli.summary("a")["findings"]["fixed"] == [mended.name]
+
+    (mended / "program.xf").write_text(failing)
+    age(findings)
+    assert "1 new fault:" in cli(*BRIEF).stdout
+    assert cli.summary("a")["findings"] == {"new": [mended.name], "remaining": names, "known": [], "fixed": []}
+
+
+def test_fixed_findings_do_not_fail_the_run(cli, copy):
+    findings = copy("a")
+    for finding in findings:
+        cli.write(finding / "program.xf", "return x\n")
+    age(findings)
+    cli(*BRIEF, "--fail-on", "new")
+
+
+def test_a_fixed_finding_comes_back_only_if_its_own_program_fails(cli, copy):
+    stale, mended = copy("a")[:2]
+    programs = [cli.folder / "stale.xf", cli.folder / "mended.xf"]
+    for finding, program in zip((stale, mended), programs, strict=True):
+        program.write_text((finding / "program.xf").read_text())
+        edit(finding / "seen.json", fixed=True)
+    cli.write(mended / "program.xf", "return x\n")
+    count = len(cli.findings("a"))
+
+    cli("reduce", programs[0], "--pipelines", "functionalize", "--out", "a")
+    assert not json.loads((stale / "seen.json").read_text())["fixed"]
+    assert len(cli.findings("a")) == count
+
+    cli("reduce", programs[1], "--pipelines", "functionalize", "--out", "a")
+    assert json.loads((mended / "seen.json").read_text())["fixed"]
+    assert len(cli.findings("a")) == count + 1
+
+
+def test_what_a_killed_run_found_is_still_new_to_the_next(cli, copy):
+    names = [finding.name for finding in copy("a")]
+    edit(cli.folder / "a/summary.json", ended=False)
+    cli(*BRIEF)
+    assert cli.summary("a")["findings"]["new"] == names
+    cli(*BRIEF)
+    assert cli.summary("a")["findings"]["remaining"] == names
