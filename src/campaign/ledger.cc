@@ -73,11 +73,18 @@ std::string Ledger::Status(const CampaignOptions& options, int news) const {
 
 // Takes in what is on disk.
 void Ledger::Survey() {
+  std::set<std::string> stood;
+  for (const Fault& finding : findings_) {
+    if (!summary_.gone.contains(finding.id)) stood.insert(finding.id);
+  }
   findings_ = ReadFindings(folder_);
   summary_.gone.clear();
   for (const Fault& finding : findings_) {
     if (Sighting::Read(folder_ / "findings" / finding.id, finding).fixed)
       summary_.gone.insert(finding.id);
+    // That it is fixed is news, even if nobody had read of it yet.
+    if (stood.contains(finding.id) && summary_.gone.contains(finding.id))
+      summary_.earlier.insert(finding.id);
     // A later sighting, here or on another machine, overrules a recheck.
     std::erase(summary_.gone.contains(finding.id) ? summary_.still_present
                                                   : summary_.fixed,

@@ -81,12 +81,13 @@ def test_another_version_sorts_findings_into_fixed_remaining_and_new(cli, copy):
     assert cli.summary("a")["findings"] == {"new": [mended.name], "remaining": names, "known": [], "fixed": []}
 
 
-def test_fixed_findings_do_not_fail_the_run(cli, copy):
+def test_fixed_findings_are_told_and_do_not_fail_the_run(cli, copy):
     findings = copy("a")
     for finding in findings:
         cli.write(finding / "program.xf", "return x\n")
     age(findings)
-    cli(*BRIEF, "--fail-on", "new")
+    edit(cli.folder / "a/summary.json", ended=False)
+    assert cli(*BRIEF, "--fail-on", "new").stdout.count("fixed: ") == len(findings)
 
 
 def test_a_fixed_finding_comes_back_only_if_its_own_program_fails(cli, copy):
