@@ -77,7 +77,12 @@ function trendGrid(view) {
   return rows.some(Boolean) ? rows : el("p.card.muted", "No benchmark of this size has this metric.");
 }
 
-function growthSection(run) {
+// Of the chosen run, or if that was filtered to one size, of the last one before it that was not.
+function growthSection(chosenRun) {
+  const grew = (i) => cases.some(({ name, size }) => size > sizes[0] && valueAt(name, "cpu_time", i) !== null);
+  const run = data.runs.findLastIndex((_, i) => i <= chosenRun && grew(i));
+  if (run < 0) return null;
+  const title = `Growth with the number of statements (${labelOf(data.runs[run])})`;
   const rows = [
     ["python_calls", "calls_growth"],
     ["cpu_time", "time_growth"],
@@ -94,7 +99,7 @@ function growthSection(run) {
   const key = el("span.muted", "Dashed: subclasses. Dotted: linear growth.");
   return (
     rows.some(Boolean) && [
-      el("div.bar", el("h2", "Growth with the number of statements"), keys, key),
+      el("div.bar", el("h2", title), keys, key),
       rows,
       steep.length > 0 && [
         el("h3", "Worse than linear: the k of cost = a + b × size^k"),
