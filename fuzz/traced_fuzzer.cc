@@ -22,7 +22,7 @@ class Traced : public FuzzTarget {
   void Start(std::span<char*> arguments) override {
     CheckerOptions options{
         .pipelines = PipelinesNamed({"export", "decomposed", "relax"}),
-        .coverage = true};
+        .searching = true};
     for (const std::string_view argument : arguments) {
       const std::string_view value = argument.substr(argument.find('=') + 1);
       if (argument.starts_with("--pipelines="))

@@ -21,7 +21,7 @@ Seconds OwnCpuTime() {
 
 CheckerOptions ForSearch(const CampaignOptions& options) {
   CheckerOptions checker = options.checker;
-  checker.coverage = !options.plain;
+  checker.searching = !options.plain;
   return checker;
 }
 

@@ -56,7 +56,7 @@ class Store {
   enum class Status : uint8_t { kPresent, kFixed, kNotApplicable };
   const std::map<std::string, Status>& statuses() const { return statuses_; }
   void SetStatus(const std::string& id, Status status,
-                 const Versions& versions = {});
+                 const Versions& versions);
 
   // Forgets the last run's rechecks and drafts, and marks findings known or
   // new by today's list. Only while no job runs.

@@ -51,8 +51,8 @@ bool Checker::SharesLibTorch() {
 Worker& Checker::worker() {
   if (worker_) return *worker_;
   WorkerOptions options{
-      options_.python,          device(),         {}, SharesLibTorch(),
-      options_.memory_limit_mb, options_.coverage};
+      options_.python,          device(),          {}, SharesLibTorch(),
+      options_.memory_limit_mb, options_.searching};
   if (device() == Device::kSim && !options.load_sim) {
     throw InputError("--device sim: " + OtherLibTorch());
   }

@@ -22,7 +22,7 @@ struct CheckerOptions {
   std::optional<Seconds> timeout;  // For one stage; by default, by pipeline.
   size_t memory_limit_mb = 4096;
   // For a campaign: the worker reports the lines it reaches, and reuses set-up.
-  bool coverage = false;
+  bool searching = false;
   bool may_install =
       true;  // What a pipeline lacks, if the interpreter is ours.
   // These two are for users' modules.

@@ -64,6 +64,7 @@ void Connection::Start() {
       setenv(name, "1", 1);
     // Sets of names are listed in messages, which must not vary between runs.
     setenv("PYTHONHASHSEED", "0", 1);
+    setenv("PYTHONUTF8", "1", 1);  // Messages name files in UTF-8.
     Exec(Command(options_, dup(channel.fd())));
     std::perror(options_.python.c_str());
     return 127;

@@ -23,7 +23,7 @@ void ShareDeath(const CheckRequest& request, CheckReply& reply) {
 }  // namespace
 
 // Asks for the pipelines that `reply` lacks, until done or the child dies.
-void Worker::Ask(const CheckRequest& request, CheckReply& reply) {
+void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
   const Pipelines rest(request.pipelines.begin() + std::ssize(reply.runs),
                        request.pipelines.end());
   Seconds begun = Now();
@@ -57,6 +57,10 @@ void Worker::Ask(const CheckRequest& request, CheckReply& reply) {
     throw HarnessError("the worker left a pipeline unanswered");
   }
   if (!death || reply.runs.size() == request.pipelines.size()) return;
+  // No program sends SIGKILL, so it came from outside, unless it comes again.
+  if ((death->type == "SIGKILL" || death->type == "lost worker") &&
+      !std::exchange(killed, true))
+    return;
   if (!in_pipeline) {
     reply.invalid = std::move(death);
     return;
@@ -75,8 +79,9 @@ const Target& Worker::target() const { return connection_->target(); }
 
 CheckReply Worker::Check(const CheckRequest& request) {
   CheckReply reply;
+  bool killed = false;
   do {
-    Ask(request, reply);
+    Ask(request, reply, killed);
   } while (!reply.invalid && reply.runs.size() < request.pipelines.size());
   return reply;
 }

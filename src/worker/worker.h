@@ -78,7 +78,7 @@ class Worker {
   Seconds TakeCpuTime() { return std::exchange(cpu_time_, {}); }
 
  private:
-  void Ask(const CheckRequest& request, CheckReply& reply);
+  void Ask(const CheckRequest& request, CheckReply& reply, bool& killed);
 
   std::unique_ptr<Connection> connection_;
   Lines lines_;
