@@ -89,6 +89,7 @@ function trendTraces(benchmark, tint, metric) {
     hovertext: column(marked, "text"),
     hoverinfo: "text",
     mode: "markers",
+    cliponaxis: false,
     marker: { symbol: column(marked, "symbol"), size: 8, color: color("bad"), opacity: 1 },
   };
   const trend = line(benchmark, tint, column(points, "x"), column(points, "y"), column(points, "text"));
@@ -104,7 +105,7 @@ function trendChart(caption, lines, metric) {
   const traces = lines.flatMap(([benchmark, tint]) => trendTraces(benchmark, tint, metric));
   if (!traces.length) return null;
   const yaxis = { ...TICKS, rangemode: "tozero", nticks: 4, minexponent: metric.unit === "ms" ? 6 : 3 };
-  return plot(caption, traces, { ...SMALL, xaxis: { ...runAxis(5), ...TICKS }, yaxis });
+  return plot(caption, traces, { ...SMALL, xaxis: { ...runAxis(3), ...TICKS }, yaxis });
 }
 
 // Each step is the geometric mean of the benchmarks' changes since their last readings, so it survives one that comes
