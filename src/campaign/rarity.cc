@@ -16,9 +16,25 @@ uint64_t FormOf(const StatementFacts& statement, const std::string& fact) {
          (fact.starts_with("via=") ? 0 : statement.op->index + 1);
 }
 
+// Stages that never look at an op, such as saving, go wrong on kinds of state.
+std::vector<uint64_t> FormsOfModule(const Facts& facts) {
+  std::vector<uint64_t> forms;
+  for (const std::string& fact : facts.program) {
+    for (const std::string& other : facts.program) {
+      const bool of_state = other.starts_with("state:") ||
+                            other.starts_with("shared-") ||
+                            other == "nested-state";
+      if (fact.starts_with("has=") && of_state)
+        forms.push_back(StableHash(fact + other));
+    }
+  }
+  return forms;
+}
+
 }  // namespace
 
 void Rarity::Record(const Facts& facts) {
+  for (const uint64_t form : FormsOfModule(facts)) ++forms_[form];
   for (const StatementFacts& statement : facts.statements) {
     ++statements_;
     ++ops_[statement.op->index];
@@ -27,17 +43,24 @@ void Rarity::Record(const Facts& facts) {
   }
 }
 
+double Rarity::WorthOf(uint64_t form) const {
+  const auto found = forms_.find(form);
+  return found == forms_.end() ? 1 : 1.0 / (found->second + 1);
+}
+
 double Rarity::Of(const Facts& facts) const {
   double total = 0;
+  for (const uint64_t form : FormsOfModule(facts))
+    total += std::sqrt(tuning::kWorthOfState * WorthOf(form));
   std::unordered_set<uint64_t> counted;
   for (const StatementFacts& statement : facts.statements) {
     double worth = 0;
     for (const std::string& fact : statement.facts) {
       const uint64_t form = FormOf(statement, fact);
       if (!counted.insert(form).second) continue;
-      const auto found = forms_.find(form);
-      const double met = found == forms_.end() ? 1 : found->second + 1;
-      worth += (fact.starts_with("via=") ? tuning::kWorthOfAliasing : 1) / met;
+
+      worth += (fact.starts_with("via=") ? tuning::kWorthOfAliasing : 1) *
+               WorthOf(form);
     }
     // Otherwise ops with many operands would always win.
     total += std::sqrt(worth);

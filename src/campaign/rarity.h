@@ -23,6 +23,8 @@ class Rarity {
   double Bias(const Op& op) const;
 
  private:
+  double WorthOf(uint64_t form) const;
+
   std::unordered_map<uint64_t, int> forms_;
   std::vector<int> ops_ = std::vector<int>(AllOps().size());
   int64_t statements_ = 0;

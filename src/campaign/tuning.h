@@ -27,6 +27,7 @@ inline constexpr double kRefusedOpBias = 0.2;
 inline constexpr int kContenders = 2;     // The rarest of them is traced.
 inline constexpr double kEvenness = 0.5;  // At 1, all ops come up equally.
 inline constexpr double kWorthOfAliasing = 20;  // Against any other fact.
+inline constexpr double kWorthOfState = 50;
 inline constexpr double kBred = 0.15;
 inline constexpr double kSplice = 0.3;
 inline constexpr int kMostMutations = 4;

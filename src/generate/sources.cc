@@ -37,6 +37,8 @@ Dims DrawShape(const Swarm& swarm, Random& random, int lowest, int highest) {
   Dims sizes(std::clamp(static_cast<int>(rank), lowest, highest));
   for (int64_t& size : sizes)
     size = static_cast<int64_t>(random.Weighted(weights::kSize));
+  if (sizes.size() > 1 && random.Chance(weights::kEqualSizes))
+    sizes.back() = sizes[sizes.size() - 2];
   while (Count(sizes) > weights::kMostElements)
     --*std::ranges::max_element(sizes);
   if (!sizes.empty() && swarm.Has(Feature::kEmpty) &&

@@ -29,7 +29,7 @@ inline constexpr std::array<double, kDTypeName.size()> kDTypeOn = {
 inline constexpr auto kFeatureOn = std::to_array<double>({
     0.5,   // kBuffers
     0.2,   // kTransients
-    0.15,  // kParameters
+    0.2,   // kParameters
     0.15,  // kAttributes
     0.2,   // kSubmodules
     0.12,  // kNoGrad
@@ -53,6 +53,8 @@ inline constexpr std::array<double, 6> kHighRank = {1, 1, 2, 3, 4, 2};
 inline constexpr std::array<double, 8> kSize = {0, 2, 5, 5, 3, 1, 1, 0.5};
 inline constexpr int64_t kMostElements = 48;     // In a source.
 inline constexpr int64_t kLargestOperand = 256;  // Larger results go unused.
+// Equal sizes let a mix-up of dimensions give wrong values, and no error.
+inline constexpr double kEqualSizes = 0.15;
 inline constexpr double kEmptyDimension = 0.15;
 inline constexpr double kOddStrides = 0.5;
 inline constexpr double kGap = 0.3;
