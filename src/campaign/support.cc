@@ -17,10 +17,16 @@ constexpr double kTellingShare = 0.6;
 void AddForms(const StatementFacts& statement,
               std::vector<std::string>& forms) {
   forms.push_back(statement.op->name);
+  std::string call;
   for (const std::string& fact : statement.facts) {
     forms.push_back("* " + fact);
     forms.push_back(statement.op->name + " " + fact);
+    if (fact.starts_with("with=") || fact.starts_with("spelled="))
+      call += fact + ",";
   }
+  // The arguments that are given together choose the overload in the graph.
+  if (Contains(call, "with="))
+    forms.push_back(statement.op->name + " call:" + call);
 }
 
 std::vector<std::string> FormsOf(const Facts& facts, bool with_foldable) {
