@@ -17,7 +17,7 @@ const errors = [];
 addEventListener("error", (event) => errors.push(event.message));
 const poll = setInterval(() => {
   const areas = [...document.querySelectorAll(".area")];
-  if (!areas.every((area) => area.querySelector(".main-svg"))) return;
+  if (!areas.length || !areas.every((area) => area.querySelector(".main-svg"))) return;
   clearInterval(poll);
   const charts = areas.map((area) => ({
     section: area.closest(".trends, .growth")?.className ?? "",
