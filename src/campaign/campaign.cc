@@ -23,11 +23,11 @@ bool MayBeAKill(const std::string& reason) {
 
 class Supervisor {
  public:
-  Supervisor(const CampaignOptions& options, Ledger& ledger)
+  Supervisor(const CampaignOptions& options, KnownFaults known, Ledger& ledger)
       : options_(options),
         ledger_(ledger),
         summary_(ledger.summary()),
-        store_(options.folder, KnownFaults::Load(options.known)),
+        store_(options.folder, std::move(known)),
         random_(ledger.BeginRun(options)) {}
 
   void Run() {
@@ -163,9 +163,11 @@ class Supervisor {
 
 CampaignResult RunCampaign(const CampaignOptions& options) {
   const Lifetime lifetime;
+  // First, so that a bad list leaves no folder behind.
+  KnownFaults known = KnownFaults::Load(options.known);
   Ledger ledger(options.folder);
   try {
-    Supervisor(options, ledger).Run();
+    Supervisor(options, std::move(known), ledger).Run();
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {

@@ -14,12 +14,19 @@ constexpr std::string_view kHeader = "exportfuzz support 2";
 constexpr std::string_view kErrorMark = "error: ";
 constexpr double kTellingShare = 0.6;
 
+// Such a fact keeps company with every refusal, and avoiding it by mistake
+// would shut out much of the language.
+bool IsTooCommonToRefuse(const std::string& fact) {
+  return IsCommonplace(fact) || fact.starts_with("is=") || fact == "copies" ||
+         fact == "aliases";
+}
+
 void AddForms(const StatementFacts& statement,
               std::vector<std::string>& forms) {
   forms.push_back(statement.op->name);
   std::string call;
   for (const std::string& fact : statement.facts) {
-    forms.push_back("* " + fact);
+    if (!IsTooCommonToRefuse(fact)) forms.push_back("* " + fact);
     forms.push_back(statement.op->name + " " + fact);
     if (fact.starts_with("with=") || fact.starts_with("spelled="))
       call += fact + ",";

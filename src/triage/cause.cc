@@ -242,6 +242,10 @@ void Absorb(Fault& fault, const Fault& other) {
     if (united == fault.triggers.end())
       fault.triggers.push_back(std::move(trigger));
   }
+  for (Trigger& trigger : fault.triggers) {
+    if (std::ranges::is_permutation(trigger.pipelines, fault.affected))
+      trigger.pipelines.clear();
+  }
 }
 
 bool SameCause(const Fault& a, const Fault& b) {

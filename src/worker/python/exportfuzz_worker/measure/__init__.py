@@ -27,7 +27,7 @@ _FILE = "workload.py"
 
 
 @functools.cache
-def _warm_up(sources: tuple[str, ...], send: Send) -> None:
+def _warm_up(sources: tuple[str, ...], send: Any) -> None:
     """Gets lazy imports and one-off tables out of the way."""
     # When a collection happens would decide which stage pays for it, and for the callbacks that it sets off.
     gc.disable()
