@@ -1,8 +1,5 @@
 #include "src/campaign/joiner.h"
 
-#include <algorithm>
-#include <tuple>
-
 #include "src/campaign/claim.h"
 #include "src/program/text.h"
 #include "src/triage/cause.h"
@@ -18,24 +15,8 @@ bool SameProgram(const Fault& a, const Fault& b) {
          FormatProgram(a.program) == FormatProgram(b.program);
 }
 
-bool SameClause(const Clause& a, const Clause& b) {
-  return std::tie(a.ops, a.facts, a.needed, a.links) ==
-         std::tie(b.ops, b.facts, b.needed, b.links);
-}
-
-bool HasTrigger(const Fault& fault, const Trigger& trigger) {
-  return std::ranges::any_of(fault.triggers, [&](const Trigger& own) {
-    return SameClause(own.program, trigger.program) &&
-           std::ranges::equal(own.statements, trigger.statements, SameClause);
-  });
-}
-
-// Copies of one finding share most of their triggers.
 void Combine(Fault& fault, const Fault& other) {
-  for (const Trigger& trigger : other.triggers) {
-    if (!HasTrigger(fault, trigger))
-      Absorb(fault, {.affected = other.affected, .triggers = {trigger}});
-  }
+  Absorb(fault, {.affected = other.affected, .triggers = other.triggers});
   fault.known = fault.known || other.known;
   if (fault.description.empty()) fault.description = other.description;
   if (fault.link.empty()) fault.link = other.link;

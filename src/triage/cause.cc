@@ -237,6 +237,10 @@ void Absorb(Fault& fault, const Fault& other) {
   }
   for (Trigger trigger : other.triggers) {
     pin(trigger, other);
+    if (std::ranges::any_of(fault.triggers, [&](const Trigger& ours) {
+          return Covers(ours, trigger);
+        }))
+      continue;
     const auto united = std::ranges::find_if(
         fault.triggers, [&](Trigger& ours) { return Unite(ours, trigger); });
     if (united == fault.triggers.end())

@@ -64,14 +64,30 @@ FactSet Either(const FactSet& a, const FactSet& b) {
   return either;
 }
 
-bool TakesAnyOp(const Clause& clause) {
-  return clause.ops.empty() &&
-         !std::ranges::binary_search(clause.facts, "computes");
+// With what its ops imply.
+FactSet FactsAndKind(const Clause& clause) {
+  const bool computes =
+      !clause.ops.empty() &&
+      std::ranges::all_of(clause.ops, [](const std::string& name) {
+        const Op* op = FindOp(name);
+        return op != nullptr && op->math != Math::kMoves;
+      });
+  return computes ? Either(clause.facts, {"computes"}) : clause.facts;
+}
+
+bool CoversClause(const Clause& wide, const Clause& narrow) {
+  const auto listed = [&](const std::string& op) {
+    return std::ranges::count(wide.ops, op) > 0;
+  };
+  return wide.links == narrow.links &&
+         std::ranges::includes(FactsAndKind(narrow), wide.facts) &&
+         (wide.ops.empty() ||
+          (!narrow.ops.empty() && std::ranges::all_of(narrow.ops, listed)));
 }
 
 void UniteClause(Clause& clause, const Clause& other) {
   constexpr size_t kOpsToWiden = 6;
-  const bool bounded = !TakesAnyOp(clause) && !TakesAnyOp(other);
+  const FactSet common = Common(FactsAndKind(clause), FactsAndKind(other));
   const bool any_op = clause.ops.empty() || other.ops.empty();
   for (const std::string& op : other.ops) {
     if (std::ranges::count(clause.ops, op) == 0) clause.ops.push_back(op);
@@ -79,19 +95,23 @@ void UniteClause(Clause& clause, const Clause& other) {
   clause.facts = Common(clause.facts, other.facts);
   clause.needed = Common(Either(clause.needed, other.needed), clause.facts);
   // If many ops have needed the very same thing, that thing is the trigger.
-  const auto computes = [](const std::string& name) {
-    const Op* op = FindOp(name);
-    return op != nullptr && op->math != Math::kMoves;
-  };
   const bool many = clause.ops.size() >= kOpsToWiden &&
                     !std::ranges::all_of(Essence(clause), IsAboutTheCall);
   if (!any_op && !many) return;
-  if (bounded && std::ranges::all_of(clause.ops, computes))
-    clause.facts = Either(clause.facts, {"computes"});
+  clause.facts = common;
   clause.ops.clear();
 }
 
 }  // namespace
+
+bool Covers(const Trigger& wide, const Trigger& narrow) {
+  const auto listed = [&](const Pipeline* pipeline) {
+    return std::ranges::count(wide.pipelines, pipeline) > 0;
+  };
+  return std::ranges::all_of(narrow.pipelines, listed) &&
+         CoversClause(wide.program, narrow.program) &&
+         std::ranges::equal(wide.statements, narrow.statements, CoversClause);
+}
 
 bool Unite(Trigger& trigger, const Trigger& other) {
   if (!std::ranges::is_permutation(trigger.pipelines, other.pipelines) ||

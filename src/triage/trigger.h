@@ -39,6 +39,10 @@ std::optional<std::vector<size_t>> Match(
 // A trigger that asks for all that is true of the program.
 Trigger ExactTrigger(const Facts& facts);
 
+// Whether `wide` matches all that `narrow` does. Both must name their
+// pipelines.
+bool Covers(const Trigger& wide, const Trigger& narrow);
+
 // Widens `trigger` to what it has in common with another of the same cause.
 // False, with no change, unless each meets what the other needs, on the same
 // pipelines.
