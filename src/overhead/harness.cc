@@ -95,7 +95,7 @@ double YardstickMs() {
 
 // Times `step(sample, random)`. Each repetition does the very same work.
 template <typename Step>
-HarnessBenchmark Timing(const std::string& name, Step step) {
+HarnessBenchmark Timing(const std::string& name, const Step& step) {
   return {"harness/" + name, [step](benchmark::State& state) {
             std::vector<Sample> samples;
             std::string text;

@@ -33,7 +33,9 @@ Clause ReadClause(const Json& json) {
 
 Json ClauseJson(const Clause& clause) {
   Json json = Json::object();
-  if (!clause.ops.empty()) json["ops"] = Join(clause.ops, " ");
+  FactSet ops = clause.ops;  // In the order in which they are read back.
+  std::ranges::sort(ops);
+  if (!ops.empty()) json["ops"] = Join(ops, " ");
   if (!clause.facts.empty()) json["facts"] = Join(clause.facts, " ");
   if (!clause.needed.empty()) json["needed"] = Join(clause.needed, " ");
   if (!clause.links.empty()) json["links"] = clause.links;
