@@ -23,7 +23,8 @@ class Installed:
         self.torch = Path(subprocess.check_output([PYTHON, "-c", where], text=True).strip()).parent
         self.package = site / "exportfuzz"
         self.path_file = site / "torch.pth"
-        command = [PYTHON, ROOT / "tools/wheel/contents.py", ROOT / "src/cli/exportfuzz", ROOT.parent, self.package]
+        built = [ROOT / "src/cli/exportfuzz", ROOT.parent]
+        command = [PYTHON, ROOT / "tools/wheel/contents.py", *built, sys.prefix, self.package]
         subprocess.run(command, env={**os.environ, "PATH": f"{sys.prefix}/bin:{os.defpath}"}, check=True)
 
     def __call__(self, *args, code=0, site=None, **env):
@@ -75,6 +76,16 @@ def test_it_finds_no_library_by_a_path_of_the_machine_that_built_it(installed):
     paths = {subprocess.check_output([patchelf, "--print-rpath", file], text=True).strip() for file in files}
     assert paths == {"", "$ORIGIN", "$ORIGIN/../lib"}
     assert not [file for file in installed.package.rglob("*") if file.is_symlink()]
+
+
+def test_each_library_that_it_carries_comes_with_a_licence(installed):
+    packages = {"libgcc_s": "libgcc", "libstdc++": "libstdcxx"}
+    libraries = [file.name.split(".")[0] for file in (installed.package / "lib").iterdir()]
+    assert libraries
+    for library in libraries:
+        folder = installed.package / "licences" / packages.get(library, library.removeprefix("lib"))
+        assert "NOTICE" in os.listdir(folder)
+        assert len(os.listdir(folder)) > 1
 
 
 def test_another_libtorch_is_refused_in_plain_words(installed, tmp_path):

@@ -12,4 +12,5 @@ xf_say "building against the LibTorch of $XF_PYTHON (the first build takes a few
 xf_bazel build --show_result=0 --experimental_convenience_symlinks=ignore //src/cli:exportfuzz >&2 </dev/null ||
   xf_die "the build failed"
 binary=$(xf_bazel info bazel-bin 2>/dev/null </dev/null)/src/cli/exportfuzz
-PATH=$XF_TOOLCHAIN/bin:$PATH "$XF_PYTHON" -B "$XF_ROOT/tools/wheel/contents.py" "$binary" "$binary.runfiles" "$1"
+PATH=$XF_TOOLCHAIN/bin:$PATH "$XF_PYTHON" -B "$XF_ROOT/tools/wheel/contents.py" "$binary" "$binary.runfiles" \
+  "$XF_TOOLCHAIN" "$1"

@@ -1,4 +1,4 @@
-"""contents.py BINARY RUNFILES OUT: fills the folder OUT with the package that a wheel installs.
+"""contents.py BINARY RUNFILES TOOLCHAIN OUT: fills the folder OUT with the package that a wheel installs.
 
 That is the launcher, the binary, all that Bazel ships with it, and the shared libraries that it needs, apart from
 LibTorch and the C library. Run it in the interpreter whose LibTorch was linked, with patchelf on the PATH.
@@ -15,6 +15,7 @@ from pathlib import Path
 _HERE = Path(__file__).absolute().parent
 sys.path.insert(0, str(_HERE))
 
+import licences  # noqa: E402
 from exportfuzz import libtorch  # noqa: E402
 
 _FORMAT = 1
@@ -52,7 +53,7 @@ def _place(source: Path, destination: Path, search_path: str) -> None:
         _output("patchelf", "--force-rpath", "--set-rpath", search_path, destination)
 
 
-def assemble(binary: Path, runfiles: Path, out: Path) -> None:
+def assemble(binary: Path, runfiles: Path, toolchain: Path, out: Path) -> None:
     linked = libtorch.find()
     if linked is None:
         sys.exit(f"{sys.executable} has no PyTorch")
@@ -63,6 +64,7 @@ def assemble(binary: Path, runfiles: Path, out: Path) -> None:
     _place(binary, out / "bin/exportfuzz", "$ORIGIN/../lib")
     for name, path in _libraries(binary).items():
         _place(path, out / "lib" / name, "$ORIGIN")
+    licences.gather(toolchain, out / "licences")
 
     data = out / "bin/exportfuzz.runfiles"
     shutil.copytree(runfiles, data, ignore=_NOT_DATA, copy_function=shutil.copyfile)
