@@ -11,6 +11,8 @@ Json = dict[str, Any]
 class Send(Protocol):
     def __call__(self, event: str, /, **fields: Any) -> None: ...
 
+    def __hash__(self) -> int: ...
+
 
 class Channel:
     def __init__(self, fd: int) -> None:
