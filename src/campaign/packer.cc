@@ -57,7 +57,7 @@ Program Member(const Program& pack, size_t first, size_t end) {
 
 bool IsPackable(const Candidate& candidate) {
   const Program& program = candidate.program;
-  return !program.UsesSubclass() && program.nesting == Nesting::kTuple &&
+  return !program.UsesSubclass() &&
          !candidate.evaluation.eager.mutates_shared &&
          std::ranges::none_of(program.sources, [](const Source& source) {
            return source.dynamic.has_value();
@@ -80,6 +80,7 @@ Program Pack(std::span<const Candidate> members) {
     }
     for (const Var output : member.program.outputs)
       shift(pack.outputs.emplace_back(output));
+    if (pack.nesting == Nesting::kTuple) pack.nesting = member.program.nesting;
   }
   return pack;
 }

@@ -10,10 +10,11 @@
 namespace xf {
 
 // False for what is a property of the whole module: a subclass, dynamic shapes,
-// nested outputs, or a write that some pipelines skip.
+// or a write that some pipelines skip.
 bool IsPackable(const Candidate& candidate);
 
-// One program that runs them all in turn, and returns all of their outputs.
+// One program that runs them all in turn, and returns all of their outputs, in
+// the first container among theirs that is not a plain tuple.
 Program Pack(std::span<const Candidate> members);
 
 // The members of a pack, as far as they can be told apart. A program that is no

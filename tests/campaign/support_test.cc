@@ -116,6 +116,17 @@ TEST_F(SupplyTest, APackDoesWhatItsMembersDo) {
             "");
 }
 
+TEST_F(SupplyTest, APackKeepsAMembersContainer) {
+  std::vector<Candidate> members;
+  while (members.size() < 2) {
+    Candidate candidate = supply_.Next(random_);
+    candidate.program.nesting =
+        members.empty() ? Nesting::kTuple : Nesting::kDict;
+    if (IsPackable(candidate)) members.push_back(std::move(candidate));
+  }
+  EXPECT_EQ(Pack(members).nesting, Nesting::kDict);
+}
+
 TEST(PackSizeTest, FollowsHowOftenProgramsFail) {
   PackSize size;
   for (int i = 0; i < 200; ++i) size.Record(true);
