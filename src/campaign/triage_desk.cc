@@ -78,7 +78,13 @@ TriageDesk::Handled TriageDesk::Handle(const Program& program,
                               [&](const Program& p, const Evaluation&) {
                                 return checker_.CheckOne(p, pipeline).verdict;
                               });
-  if (explanation.fault != nullptr) {
+  // A known fault that was recorded on a pipeline outside this campaign cannot
+  // be rechecked, so its finding is made from the hit.
+  const auto out_of_reach = [&](const Fault& fault) {
+    return !store_.HasFinding(fault.id) && PipelineFor(fault) == nullptr;
+  };
+  if (explanation.fault != nullptr &&
+      !(explanation.verdict.differs() && out_of_reach(*explanation.fault))) {
     const bool known = explanation.fault->known;
     // A fault that turns out to be gone has left the list, so this ends.
     return CountHits(std::string(explanation.fault->id), 1)
@@ -97,7 +103,9 @@ TriageDesk::Handled TriageDesk::Handle(const Program& program,
   if (!investigation) return {.lookalike = lookalike};
   // A known fault that has been fixed must not take in a new one.
   while (const Fault* twin = store_.WithSameCause(investigation->fault)) {
-    if (!twin->known || store_.statuses().contains(twin->id)) break;
+    if (!twin->known || store_.statuses().contains(twin->id) ||
+        out_of_reach(*twin))
+      break;
     Recheck(std::string(twin->id));
   }
   const Store::Filed filed = store_.File(*investigation, checker_);

@@ -243,14 +243,14 @@ class Investigator {
     if (IsFailure(fault_.kind) &&
         (departure.through_alias || departure.aspect == "value"))
       return "";
-    if (!departure.through_alias)
-      return departure.converter + " " + departure.aspect;
-    const bool has_out = std::ranges::any_of(
-        fault_.program.statements,
-        [](const Statement& s) { return s.op->FindParam("out") >= 0; });
-    return std::string(has_out && fault_.program.statements.size() == 1
-                           ? kLostOut
-                           : kLostWrite);
+    // A result that went through `out=` would have that tensor's dtype.
+    const std::vector<Statement>& statements = fault_.program.statements;
+    if (statements.size() == 1 && statements[0].op->FindParam("out") >= 0 &&
+        (departure.through_alias || departure.aspect == "dtype"))
+      return std::string(kLostOut);
+    return departure.through_alias
+               ? std::string(kLostWrite)
+               : departure.converter + " " + departure.aspect;
   }
 
   void Blame(const Result& explained) {

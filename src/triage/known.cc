@@ -70,8 +70,11 @@ KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
                                               Verdict verdict,
                                               const Recheck& recheck) const {
   for (Evaluation evaluation = Evaluate(program, device); evaluation.valid();) {
+    // Learned support steers around an error. Around a lint only triggers do,
+    // so a hit that none explains is worth a look.
     if (const Fault* named = Named(verdict);
-        named != nullptr && IsToldBySignature(verdict.kind, verdict.signature))
+        named != nullptr && verdict.kind == Kind::kError &&
+        IsToldBySignature(verdict.kind, verdict.signature))
       return {named, std::move(program), std::move(verdict)};
     std::vector<Obstacle> obstacles =
         Obstacles(Describe(program, evaluation), pipeline);

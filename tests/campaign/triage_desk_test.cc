@@ -1,0 +1,105 @@
+// These run the real worker.
+
+#include "src/campaign/triage_desk.h"
+
+#include <gtest/gtest.h>
+
+#include "src/campaign/claim.h"
+#include "src/triage/cause.h"
+#include "tests/triage/programs.h"
+
+namespace xf {
+namespace {
+
+Fault FaultOf(Checker& checker, const Program& program,
+              const Pipeline& pipeline) {
+  return Investigate(checker, {}, program, pipeline)
+      .value_or(Investigation())
+      .fault;
+}
+
+// A campaign that knows one fault.
+class Desk {
+ public:
+  Desk(const std::string& name, Checker& checker, Fault fault)
+      : checker_(checker),
+        store_(NewFolder(name), Only(std::move(fault))),
+        desk_(checker, store_, Seconds::max()) {
+    store_.BeginRun();
+  }
+
+  const Store& store() const { return store_; }
+
+  TriageDesk::Handled Meet(const Program& program, const Pipeline& pipeline) {
+    return desk_.Handle(program, pipeline,
+                        checker_.CheckOne(program, pipeline).verdict,
+                        /*lookalikes=*/true);
+  }
+
+ private:
+  static Path NewFolder(const std::string& name) {
+    const Path folder = Path(testing::TempDir()) / name;
+    std::filesystem::create_directories(folder / "findings");
+    std::filesystem::create_directories(ScratchOf(folder));
+    return folder;
+  }
+
+  static KnownFaults Only(Fault fault) {
+    KnownFaults known;
+    fault.known = true;
+    known.Put(std::move(fault));
+    return known;
+  }
+
+  Checker& checker_;
+  Store store_;
+  TriageDesk desk_;
+};
+
+TEST(TriageDeskTest, KnowsAFaultThatWasRecordedOnAPipelineItDoesNotRun) {
+  const Program program =
+      WithTwoInputs("s = sum(x)\nv = squeeze.dim(s, -1)\nreturn v");
+  const Pipeline& raw = PipelineNamed("relax-raw");
+  const Pipeline& relax = PipelineNamed("relax");
+  Checker recorder({.pipelines = {&raw}});
+  const Fault fault = FaultOf(recorder, program, raw);
+  ASSERT_EQ(fault.affected, Pipelines{&raw});
+
+  Checker checker({.pipelines = {&relax}});
+  Desk desk("elsewhere", checker, fault);
+  const TriageDesk::Handled handled = desk.Meet(program, relax);
+  EXPECT_TRUE(handled.known);
+  EXPECT_FALSE(handled.is_new);
+  EXPECT_TRUE(desk.store().HasFinding(fault.id));
+}
+
+TEST(TriageDeskTest, ALintThatComesAnotherWayGainsATrigger) {
+  const Pipeline& portable = PipelineNamed("portable");
+  Checker checker({.pipelines = {&portable}});
+  Desk desk("lint", checker,
+            FaultOf(checker, WithTwoInputs("v = to.other(x, y)\nreturn v"),
+                    portable));
+  const Program other =
+      WithTwoInputs("v = zeros_like(x, device=y.device)\nreturn v");
+  const auto avoided = [&] {
+    return !desk.store().faults().Obstacles(FactsOf(other), portable).empty();
+  };
+  ASSERT_FALSE(avoided());
+  EXPECT_TRUE(desk.Meet(other, portable).known);
+  EXPECT_TRUE(avoided());
+}
+
+TEST(TriageDeskTest, AnIgnoredOutIsOneCauseWhetherValuesOrTheDTypeShowIt) {
+  const Pipeline& fx = PipelineNamed("relax-fx");
+  Checker checker({.pipelines = {&fx}});
+  const Fault values =
+      FaultOf(checker, WithTwoInputs("add.out(x, x, out=y)\nreturn y"), fx);
+  const Fault dtype = FaultOf(
+      checker, WithTwoInputs("v = gt.Tensor_out(x, y, out=y)\nreturn v"), fx);
+  ASSERT_EQ(dtype.kind, Kind::kDType);
+  EXPECT_EQ(dtype.site, kLostOut);
+  EXPECT_TRUE(SameCause(values, dtype));
+}
+
+}  // namespace
+}  // namespace xf
