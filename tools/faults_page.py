@@ -1,0 +1,88 @@
+"""Prints docs/faults.md from corpus/known. The command that it is given should test a newer PyTorch."""
+
+import argparse
+import collections
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+_ANSWERS = {"differs": "yes", "ok": "no", "unsupported": "refused", "skipped": "not run"}
+_INTRODUCTION = """# Faults found
+
+These {causes} causes occur in PyTorch {torch} and TVM {tvm}, on the CPU and the simulated device. `corpus/known` holds
+them as {entries} entries, since one cause can show in several ways. The grouping and the descriptions are model-labelled, from
+the programs, the graphs and the targets' source; upstream has confirmed none beyond those that have a link. The list is
+not complete: campaigns still find more, above all in TVM's importers.
+
+The column {newer} says whether `check` on one of the cause's programs still differs with PyTorch {newer}, and the same TVM.
+`EXPORTFUZZ_PYTHON=NEWER_PYTHON python3 tools/faults_page.py` prints this page."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    program: Path
+    pipeline: str
+    device: str
+    kind: str
+    description: str
+    link: str
+    torch: str
+    tvm: str
+
+
+def read_entry(folder: Path) -> Entry:
+    fields = json.loads((folder / "finding.json").read_text())
+    texts = {name: fields.get(name, "") for name in ("pipeline", "device", "kind", "description", "link")}
+    versions = {name: fields["versions"].get(name) or "" for name in ("torch", "tvm")}
+    return Entry(folder / "program.xf", **texts, **versions)
+
+
+def verdicts(command: str, entries: list[Entry]) -> dict[Path, str]:
+    batches = collections.defaultdict(list)
+    for entry in entries:
+        batches[entry.pipeline, entry.device].append(str(entry.program))
+    found = {}
+    for (pipeline, device), programs in batches.items():
+        flags = ["--json", "--pipelines", pipeline, "--device", device]
+        done = subprocess.run([command, "check", *flags, *programs], text=True, stdout=subprocess.PIPE, check=False)
+        if done.returncode > 1:
+            raise SystemExit(f"check on {pipeline}: exit {done.returncode}")
+        for line in map(json.loads, done.stdout.splitlines()):
+            found[Path(line["file"])] = line["results"][0]["verdict"]
+    return found
+
+
+def row(cause: list[Entry], newer: dict[Path, str]) -> str:
+    text = cause[0].description.replace("|", "\\|")
+    text += "".join(f" [Upstream]({link})" for link in sorted({entry.link for entry in cause if entry.link}))
+    pipelines = ", ".join(f"`{name}`" for name in sorted({entry.pipeline for entry in cause}))
+    worst = min((newer[entry.program] for entry in cause), key=list(_ANSWERS).index)
+    programs = ", ".join(f"[{entry.kind}](../{entry.program.relative_to(ROOT)})" for entry in cause)
+    return f"| {text} | {pipelines} | {_ANSWERS[worst]} | {programs} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--exportfuzz", default=str(ROOT / "tools" / "exportfuzz"))
+    command = parser.parse_args().exportfuzz
+    entries = [read_entry(file.parent) for file in sorted(ROOT.glob("corpus/known/*/finding.json"))]
+    causes = collections.defaultdict(list)
+    for entry in entries:
+        causes[entry.description].append(entry)
+    doctor = json.loads(subprocess.check_output([command, "doctor", "--json"], text=True))
+    release = doctor["versions"]["torch"].split("+")[0]
+    newer = verdicts(command, entries)
+
+    pinned = {name: max(getattr(entry, name) for entry in entries) for name in ("torch", "tvm")}
+    print(_INTRODUCTION.format(causes=len(causes), entries=len(entries), newer=release, **pinned))
+    for title in ("PyTorch", "TVM"):
+        print(f"\n## {title}\n\n| Cause | Pipelines | {release} | Programs |\n|---|---|---|---|")
+        for cause in causes.values():
+            if all(entry.pipeline.startswith("relax") for entry in cause) == (title == "TVM"):
+                print(row(cause, newer))
+
+
+if __name__ == "__main__":
+    main()
