@@ -253,8 +253,7 @@ class Job {
       const Seconds begun = Now();
       const int causes = Triage(program, *pipeline, verdict);
       if (adapts) scheduler.Reward(*pipeline, 0, causes);
-      if (!options_.Repeats())
-        scheduler.Charge(*pipeline, (Now() - begun) * tuning::kTriageCharged);
+      if (!options_.Repeats()) scheduler.ChargeTriage(*pipeline, Now() - begun);
     }
   }
 

@@ -51,6 +51,12 @@ void Scheduler::Charge(const Pipeline& pipeline, Seconds cost) {
   account.recent_yield *= kept;
 }
 
+void Scheduler::ChargeTriage(const Pipeline& pipeline, Seconds cost) {
+  const double relief = std::min(
+      1.0, accounts_.at(&pipeline).share / tuning::kLeastShareInTriage);
+  Charge(pipeline, cost * tuning::kTriageCharged * relief);
+}
+
 void Scheduler::Reward(const Pipeline& pipeline, size_t new_lines,
                        int new_causes) {
   accounts_.at(&pipeline).recent_yield +=

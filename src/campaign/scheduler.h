@@ -26,6 +26,7 @@ class Scheduler {
   bool EachHasRun() const { return Least()->second.used > Seconds(0); }
 
   void Charge(const Pipeline& pipeline, Seconds cost);
+  void ChargeTriage(const Pipeline& pipeline, Seconds cost);
   void Reward(const Pipeline& pipeline, size_t new_lines, int new_causes);
 
  private:

@@ -9,6 +9,17 @@
 #include "src/program/edit.h"
 
 namespace xf {
+namespace {
+
+bool IsTransfer(const Statement& statement) {
+  const Op& op = *statement.op;
+  const int device = op.FindParam("device");
+  return op.family == Family::kConvert &&
+         (op.name == "to.other" ||
+          (device >= 0 && !statement.args[device].Is<Absent>()));
+}
+
+}  // namespace
 
 std::optional<Candidate> Supply::Prepare(Program program) const {
   DropUnusedSources(program);
@@ -123,6 +134,9 @@ Candidate Supply::Make(Leave leave, Random& random) {
     return (support_.Accepted(op) == 0 ? tuning::kUntriedOpBias : 1) *
            (guidance_.by_rarity ? rarity_.Bias(op) : 1);
   };
+  const bool needs_transfer =
+      std::ranges::count(tuning::kAboutDevices, pipeline_.name) > 0 &&
+      random.Chance(tuning::kNeedsTransfer);
   for (int attempt = 0;; ++attempt) {
     if (!swarm_ || uses_left_-- <= 0 || attempt > 0) {
       swarm_ = Swarm::Draw(random, bias);
@@ -132,6 +146,9 @@ Candidate Supply::Make(Leave leave, Random& random) {
     if (guidance_.corpus != nullptr && random.Chance(tuning::kBred))
       program = Breed(*guidance_.corpus, pipeline_, *swarm_, device_, random);
     if (!program) program = Generate(*swarm_, device_, random).program;
+    if (needs_transfer && attempt < tuning::kAttempts / 2 &&
+        std::ranges::none_of(program->statements, IsTransfer))
+      continue;
     // If everything is in the way, something has been learned wrongly.
     std::optional<Candidate> candidate =
         attempt >= tuning::kAttempts

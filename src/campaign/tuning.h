@@ -22,6 +22,10 @@ inline constexpr int kAttempts = 40;
 inline constexpr size_t kShortestTraced = 7;
 inline constexpr double kUntriedOpBias = 2.5;
 inline constexpr double kRefusedOpBias = 0.2;
+// Of their programs, this share is drawn again until it has a transfer.
+inline constexpr std::array<std::string_view, 2> kAboutDevices = {"portable",
+                                                                  "moved"};
+inline constexpr double kNeedsTransfer = 0.6;
 
 // Guidance.
 inline constexpr int kContenders = 2;     // The rarest of them is traced.
@@ -63,6 +67,8 @@ inline constexpr double kRetryAgain = 0.2;  // Of those, past one that has been.
 inline constexpr double kRecheckShare = 0.04;  // Of a job's, at most.
 // Of triage time, against its pipeline: a fruitful one gets more, but not all.
 inline constexpr double kTriageCharged = 0.4;
+// A smaller share is charged as this one, or one finding would use it all up.
+inline constexpr double kLeastShareInTriage = 1.5;
 // Of a job's, for investigating what already looks like a reported fault.
 inline constexpr double kLookalikeShare = 0.03;
 // Of the native lane's time, for investigations that find nothing new.

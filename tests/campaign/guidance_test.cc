@@ -121,6 +121,20 @@ TEST_F(GuidanceTest, RarityReachesMoreFormsInAsManyPrograms) {
   EXPECT_GT(guided, unguided + (unguided / 20));
 }
 
+TEST(SchedulerTest, AFindingDoesNotCostACheapPipelineMoreTurnsThanADearOne) {
+  const auto turns_missed = [](const std::string& name) {
+    Scheduler scheduler(PipelinesNamed({name, "relax-fx"}), true);
+    const Pipeline& finder = PipelineNamed(name);
+    scheduler.ChargeTriage(finder, Seconds(10));
+    int turns = 0;
+    for (; &scheduler.Neediest() != &finder; ++turns)
+      scheduler.Charge(scheduler.Neediest(), Seconds(0.1));
+    return turns;
+  };
+  EXPECT_GT(turns_missed("decomposed"), 0);
+  EXPECT_LE(turns_missed("portable"), turns_missed("decomposed") * 1.2);
+}
+
 TEST(SchedulerTest, FavoursWhatYieldsAndStarvesNothing) {
   const Pipelines pipelines =
       PipelinesNamed({"unflatten", "portable", "moved"});
