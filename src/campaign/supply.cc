@@ -19,6 +19,18 @@ bool IsTransfer(const Statement& statement) {
           (device >= 0 && !statement.args[device].Is<Absent>()));
 }
 
+// Only then does it matter whether a transfer copies.
+bool WritesAfterTransfer(const Candidate& candidate) {
+  const std::vector<Statement>& statements = candidate.program.statements;
+  for (size_t i = 0; i < statements.size(); ++i) {
+    if (IsTransfer(statements[i]) &&
+        std::ranges::binary_search(candidate.facts.statements[i].facts,
+                                   "result:written-later"))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<Candidate> Supply::Prepare(Program program) const {
@@ -134,10 +146,13 @@ Candidate Supply::Make(Leave leave, Random& random) {
     return (support_.Accepted(op) == 0 ? tuning::kUntriedOpBias : 1) *
            (guidance_.by_rarity ? rarity_.Bias(op) : 1);
   };
-  const bool needs_transfer =
+  const int spare_draws =
       std::ranges::count(tuning::kAboutDevices, pipeline_.name) > 0 &&
-      random.Chance(tuning::kNeedsTransfer);
+              random.Chance(tuning::kNeedsTransfer)
+          ? tuning::kDrawsForTransfer
+          : 0;
   for (int attempt = 0;; ++attempt) {
+    const bool needs_transfer = attempt < spare_draws;
     if (!swarm_ || uses_left_-- <= 0 || attempt > 0) {
       swarm_ = Swarm::Draw(random, bias);
       uses_left_ = tuning::kTracedPerSwarm - 1;
@@ -146,15 +161,15 @@ Candidate Supply::Make(Leave leave, Random& random) {
     if (guidance_.corpus != nullptr && random.Chance(tuning::kBred))
       program = Breed(*guidance_.corpus, pipeline_, *swarm_, device_, random);
     if (!program) program = Generate(*swarm_, device_, random).program;
-    if (needs_transfer && attempt < tuning::kAttempts / 2 &&
-        std::ranges::none_of(program->statements, IsTransfer))
+    if (needs_transfer && std::ranges::none_of(program->statements, IsTransfer))
       continue;
     // If everything is in the way, something has been learned wrongly.
     std::optional<Candidate> candidate =
-        attempt >= tuning::kAttempts
+        attempt >= spare_draws + tuning::kAttempts
             ? Prepare(*std::move(program))
             : Steer(*std::move(program), leave, random);
-    if (candidate) return *std::move(candidate);
+    if (candidate && (!needs_transfer || WritesAfterTransfer(*candidate)))
+      return *std::move(candidate);
   }
 }
 

@@ -22,10 +22,11 @@ inline constexpr int kAttempts = 40;
 inline constexpr size_t kShortestTraced = 7;
 inline constexpr double kUntriedOpBias = 2.5;
 inline constexpr double kRefusedOpBias = 0.2;
-// Of their programs, this share is drawn again until it has a transfer.
+// Of their programs, this share is drawn again until a transfer is written to.
 inline constexpr std::array<std::string_view, 2> kAboutDevices = {"portable",
                                                                   "moved"};
-inline constexpr double kNeedsTransfer = 0.6;
+inline constexpr double kNeedsTransfer = 0.4;
+inline constexpr int kDrawsForTransfer = 60;
 
 // Guidance.
 inline constexpr int kContenders = 2;     // The rarest of them is traced.

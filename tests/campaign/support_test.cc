@@ -96,18 +96,21 @@ TEST_F(SupplyTest, SteersAroundATriggerWithoutBanningItsOps) {
   RecordProperty("live_percent", static_cast<int>(live * 100 / statements));
 }
 
-TEST_F(SupplyTest, APipelineAboutDevicesGetsMoreTransfers) {
-  const auto transfers = [&](const std::string& pipeline) {
+TEST_F(SupplyTest, APipelineAboutDevicesGetsMoreWritesAfterTransfers) {
+  const auto written = [&](const std::string& pipeline) {
     Supply supply(PipelineNamed(pipeline), Device::kCpu, faults_);
     int count = 0;
     for (int i = 0; i < 300; ++i) {
       const Candidate candidate = supply.Next(random_);
-      for (const Statement& s : candidate.program.statements)
-        count += s.op->name == "to.device" || s.op->name == "to.other" ? 1 : 0;
+      for (const StatementFacts& s : candidate.facts.statements) {
+        if ((s.op->name == "to.device" || s.op->name == "to.other") &&
+            std::ranges::binary_search(s.facts, "result:written-later"))
+          ++count;
+      }
     }
     return count;
   };
-  EXPECT_GT(transfers("portable"), transfers("export") * 1.3);
+  EXPECT_GT(written("portable"), written("export") * 2);
 }
 
 TEST_F(SupplyTest, APackDoesWhatItsMembersDo) {
