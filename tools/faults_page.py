@@ -11,13 +11,13 @@ ROOT = Path(__file__).resolve().parents[1]
 _ANSWERS = {"differs": "yes", "ok": "no", "unsupported": "refused", "skipped": "not run"}
 _INTRODUCTION = """# Faults found
 
-These {causes} causes occur in PyTorch {torch} and TVM {tvm}, on the CPU and the simulated device. `corpus/known` holds
-them as {entries} entries, since one cause can show in several ways. The grouping and the descriptions are model-labelled, from
-the programs, the graphs and the targets' source; upstream has confirmed none beyond those that have a link. The list is
-not complete: campaigns still find more, above all in TVM's importers.
+These {causes} causes occur in PyTorch {torch} and TVM {tvm}, on the CPU and the simulated device.
+`corpus/known` holds them as {entries} entries, since one cause can show in several ways. The grouping and the
+descriptions are model-labelled, from the programs, the graphs and the targets' source; upstream has confirmed none
+beyond those that have a link. The list is not complete: campaigns still find more, above all in TVM's importers.
 
-The column {newer} says whether `check` on one of the cause's programs still differs with PyTorch {newer}, and the same TVM.
-`EXPORTFUZZ_PYTHON=NEWER_PYTHON python3 tools/faults_page.py` prints this page."""
+The column {newer} says whether `check` on one of the cause's programs still differs with PyTorch {newer}, and the
+same TVM. `EXPORTFUZZ_PYTHON=NEWER_PYTHON python3 tools/faults_page.py` prints this page."""
 
 
 @dataclass(frozen=True)
