@@ -5,7 +5,7 @@ import re
 import pytest
 
 STAGES = ["dynamo", "strict", "export", "saveload", "decompose", "relax-import", "tvm-compile"]
-EXACT = ["python_calls", "graph_nodes", "guards", "torch_function_traced", "torch_function_called"]
+EXACT = ["graph_nodes", "guards", "torch_function_traced", "torch_function_called"]
 USUAL = "to_chain/.*/10$|to_chain/plain/dynamo|to_chain/plain/(export|decompose)/100$"
 
 
@@ -60,6 +60,8 @@ def test_counters_repeat_whatever_ran_before(shared_cli, sound):
     assert len(again) == 2
     for name, row in again.items():
         assert [row.get(key) for key in EXACT] == [sound[name].get(key) for key in EXACT]
+        # Dynamo hashes a guard by an address, so its sets compare a few more or fewer of them from run to run.
+        assert row["python_calls"] == pytest.approx(sound[name]["python_calls"], rel=1e-3)
 
 
 def test_tracing_method_lookups_again_is_caught(shared_cli, sound):
