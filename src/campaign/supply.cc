@@ -13,10 +13,8 @@ namespace {
 
 bool IsTransfer(const Statement& statement) {
   const Op& op = *statement.op;
-  const int device = op.FindParam("device");
   return op.family == Family::kConvert &&
-         (op.name == "to.other" ||
-          (device >= 0 && !statement.args[device].Is<Absent>()));
+         (op.name == "to.other" || !statement.Arg("device").Is<Absent>());
 }
 
 // Only then does it matter whether a transfer copies.
