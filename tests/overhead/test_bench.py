@@ -61,7 +61,8 @@ def test_counters_repeat_whatever_ran_before(shared_cli, sound):
     for name, row in again.items():
         assert [row.get(key) for key in EXACT] == [sound[name].get(key) for key in EXACT]
         # Dynamo hashes a guard by an address, so its sets compare a few more or fewer of them from run to run.
-        assert row["python_calls"] == pytest.approx(sound[name]["python_calls"], rel=1e-3)
+        slack = 1e-3 if "guards" in row else 0
+        assert row["python_calls"] == pytest.approx(sound[name]["python_calls"], rel=slack)
 
 
 def test_tracing_method_lookups_again_is_caught(shared_cli, sound):
