@@ -9,6 +9,7 @@
 #include "src/base/data.h"
 #include "src/check/checker.h"
 #include "src/triage/cause.h"
+#include "src/triage/investigate.h"
 
 namespace xf {
 namespace {
@@ -56,12 +57,17 @@ TEST_P(KnownFaultTest, StillOccurs) {
   if (fault_.pipeline->use == Use::kOnRequest)
     GTEST_SKIP() << "its pipeline runs only on request";
   if (fault_.flaky) GTEST_SKIP() << "it does not repeat every time";
-  const Verdict verdict = CheckerFor(fault_.device)
-                              .CheckOne(fault_.program, *fault_.pipeline)
-                              .verdict;
-  EXPECT_TRUE(SameSymptom(fault_.kind, fault_.signature, verdict))
+  const bool has_site = !fault_.site.empty();
+  const Result result =
+      CheckerFor(fault_.device)
+          .CheckOne(fault_.program, *fault_.pipeline,
+                    has_site ? Effort::kExplain : Effort::kNormal);
+  const Verdict& verdict = result.verdict;
+  EXPECT_TRUE(FailsAsRecorded(fault_, result))
       << kOutcomeName(verdict.outcome) << ": " << verdict.detail << "\n"
-      << verdict.signature;
+      << verdict.signature << OriginOf(result.departure, fault_.kind).site;
+  if (!has_site && fault_.signature.empty())
+    EXPECT_EQ(verdict.detail, fault_.detail);
 }
 
 INSTANTIATE_TEST_SUITE_P(Corpus, KnownFaultTest, testing::ValuesIn(Ids()),

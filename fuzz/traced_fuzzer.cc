@@ -9,7 +9,6 @@
 #include "src/base/text.h"
 #include "src/campaign/supply.h"
 #include "src/campaign/support_cache.h"
-#include "src/campaign/triage_desk.h"
 #include "src/check/checker.h"
 
 namespace xf {
@@ -39,10 +38,10 @@ class Traced : public FuzzTarget {
                                      : checker_->Unavailable(*pipeline);
       if (!reason.empty())
         throw InputError(std::string(pipeline->name) + ": " + reason);
-      RequireHealthy(*checker_, *pipeline);
+      checker_->RequireHealthy(*pipeline);
       supplies_.emplace_back(*pipeline, kFuzzedDevice, Known())
           .support()
-          .Load(SupportFile(*checker_, *pipeline));
+          .Load(SupportFile(*pipeline, {checker_.get()}));
     }
     checker_->worker().TakeLines();
   }
@@ -80,6 +79,12 @@ class Traced : public FuzzTarget {
         program, kFuzzedDevice, *result.pipeline, result.verdict,
         [&](const Program& cured, const Evaluation&) {
           return checker_->CheckOne(cured, *result.pipeline).verdict;
+        },
+        [&](const Program& hit, const Verdict& verdict) {
+          return OriginOf(
+              checker_->CheckOne(hit, *result.pipeline, Effort::kExplain)
+                  .departure,
+              verdict.kind);
         });
     return explanation.fault != nullptr ||
            (!explanation.verdict.signature.empty() &&

@@ -13,6 +13,13 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A stored file is of a format that this release does not read. It is not
+// damaged: a later release may have written it.
+class FormatError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // The harness or its environment is broken, so no result can be trusted.
 class HarnessError : public std::runtime_error {
  public:

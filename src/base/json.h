@@ -26,7 +26,7 @@ auto ReadJson(const Path& path, int format, const Read& read) {
   try {
     const Json json = Json::parse(ReadFile(path));
     if (json.at("format") != format) {
-      throw InputError(
+      throw FormatError(
           path.string() + ": this is format " + Dump(json["format"]) +
           ", and this release reads format " + std::to_string(format));
     }

@@ -64,6 +64,11 @@ std::optional<std::string> Channel::Receive(Seconds wait) {
   }
 }
 
+bool Channel::HasNews() const {
+  pollfd waiting{.fd = fd(), .events = POLLIN};
+  return !buffer_.empty() || poll(&waiting, 1, 0) > 0;
+}
+
 Child::Child(const std::function<int(Channel&)>& body) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {

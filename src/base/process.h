@@ -23,6 +23,11 @@ Seconds Now();
 // Of this process and the children that it has reaped.
 Seconds CpuTime();
 
+// Called every so often while a process waits for a child that it is timing,
+// so that whoever watches the process can tell such a wait from a hang.
+using Heartbeat = std::function<void()>;
+inline constexpr Seconds kPoll{0.05};
+
 // One end of a socket.
 class Channel {
  public:
@@ -34,6 +39,8 @@ class Channel {
   // Empty if no whole line comes within `wait`, or the other end is gone.
   std::optional<std::string> Receive(Seconds wait);
 
+  // Whether Receive would have something to read, without waiting.
+  bool HasNews() const;
   bool ended() const { return ended_; }
   int fd() const { return socket_.get(); }
 
@@ -54,6 +61,7 @@ class Child {
   ~Child();
 
   Channel& channel() { return channel_; }
+  pid_t pid() const { return pid_; }
 
   struct Exit {
     int signal = 0;

@@ -1,5 +1,6 @@
 #include "src/campaign/campaign.h"
 
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <limits>
@@ -7,6 +8,7 @@
 
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/campaign/backlog.h"
 #include "src/campaign/job.h"
 #include "src/campaign/lifetime.h"
 #include "src/campaign/tuning.h"
@@ -31,17 +33,24 @@ class Supervisor {
         random_(ledger.BeginRun(options)) {}
 
   void Run() {
+    for (const std::string& warning : summary_.warnings)
+      progress_.Note(warning);
     store_.BeginRun();
     ledger_.Save();
     const int64_t total =
         options_.programs.value_or(std::numeric_limits<int64_t>::max());
     const Seconds deadline =
         options_.time ? Now() + *options_.time : Seconds::max();
-    for (int number = 0; number < options_.jobs && number < total; ++number) {
+    const int jobs = static_cast<int>(std::min<int64_t>(options_.jobs, total));
+    const std::vector<Path> backlog = Backlog(options_.folder).Files();
+    for (int number = 0; number < jobs; ++number) {
       const int64_t share =
           (total / options_.jobs) + (number < total % options_.jobs ? 1 : 0);
-      Launch(jobs_.emplace_back(
-          JobPlan{.number = number, .programs = share, .deadline = deadline}));
+      Launch(jobs_.emplace_back(JobPlan{.number = number,
+                                        .jobs = jobs,
+                                        .programs = share,
+                                        .deadline = deadline,
+                                        .backlog = backlog}));
     }
     for (Seconds saved = Now(); !jobs_.empty() && !Stopping();) {
       std::vector<pollfd> channels;
@@ -49,6 +58,11 @@ class Supervisor {
         channels.push_back(
             {.fd = job.process->channel().fd(), .events = POLLIN});
       poll(channels.data(), channels.size(), 250);
+      // Time in which this process did not run either, as after Ctrl-Z, is no
+      // silence of the jobs.
+      const Seconds passed =
+          std::min(Now() - std::exchange(polled_, Now()), Seconds(1));
+      for (Running& job : jobs_) job.silence += passed;
       jobs_.remove_if([&](Running& job) { return !Listen(job); });
       progress_.Update(ledger_.Status(options_, news_));
       if (Now() - saved < tuning::kSaveEvery) continue;
@@ -62,10 +76,11 @@ class Supervisor {
 
  private:
   struct Running {
-    explicit Running(JobPlan first) : plan(first) {}
+    explicit Running(JobPlan first) : plan(std::move(first)) {}
     JobPlan plan;
     std::optional<Child> process;
-    std::optional<Seconds> heard;  // When its latest tally came.
+    bool has_counted = false;
+    Seconds silence{0};
     int fruitless_starts = 0;
   };
 
@@ -75,11 +90,13 @@ class Supervisor {
 
   void Launch(Running& job) {
     job.plan.seed = random_.Next();
-    job.heard.reset();
+    job.has_counted = false;
+    job.silence = {};
     job.process.emplace([&](Channel& supervisor) {
       RunJob(options_, job.plan, store_, supervisor);
       return 0;
     });
+    job.plan.backlog.clear();
   }
 
   // False once the job is over.
@@ -87,6 +104,8 @@ class Supervisor {
     while (const std::optional<std::string> line =
                job.process->channel().Receive(Seconds(0))) {
       const Json message = Json::parse(*line);
+      job.silence = {};
+      if (message.contains("waiting")) continue;
       if (message.contains("bad_input"))
         throw InputError(TextAt(message, "bad_input"));
       if (message.contains("done")) return false;
@@ -99,12 +118,17 @@ class Supervisor {
       if (message.contains("versions")) {
         summary_.versions = message["versions"];
         summary_.skipped = message["skipped"];
+        summary_.baseline = message["baseline"];
+        summary_.uncompared = message["uncompared"];
         continue;
       }
       const Tally tally = ReadTally(message.at("tally"));
       ledger_.Count(tally);
       job.plan.programs -= tally.programs;
-      job.heard = Now();
+      for (const auto& entry : message.at("unexamined").items())
+        summary_.unexamined_counted[entry.key()] +=
+            entry.value().get<int64_t>();
+      job.has_counted = true;
       job.fruitless_starts = 0;
       for (const Json& title : message.at("news")) {
         progress_.Note("found: " + title.get<std::string>());
@@ -114,15 +138,19 @@ class Supervisor {
     if (job.process->channel().ended())
       return Restart(
           job, "a job ended with " + SignalName(job.process->Wait().signal));
-    if (!IsStuck(job)) return true;
-    progress_.Note("a job has stopped answering; ending without it");
-    return false;
+    if (job.silence < tuning::kJobPatience) return true;
+    return Restart(
+        job, fmt::format("a job made no progress for {:g} s, and was killed",
+                         tuning::kJobPatience.count()));
   }
 
   // Generation runs LibTorch, which can crash, and the kernel kills processes
   // when memory runs out.
   bool Restart(Running& job, const std::string& reason) {
-    if (Stopping() || (job.heard && Now() > job.plan.deadline)) return false;
+    if (Stopping()) return false;
+    summary_.Warn(fmt::format("{:.0f} s into the run, {}.",
+                              (Now() - begun_).count(), OneLine(reason, 200)));
+    if (job.has_counted && Now() > job.plan.deadline) return false;
     if (++job.fruitless_starts > tuning::kJobRestarts) {
       summary_.broken = reason;
       return false;
@@ -132,20 +160,10 @@ class Supervisor {
     return true;
   }
 
-  // A job times its worker, but nothing else times the job.
-  bool IsStuck(const Running& job) const {
-    const Seconds patience =
-        tuning::kTriageGrace +
-        10 * options_.checker.timeout.value_or(Seconds(60));
-    return job.heard &&
-           Now() - std::max(*job.heard, job.plan.deadline) > patience;
-  }
-
   void NoteRechecks() {
     store_.Refresh();
     for (const auto& [id, status] : store_.statuses()) {
-      if (status != Store::Status::kNotApplicable)
-        ledger_.NoteRecheck(id, status == Store::Status::kFixed);
+      ledger_.NoteRecheck(id, status);
     }
   }
 
@@ -157,6 +175,8 @@ class Supervisor {
   Progress progress_;
   std::list<Running> jobs_;
   int news_ = 0;
+  Seconds begun_ = Now();
+  Seconds polled_ = Now();
 };
 
 }  // namespace

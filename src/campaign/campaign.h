@@ -12,7 +12,8 @@ namespace xf {
 inline constexpr int kGigabytesPerJob = 2;
 
 // Resumes the campaign in the folder, if there is one. SIGINT and SIGTERM end
-// it early. Throws InputError if the folder is in use or damaged.
+// it early. Throws InputError if the folder is in use, or a later release
+// wrote it.
 CampaignResult RunCampaign(const CampaignOptions& options);
 
 }  // namespace xf

@@ -46,7 +46,8 @@ void RemoveDrafts(const Path& folder) {
 void Tidy(const Path& folder) {
   std::error_code ignored;
   fs::remove_all(ScratchOf(folder), ignored);
-  for (const char* part : {".", "corpus", "runs"}) RemoveDrafts(folder / part);
+  for (const char* part : {".", "corpus", "runs", "unexamined"})
+    RemoveDrafts(folder / part);
   for (const Path& finding : ListFolder(folder / "findings"))
     RemoveDrafts(finding);
 }

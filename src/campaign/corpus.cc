@@ -17,9 +17,16 @@ namespace {
 // Then the pipeline, the target, and the lines in hexadecimal.
 constexpr std::string_view kNote = "\n# reaches 1: ";
 
+// Then the pipelines. It comes before the other note, which runs to the end.
+constexpr std::string_view kPassed = "\n# passed 1: ";
+
 Corpus::Entry ReadEntry(const Path& file) {
   const std::string text = ReadFile(file);
   Corpus::Entry entry{.program = ParseProgram(text, file.string()).program};
+  if (const size_t passed = text.find(kPassed); passed != std::string::npos) {
+    entry.passed = PipelinesNamed(
+        Split(OneLine(text.substr(passed + kPassed.size()), text.size()), ' '));
+  }
   const size_t note = text.find(kNote);
   if (note == std::string::npos) return entry;
   const std::vector<std::string> words =
@@ -71,7 +78,8 @@ size_t Corpus::CountLines(const Versions& versions) const {
 }
 
 size_t Corpus::Offer(const Program& program, const Pipeline& pipeline,
-                     const Versions& versions, Lines reached) {
+                     const Versions& versions, Lines reached,
+                     const Pipelines& passed) {
   const std::string target = TargetOf(versions);
   const auto drop_old = [&, &old = reached_[target]] {
     std::erase_if(reached, [&](uint32_t line) { return old.contains(line); });
@@ -83,13 +91,14 @@ size_t Corpus::Offer(const Program& program, const Pipeline& pipeline,
   if (reached.empty()) return 0;
   std::ranges::sort(reached);
   reached.erase(std::ranges::unique(reached).begin(), reached.end());
-  const std::string text =
-      fmt::format("{}{}{} {} {:x}\n", Trim(FormatProgram(program)), kNote,
-                  pipeline.name, target, fmt::join(reached, " "));
+  const std::string text = fmt::format(
+      "{}{}{}{} {} {:x}\n", Trim(FormatProgram(program)),
+      passed.empty() ? "" : std::string(kPassed) + Join(NamesOf(passed), " "),
+      kNote, pipeline.name, target, fmt::join(reached, " "));
   const std::string name = fmt::format("{:016x}.xf", StableHash(text));
   WriteFile(folder_ / name, text);
   const size_t count = reached.size();
-  Put(name, {program, &pipeline, target, std::move(reached)});
+  Put(name, {program, &pipeline, target, std::move(reached), passed});
   return count;
 }
 

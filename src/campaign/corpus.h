@@ -27,6 +27,7 @@ class Corpus {
     const Pipeline* pipeline = nullptr;  // That it was made for, if it says.
     std::string target;  // Lines mean something on this one only.
     Lines lines;
+    Pipelines passed;  // Those on which it was ok.
   };
 
   explicit Corpus(Path folder) : folder_(std::move(folder)) { Refresh(); }
@@ -41,7 +42,8 @@ class Corpus {
 
   // Keeps the program if any of `reached` is new, and returns how many are.
   size_t Offer(const Program& program, const Pipeline& pipeline,
-               const Versions& versions, Lines reached);
+               const Versions& versions, Lines reached,
+               const Pipelines& passed = {});
   void Remove(const std::string& name);
 
   // Removes the entries whose lines others reach too.

@@ -14,7 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kSightingFormat = 1;
-constexpr const char* kSightingFile = "seen.json";
 
 [[noreturn]] void CannotWrite(const Path& path) {
   throw HarnessError("cannot write " + path.string() + ": " +
@@ -70,9 +69,9 @@ void Sighting::Write(const Path& finding_folder) const {
   WriteFile(finding_folder / kSightingFile, Dump(json, 2) + "\n");
 }
 
-bool Sighting::WasOn(const Versions& others) const {
-  return !versions.empty() &&
-         std::ranges::all_of(versions, [&](const auto& mine) {
+bool SameVersions(const Versions& recorded, const Versions& others) {
+  return !recorded.empty() &&
+         std::ranges::all_of(recorded, [&](const auto& mine) {
            const auto theirs = others.find(mine.first);
            return theirs == others.end() || theirs->second == mine.second;
          });

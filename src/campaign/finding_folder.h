@@ -19,7 +19,17 @@ std::vector<Fault> ReadFindings(const Path& folder);
 std::string Publish(const Path& draft, const Path& folder,
                     const std::string& id);
 
-// The contents of seen.json.
+// What running a fault's program again has shown.
+enum class Rechecked : uint8_t {
+  kPresent,
+  kFixed,
+  kChanged,  // It fails in another way, or is refused or skipped.
+  kNotApplicable,
+};
+
+inline constexpr const char* kSightingFile = "seen.json";
+
+// The contents of that file.
 struct Sighting {
   bool fixed = false;
   Versions versions;
@@ -29,11 +39,11 @@ struct Sighting {
   // Of a finding that lies in `finding_folder`. Throws InputError.
   static Sighting Read(const Path& finding_folder, const Fault& finding);
   void Write(const Path& finding_folder) const;
-
-  // Packages that only one side lists are left out, since a run lists only
-  // those that its pipelines use.
-  bool WasOn(const Versions& others) const;
 };
+
+// Packages that only one side lists are left out, since a run lists only those
+// that its pipelines use.
+bool SameVersions(const Versions& recorded, const Versions& others);
 
 }  // namespace xf
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <ctime>
-#include <deque>
 #include <ranges>
 
 #include "src/base/json.h"
 #include "src/campaign/native_lane.h"
+#include "src/campaign/review.h"
 #include "src/campaign/scheduler.h"
 #include "src/campaign/traced_lane.h"
 #include "src/campaign/triage_desk.h"
@@ -19,12 +19,6 @@ Seconds OwnCpuTime() {
   return Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
 }
 
-CheckerOptions ForSearch(const CampaignOptions& options) {
-  CheckerOptions checker = options.checker;
-  checker.searching = !options.plain;
-  return checker;
-}
-
 class Job {
  public:
   Job(const CampaignOptions& options, const JobPlan& plan, Store& store,
@@ -33,8 +27,11 @@ class Job {
         plan_(plan),
         store_(store),
         supervisor_(supervisor),
-        checker_(ForSearch(options)),
-        desk_(checker_, store, plan.deadline + tuning::kTriageGrace),
+        checker_(ForSearch()),
+        baseline_(options.baseline, ForSearch()),
+        desk_({checker_, baseline_}, store,
+              plan.deadline + tuning::kTriageGrace, !options.Repeats()),
+        review_({checker_, baseline_}, store, desk_, {plan.number, plan.jobs}),
         random_(plan.seed) {}
 
   void Run() {
@@ -54,11 +51,23 @@ class Job {
       }
       Report(false);
     }
+    review_.End();
     Report(true);
     if (!options_.Repeats()) lane_->SaveSupport();
   }
 
  private:
+  CheckerOptions ForSearch() {
+    CheckerOptions checker = options_.checker;
+    checker.searching = !options_.plain;
+    checker.heartbeat = [this] {
+      if (Now() < beaten_ + tuning::kReportEvery) return;
+      beaten_ = Now();
+      supervisor_.Send(Dump({{"waiting", true}}));
+    };
+    return checker;
+  }
+
   void Report(bool last) {
     if (last || Now() > saved_ + tuning::kSaveEvery) {
       saved_ = Now();
@@ -70,7 +79,13 @@ class Job {
           (OwnCpuTime() - std::exchange(own_cpu_, OwnCpuTime())).count();
       if (has_worker_)
         tally_.cpu["worker"] += checker_.worker().TakeCpuTime().count();
-      supervisor_.Send(Dump({{"tally", TallyJson(std::exchange(tally_, {}))},
+      if (has_worker_ && baseline_.given()) {
+        Worker& worker = baseline_.checker().worker();
+        tally_.cpu["baseline"] += worker.TakeCpuTime().count();
+        worker.TakeLines();  // They guide nothing.
+      }
+      supervisor_.Send(Dump({{"unexamined", desk_.TakeUnexamined()},
+                             {"tally", TallyJson(std::exchange(tally_, {}))},
                              {"news", desk_.TakeNews()}}));
     }
   }
@@ -89,45 +104,42 @@ class Job {
 
   void Start() {
     std::map<std::string, std::string> skipped;
+    std::map<std::string, std::string> uncompared;
     for (const Pipeline* pipeline : options_.checker.pipelines) {
       if (std::string reason = checker_.Unavailable(*pipeline);
           !reason.empty()) {
         skipped.emplace(pipeline->name, std::move(reason));
         continue;
       }
+      if (baseline_.given() && !baseline_.Runs(*pipeline))
+        uncompared.emplace(pipeline->name,
+                           baseline_.checker().Unavailable(*pipeline));
       pipelines_.push_back(pipeline);
       has_worker_ = has_worker_ || !IsNative(*pipeline);
       tally_.pipelines[std::string(pipeline->name)];
     }
     std::ranges::sort(pipelines_);
-    supervisor_.Send(
-        Dump({{"versions", checker_.versions()}, {"skipped", skipped}}));
+    supervisor_.Send(Dump({{"versions", checker_.versions()},
+                           {"skipped", skipped},
+                           {"baseline", baseline_.versions()},
+                           {"uncompared", uncompared}}));
+    checker_.RequireAvailable();
     if (pipelines_.empty())
       throw HarnessError("no selected pipeline can run: " +
                          skipped.begin()->second);
     for (const Pipeline* pipeline : pipelines_)
-      RequireHealthy(checker_, *pipeline);
-    lane_.emplace(options_, checker_, store_.faults(), pipelines_, random_);
+      checker_.RequireHealthy(*pipeline);
+    baseline_.RequireHealthy(pipelines_);
+    lane_.emplace(options_, Builds{checker_, baseline_}, store_.faults(),
+                  pipelines_, random_);
     if (!options_.Repeats()) lane_->LoadSupport();
     Book("start");
-    const Store::Due due = store_.DueForRecheck(checker_.versions());
-    for (const std::string& id : OwnShare(due.at_once)) {
-      if (Now() < plan_.deadline) desk_.Recheck(id);
-    }
-    to_recheck_ = OwnShare(due.later);
+    review_.Begin(pipelines_, lane_->corpus(), plan_.deadline);
     Book("known");
+    review_.TakeUp(plan_.backlog,
+                   Now() + (plan_.deadline - Now()) * tuning::kBacklogShare);
+    Book("triage");
     started_ = Now();
-  }
-
-  std::deque<std::string> OwnShare(const std::vector<std::string>& ids) {
-    std::deque<std::string> share;
-    int turn = 0;
-    for (const std::string& id : ids) {
-      if (desk_.PipelineFor(*store_.Find(id)) != nullptr &&
-          turn++ % options_.jobs == plan_.number)
-        share.push_back(id);
-    }
-    return share;
   }
 
   void TakeInChanges() {
@@ -143,33 +155,25 @@ class Job {
   // Spread out, so that a short campaign still fuzzes.
   void RecheckIfDue() {
     Book("generate");
+    const double share = baseline_.given() ? tuning::kRecheckShareWithBaseline
+                                           : tuning::kRecheckShare;
     const auto due = [&] {
       return options_.Repeats()
-                 ? rechecked_ <=
-                       static_cast<double>(made_) * tuning::kRecheckShare
-                 : rechecking_ <= (Now() - started_) * tuning::kRecheckShare;
+                 ? rechecked_ <= static_cast<double>(made_) * share
+                 : rechecking_ <= (Now() - started_) * share;
     };
-    for (; !to_recheck_.empty() && due(); ++rechecked_) {
-      if (!store_.statuses().contains(to_recheck_.front()))
-        desk_.Recheck(to_recheck_.front());
-      to_recheck_.pop_front();
+    for (; !review_.Done() && due(); ++rechecked_) {
+      review_.Step();
       rechecking_ += Book("known");
     }
   }
 
   // Returns how many causes are new.
-  int Triage(const Program& program, const Pipeline& pipeline,
-             const Verdict& verdict) {
+  int Triage(const Difference& difference, bool affordable = true) {
     // It may take a while, and what has been counted should show meanwhile.
     Report(false);
-    if (Now() > plan_.deadline + tuning::kTriageGrace / 2) return 0;
-    const bool lookalikes =
-        options_.Repeats() ||
-        on_lookalikes_ <= (Now() - started_) * tuning::kLookalikeShare;
-    const TriageDesk::Handled handled =
-        desk_.Handle(program, pipeline, verdict, lookalikes);
-    const Seconds spent = Book(handled.known ? "known" : "triage");
-    if (handled.lookalike && !handled.is_new) on_lookalikes_ += spent;
+    const TriageDesk::Handled handled = desk_.Handle(difference, affordable);
+    Book(handled.known ? "known" : "triage");
     return handled.is_new ? 1 : 0;
   }
 
@@ -179,7 +183,7 @@ class Job {
     batch_size_ = std::min(batch_size_ * 2, tuning::kLargestBatch);
     const Seconds cpu_before = CpuTime();
     const NativeBatch batch = RunNativeBatch(
-        random_.Next(), count, checker_.device(), store_.faults());
+        random_.Next(), count, checker_.options(), store_.faults());
     const double cpu = (CpuTime() - cpu_before).count();
     tally_.cpu["native"] += cpu;
     tally_.pipelines[std::string(pipeline.name)].seconds += cpu;
@@ -187,19 +191,30 @@ class Job {
     tally_ += batch.tally;
     native_credit_ += Book("check") * tuning::kNativeTriageShare;
     if (batch.tally.pipelines.at("functionalize").checked == 0)
-      RequireHealthy(checker_, pipeline);
+      checker_.RequireHealthy(pipeline);
+    for (const Difference& difference : batch.unexplained)
+      desk_.Save(difference);
+    desk_.CountUnexamined("differences beyond the first few of a native batch",
+                          batch.more_unexplained);
     for (const auto& [id, hits] : batch.hits) desk_.CountHits(id, hits);
     Book("known");
     int causes = 0;
     // Differences are plentiful here, and one that is passed over comes again.
-    for (const Program& program : batch.unexplained) {
-      if (native_credit_ < Seconds(0)) break;
+    for (const Difference& difference : batch.unexplained) {
       const Seconds begun = Now();
-      const Verdict verdict = checker_.CheckOne(program, pipeline).verdict;
-      const int found =
-          verdict.differs() ? Triage(program, pipeline, verdict) : 0;
+      const int found = Triage(
+          difference, options_.Repeats() || native_credit_ >= Seconds(0));
       if (found == 0) native_credit_ -= Now() - begun;
       causes += found;
+    }
+    // On the linked LibTorch, the baseline could only give the same verdicts.
+    if (!baseline_.Runs(pipeline) ||
+        baseline_.checker().RunsInProcess(pipeline))
+      return causes;
+    for (Difference settled : batch.settled) {
+      settled.against =
+          baseline_.Compare(settled.program, pipeline, settled.verdict);
+      if (settled.against.regression()) causes += Triage(settled);
     }
     return causes;
   }
@@ -249,9 +264,12 @@ class Job {
     charge(leader, unpaid);
     const bool adapts = options_.guided && !options_.Repeats();
     if (adapts) scheduler.Reward(leader, round.new_lines, 0);
-    for (const auto& [program, pipeline, verdict] : round.differences) {
+    for (const Difference& difference : round.differences)
+      desk_.Save(difference);
+    for (const Difference& difference : round.differences) {
+      const Pipeline* pipeline = difference.pipeline;
       const Seconds begun = Now();
-      const int causes = Triage(program, *pipeline, verdict);
+      const int causes = Triage(difference);
       if (adapts) scheduler.Reward(*pipeline, 0, causes);
       if (!options_.Repeats()) scheduler.ChargeTriage(*pipeline, Now() - begun);
     }
@@ -261,13 +279,15 @@ class Job {
   const JobPlan& plan_;
   Store& store_;
   const Channel& supervisor_;
+  Seconds beaten_{0};
   Checker checker_;
+  Baseline baseline_;
   TriageDesk desk_;
+  Review review_;
   Random random_;
   Pipelines pipelines_;
   std::optional<TracedLane> lane_;
   bool has_worker_ = false;
-  std::deque<std::string> to_recheck_;
   Tally tally_;  // Since the last report.
   int64_t made_ = 0;
   int64_t batch_size_ = tuning::kFirstBatch;
@@ -280,7 +300,6 @@ class Job {
   Seconds saved_ = Now();
   Seconds shared_ = Now();
   Seconds rechecking_{0};
-  Seconds on_lookalikes_{0};
   Seconds own_cpu_{0};
 };
 

@@ -10,13 +10,18 @@ namespace xf {
 
 struct JobPlan {
   int number = 0;
+  int jobs = 1;
   uint64_t seed = 0;
   int64_t programs = 0;
   Seconds deadline = Seconds::max();
+  // What earlier runs left unexamined. A job that replaces another gets none,
+  // since one of them may be what ended that job.
+  std::vector<Path> backlog;
 };
 
-// Sends the supervisor JSON lines: "versions" and "skipped" once, "tally" and
-// "news" as it goes, and last "done", "broken" or "bad_input".
+// Sends the supervisor JSON lines: "versions" and its like once, "tally" and
+// its like as it goes, "waiting" while it times a child, and last "done",
+// "broken" or "bad_input".
 void RunJob(const CampaignOptions& options, const JobPlan& plan, Store& store,
             const Channel& supervisor);
 

@@ -1,23 +1,17 @@
 #include "src/campaign/joiner.h"
 
 #include "src/campaign/claim.h"
-#include "src/program/text.h"
-#include "src/triage/cause.h"
 
 namespace xf {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool SameProgram(const Fault& a, const Fault& b) {
-  return a.pipeline == b.pipeline && a.kind == b.kind && a.device == b.device &&
-         a.signature == b.signature &&
-         FormatProgram(a.program) == FormatProgram(b.program);
-}
-
 void Combine(Fault& fault, const Fault& other) {
   Absorb(fault, {.affected = other.affected, .triggers = other.triggers});
-  fault.known = fault.known || other.known;
+  // The built-in list may be all that made an old fault known.
+  fault.known =
+      fault.known || (other.known && MayTakeIn(other, fault.IsRegression()));
   if (fault.description.empty()) fault.description = other.description;
   if (fault.link.empty()) fault.link = other.link;
 }
@@ -40,18 +34,26 @@ std::vector<Located> LocateFindings(const Path& folder) {
   return findings;
 }
 
+Joiner::Joiner(Path folder) : folder_(std::move(folder)) {
+  for (Located& finding : LocateFindings(folder_))
+    comparable_.emplace_back(findings_.emplace_back(std::move(finding)).fault);
+}
+
 // A finding that is fixed and one that is not are one only if their programs
 // are, since then one of the two sightings is out of date.
-Located* Joiner::TwinOf(const Located& other) {
-  for (Located& own : findings_) {
-    if (SameProgram(own.fault, other.fault)) return &own;
+std::optional<size_t> Joiner::TwinOf(const Located& other) const {
+  const Comparable theirs(other.fault);
+  for (size_t i = 0; i < findings_.size(); ++i) {
+    if (SameProgram(comparable_[i], theirs) &&
+        findings_[i].fault.changed_from == other.fault.changed_from)
+      return i;
   }
-  for (Located& own : findings_) {
-    if (own.last.fixed == other.last.fixed &&
-        (own.fault.id == other.fault.id || SameCause(own.fault, other.fault)))
-      return &own;
+  for (size_t i = 0; i < findings_.size(); ++i) {
+    if (findings_[i].last.fixed == other.last.fixed &&
+        IsDuplicate(comparable_[i], theirs))
+      return i;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 const Located& Joiner::Copy(const Located& other) {
@@ -64,28 +66,38 @@ const Located& Joiner::Copy(const Located& other) {
   Located& copy = findings_.emplace_back(other);
   copy.fault.id = Publish(draft, folder_, other.fault.id);
   copy.folder = folder_ / "findings" / copy.fault.id;
+  comparable_.emplace_back(copy.fault);
   return copy;
 }
 
 Joiner::Joined Joiner::Add(const Located& other, int64_t hits) {
-  Located* twin = TwinOf(other);
-  if (twin == nullptr)
+  const std::optional<size_t> index = TwinOf(other);
+  if (!index)
     return {Copy(other).fault.id, !other.fault.known && !other.last.fixed};
+  Located* const twin = &findings_[*index];
   const bool was_fixed = twin->last.fixed;
+  const bool same_program = SameProgram(twin->fault, other.fault);
   Combine(twin->fault, other.fault);
   twin->fault.hits += hits;
-  Rewrite(*twin);
-  if (other.last.at > twin->last.at && SameProgram(twin->fault, other.fault)) {
+  if (other.last.at > twin->last.at && same_program) {
     twin->last = other.last;
     twin->last.Write(twin->folder);
+    // Whether it is known depends on whether it is a regression.
+    if (other.fault.baseline) {
+      twin->fault.baseline = other.fault.baseline;
+      twin->fault.known = other.fault.known;
+    }
   }
+  comparable_[*index] = twin->fault;
+  Rewrite(*twin);
   return {twin->fault.id, was_fixed && !twin->last.fixed && !twin->fault.known};
 }
 
-void Joiner::RaiseHits(const std::string& id, int64_t to) {
+void Joiner::RaiseHits(const std::map<std::string, int64_t>& hits) {
   for (Located& own : findings_) {
-    if (own.fault.id != id || own.fault.hits >= to) continue;
-    own.fault.hits = to;
+    const auto least = hits.find(own.fault.id);
+    if (least == hits.end() || own.fault.hits >= least->second) continue;
+    own.fault.hits = least->second;
     Rewrite(own);
   }
 }

@@ -4,10 +4,13 @@
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_JOINER_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_JOINER_H_
 
+#include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "src/campaign/finding_folder.h"
+#include "src/triage/cause.h"
 
 namespace xf {
 
@@ -23,8 +26,7 @@ std::vector<Located> LocateFindings(const Path& folder);
 
 class Joiner {
  public:
-  explicit Joiner(Path folder)
-      : folder_(std::move(folder)), findings_(LocateFindings(folder_)) {}
+  explicit Joiner(Path folder);
 
   struct Joined {
     std::string id;       // In this campaign.
@@ -33,16 +35,18 @@ class Joiner {
   // Copies the finding, or adds its triggers and `hits` to the one that has its
   // cause. Without hits, doing so twice changes nothing.
   Joined Add(const Located& other, int64_t hits = 0);
-  void RaiseHits(const std::string& id, int64_t to);
+  // Each finding that is named then has at least so many.
+  void RaiseHits(const std::map<std::string, int64_t>& hits);
 
   void AddCorpusOf(const Path& other) const;
 
  private:
-  Located* TwinOf(const Located& other);
+  std::optional<size_t> TwinOf(const Located& other) const;
   const Located& Copy(const Located& other);
 
   Path folder_;
-  std::vector<Located> findings_;
+  std::deque<Located> findings_;
+  std::vector<Comparable> comparable_;  // One for each of them.
 };
 
 }  // namespace xf

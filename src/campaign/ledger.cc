@@ -7,6 +7,9 @@
 #include <random>
 
 #include "src/base/errors.h"
+#include "src/base/text.h"
+#include "src/campaign/backlog.h"
+#include "src/campaign/damage.h"
 #include "src/campaign/finding_folder.h"
 #include "src/report/reports.h"
 
@@ -14,8 +17,12 @@ namespace xf {
 
 Ledger::Ledger(Path folder)
     : folder_(std::move(folder)), claim_(folder_), corpus_(folder_ / "corpus") {
-  if (std::filesystem::exists(SummaryFile()))
+  const std::vector<std::string> damage = SetAsideDamage(folder_);
+  if (std::filesystem::exists(SummaryFile())) {
     summary_ = ReadSummary(SummaryFile());
+  } else {
+    AddUp(ReadRunRecords(folder_));
+  }
   if (!summary_.timeline.empty())
     earlier_time_ = Seconds(summary_.timeline.back().seconds);
   Survey();
@@ -32,7 +39,12 @@ Ledger::Ledger(Path folder)
   }
   if (was_read) summary_.fixed.clear();
   summary_.still_present.clear();
+  summary_.changed.clear();
   summary_.skipped.clear();
+  summary_.uncompared.clear();
+  summary_.unexamined_counted.clear();
+  summary_.warnings.clear();
+  for (const std::string& warning : damage) summary_.Warn(warning);
   summary_.broken.clear();
   summary_.ended = false;
 }
@@ -42,6 +54,7 @@ Random Ledger::BeginRun(const CampaignOptions& options) {
   run_.seed = options.seed.value_or(std::random_device()());
   summary_.seeds.push_back(run_.seed);
   summary_.device = options.checker.device;
+  summary_.baseline.clear();
 
   // A resumed run with the same seed must not repeat the last one's programs.
   return Random(run_.seed, summary_.seeds.size());
@@ -52,12 +65,44 @@ void Ledger::Count(const Tally& tally) {
   run_.tally += tally;
 }
 
-void Ledger::NoteRecheck(const std::string& id, bool fixed) {
-  std::erase(fixed ? summary_.still_present : summary_.fixed, id);
-  std::vector<std::string>& ids =
-      fixed ? summary_.fixed : summary_.still_present;
-  const auto place = std::ranges::lower_bound(ids, id);
-  if (place == ids.end() || *place != id) ids.insert(place, id);
+void Ledger::NoteRecheck(const std::string& id, Rechecked status) {
+  for (const auto& [ids, wanted] :
+       {std::pair{&summary_.still_present, Rechecked::kPresent},
+        {&summary_.fixed, Rechecked::kFixed},
+        {&summary_.changed, Rechecked::kChanged}}) {
+    const auto place = std::ranges::lower_bound(*ids, id);
+    const bool listed = place != ids->end() && *place == id;
+    if (status == wanted && !listed) ids->insert(place, id);
+    if (status != wanted && listed) ids->erase(place);
+  }
+}
+
+void Ledger::NoteRun(
+    const Summary& theirs,
+    const std::function<std::string(const std::string&)>& id_here) {
+  for (const std::string& id : theirs.fixed)
+    NoteRecheck(id_here(id), Rechecked::kFixed);
+  for (const std::string& id : theirs.changed)
+    NoteRecheck(id_here(id), Rechecked::kChanged);
+  for (const std::string& id : theirs.still_present)
+    NoteRecheck(id_here(id), Rechecked::kPresent);
+  for (const auto& [reason, count] : theirs.unexamined_counted)
+    summary_.unexamined_counted[reason] += count;
+  for (const std::string& warning : theirs.warnings) summary_.Warn(warning);
+  summary_.uncompared.insert(theirs.uncompared.begin(),
+                             theirs.uncompared.end());
+  if (!theirs.baseline.empty()) summary_.baseline = theirs.baseline;
+}
+
+void Ledger::AddUp(const RunRecords& runs) {
+  summary_.tally = {};
+  summary_.seeds.clear();
+  earlier_time_ = {};
+  for (const auto& [id, run] : runs) {
+    summary_.tally += run.tally;
+    summary_.seeds.push_back(run.seed);
+    earlier_time_ += Seconds(run.seconds);
+  }
 }
 
 std::string Ledger::Status(const CampaignOptions& options, int news) const {
@@ -90,6 +135,7 @@ void Ledger::Survey() {
                                                   : summary_.fixed,
                finding.id);
   }
+  summary_.unexamined_kept = Backlog(folder_).CountByReason();
   corpus_.Refresh();
   summary_.lines = static_cast<int64_t>(corpus_.CountLines(summary_.versions));
   summary_.corpus = std::ssize(corpus_.entries());

@@ -4,6 +4,7 @@
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_LEDGER_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_LEDGER_H_
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "src/base/random.h"
 #include "src/campaign/claim.h"
 #include "src/campaign/corpus.h"
+#include "src/campaign/finding_folder.h"
 #include "src/campaign/options.h"
 #include "src/campaign/run_record.h"
 #include "src/report/summary.h"
@@ -24,7 +26,7 @@ struct CampaignResult {
 
 class Ledger {
  public:
-  // Throws InputError if the folder is in use or damaged.
+  // Throws InputError if the folder is in use, or a later release wrote it.
   explicit Ledger(Path folder);
 
   const Path& folder() const { return folder_; }
@@ -33,9 +35,13 @@ class Ledger {
   // Returns the source of the run's seeds.
   Random BeginRun(const CampaignOptions& options);
   void Count(const Tally& tally);
-  void NoteRecheck(const std::string& id, bool fixed);
-  // Of the whole campaign, after a merge.
-  void SetTime(Seconds time) { earlier_time_ = time; }
+  void NoteRecheck(const std::string& id, Rechecked status);
+  // Takes in what a shard's or another machine's latest run has to say, apart
+  // from its counts and versions. `id_here` gives the ids of its findings here.
+  void NoteRun(const Summary& theirs,
+               const std::function<std::string(const std::string&)>& id_here);
+  // Sets the totals to the sum of these.
+  void AddUp(const RunRecords& runs);
 
   // For the progress line.
   std::string Status(const CampaignOptions& options, int news) const;

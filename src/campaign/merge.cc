@@ -7,6 +7,7 @@
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
+#include "src/campaign/backlog.h"
 #include "src/campaign/joiner.h"
 
 namespace xf {
@@ -53,9 +54,6 @@ Part ReadPart(const Path& folder) {
   Part part{.folder = folder, .findings = LocateFindings(folder)};
   if (has_summary) part.summary = ReadSummary(folder / "summary.json");
   part.runs = RunsOf(folder, part.summary, part.findings);
-  if (!part.summary.broken.empty())
-    fmt::print(stderr, "{}: its latest run broke: {}\n", folder.string(),
-               OneLine(part.summary.broken, 200));
   return part;
 }
 
@@ -68,8 +66,8 @@ void JoinFindings(std::vector<Part>& parts, Joiner& joiner) {
   }
   std::ranges::stable_sort(queue, {}, [](const auto& entry) {
     const Fault& fault = entry.second->fault;
-    return std::tuple(!fault.known, fault.flaky, !fault.minimal,
-                      fault.program.statements.size());
+    return std::tuple(!fault.IsRegression(), !fault.known, fault.flaky,
+                      !fault.minimal, fault.program.statements.size());
   });
   for (const auto& [part, finding] : queue)
     part->new_ids[finding->fault.id] = joiner.Add(*finding).id;
@@ -88,28 +86,42 @@ void JoinRuns(const Part& part, RunRecords& runs) {
 
 // Totals are worked out afresh, so that a merge that was killed can be redone.
 void AddUp(const RunRecords& runs, Ledger& ledger, Joiner& joiner) {
-  Summary& summary = ledger.summary();
-  summary.tally = {};
-  summary.seeds.clear();
+  ledger.AddUp(runs);
   std::map<std::string, int64_t> hits;
-  Seconds time{0};
   for (const auto& [id, run] : runs) {
     WriteRunRecord(ledger.folder(), id, run);
-    summary.tally += run.tally;
-    summary.seeds.push_back(run.seed);
-    time += Seconds(run.seconds);
     for (const auto& [finding, count] : run.hits) hits[finding] += count;
   }
-  for (const auto& [finding, count] : hits) joiner.RaiseHits(finding, count);
-  ledger.SetTime(time);
+  joiner.RaiseHits(hits);
+}
+
+// The merge is no more to be trusted than the least of its parts.
+void CarryStatus(const Path& folder, const Summary& theirs, Summary& summary) {
+  if (!theirs.broken.empty() && summary.broken.empty()) {
+    summary.broken = fmt::format("the latest run in {} broke: {}",
+                                 folder.string(), theirs.broken);
+  }
+  if (!theirs.ended && !theirs.seeds.empty()) {
+    summary.Warn(fmt::format(
+        "The latest run in {} has not ended, or was killed.", folder.string()));
+  }
 }
 
 }  // namespace
 
-CampaignResult Merge(const std::vector<Path>& folders, const Path& out) {
+CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
+                     bool needs_baseline) {
   std::vector<Part> parts;
+  Summary status;
   for (const Path& folder : folders) {
     Part part = ReadPart(folder);
+    CarryStatus(folder, part.summary, status);
+    if (needs_baseline && part.summary.baseline.empty() &&
+        part.summary.broken.empty()) {
+      throw InputError(
+          folder.string() +
+          ": its latest run had no --baseline, so it cannot show a regression");
+    }
     if (!fs::exists(out) || !fs::equivalent(folder, out))
       parts.push_back(std::move(part));
   }
@@ -120,23 +132,24 @@ CampaignResult Merge(const std::vector<Path>& folders, const Path& out) {
 
   Ledger ledger(out);
   Summary& summary = ledger.summary();
-  const bool is_fresh = summary.seeds.empty();
+  summary.broken = status.broken;
+  for (const std::string& warning : status.warnings) summary.Warn(warning);
+  const bool is_fresh = summary.timeline.empty();
   RunRecords runs = is_fresh ? ReadRunRecords(out)
                              : RunsOf(out, summary, LocateFindings(out));
   Joiner joiner(out);
   JoinFindings(parts, joiner);
   for (const Part& part : parts) {
     joiner.AddCorpusOf(part.folder);
+    Backlog(out).AddThoseOf(part.folder);
     JoinRuns(part, runs);
     if (summary.timeline.empty()) summary.timeline = part.summary.timeline;
     // To a campaign that has been read before, whatever it lacked is new.
     for (const std::string& id : part.summary.earlier) {
       if (is_fresh) summary.earlier.insert(part.NewId(id));
     }
-    for (const std::string& id : part.summary.fixed)
-      ledger.NoteRecheck(part.NewId(id), /*fixed=*/true);
-    for (const std::string& id : part.summary.still_present)
-      ledger.NoteRecheck(part.NewId(id), /*fixed=*/false);
+    ledger.NoteRun(part.summary,
+                   [&](const std::string& id) { return part.NewId(id); });
     if (part.summary.versions.empty() || part.runs.empty() ||
         part.runs.rbegin()->first < runs.rbegin()->first)
       continue;

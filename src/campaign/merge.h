@@ -11,8 +11,11 @@ namespace xf {
 
 // Adds the campaigns in `folders`, which are only read, to the one in `out`. A
 // run that several of them hold counts once, so merging again changes nothing.
-// Throws InputError, before anything is written, if one is damaged.
-CampaignResult Merge(const std::vector<Path>& folders, const Path& out);
+// Throws InputError, before anything is written, if one is damaged, or if it
+// `needs_baseline` and one ran without. It is broken if the latest run of one
+// is.
+CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
+                     bool needs_baseline);
 
 }  // namespace xf
 

@@ -8,12 +8,13 @@
 #include "src/campaign/tuning.h"
 #include "src/check/native.h"
 #include "src/generate/generator.h"
+#include "src/oracle/failure.h"
 #include "src/program/text.h"
 
 namespace xf {
 namespace {
 
-constexpr size_t kUnexplainedKept = 4;
+constexpr size_t kKept = 4;
 constexpr Seconds kBatchTimeout{60};
 
 // Each program can be made again from the seed and its number alone.
@@ -54,34 +55,51 @@ int Work(Sequence sequence, int64_t programs, Device device,
          const KnownFaults& faults, Position& position, const Channel& parent) {
   const Pipeline& pipeline = PipelineNamed("functionalize");
   Hits hits;
-  std::vector<std::string> unexplained;
+  Json unexplained = Json::array();
+  Json settled = Json::array();
+  int64_t more = 0;
+  const auto keep = [](Json& list, const Program& program,
+                       const Verdict& verdict) {
+    if (list.size() == kKept) return false;
+    list.push_back({FormatProgram(program), EncodeVerdict(verdict)});
+    return true;
+  };
   for (; position.number < programs; ++position.number) {
     position.generated = false;
     Generated generated = sequence.At(position.number);
     position.generated = true;
-    Verdict verdict = CheckNatively(generated.program, generated.eager, device);
+    const Verdict verdict =
+        CheckNatively(generated.program, generated.eager, device);
     position.statements += std::ssize(generated.program.statements);
     position.counts.Count(verdict);
+    if (verdict.refuses()) keep(settled, generated.program, verdict);
     if (!verdict.differs()) continue;
-    const auto explanation = faults.Explain(
-        std::move(generated.program), device, pipeline, std::move(verdict),
-        [&](const Program& p, const Evaluation& e) {
-          return CheckNatively(p, e.eager, device);
-        });
+    const auto explanation =
+        faults.Explain(generated.program, device, pipeline, verdict,
+                       [&](const Program& p, const Evaluation& e) {
+                         return CheckNatively(p, e.eager, device);
+                       });
     if (explanation.fault != nullptr) {
       ++hits[explanation.fault->id];
-    } else if (unexplained.size() < kUnexplainedKept) {
-      unexplained.push_back(FormatProgram(explanation.program));
+      keep(settled, generated.program, verdict);
+    } else if (!keep(unexplained, explanation.program, explanation.verdict)) {
+      ++more;
     }
   }
-  parent.Send(Dump({{"hits", hits}, {"unexplained", unexplained}}));
+  parent.Send(Dump({{"hits", hits},
+                    {"unexplained", unexplained},
+                    {"more", more},
+                    {"settled", settled}}));
   return 0;
 }
 
 }  // namespace
 
-NativeBatch RunNativeBatch(uint64_t seed, int64_t programs, Device device,
+NativeBatch RunNativeBatch(uint64_t seed, int64_t programs,
+                           const CheckerOptions& options,
                            const KnownFaults& faults) {
+  const Device device = options.device;
+  const Pipeline& pipeline = PipelineNamed("functionalize");
   void* shared = mmap(nullptr, sizeof(Position), PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw HarnessError("cannot map shared memory");
@@ -90,29 +108,40 @@ NativeBatch RunNativeBatch(uint64_t seed, int64_t programs, Device device,
       new (shared) Position{}, unmap);
 
   Sequence sequence(seed, device);
-  std::optional<std::string> reply;
+  std::variant<std::string, Failure> reply;
   {
     Child child([&](Channel& parent) {
       return Work(sequence, programs, device, faults, *position, parent);
     });
-    reply = child.channel().Receive(kBatchTimeout);
+    reply = AwaitReply(child, {kBatchTimeout, options.memory_limit_mb},
+                       options.heartbeat);
   }
   NativeBatch batch{.tally = {.programs = position->number,
                               .statements = position->statements}};
   batch.tally.pipelines["functionalize"] = position->counts;
-  if (reply) {
-    const Json json = Json::parse(*reply);
+  if (const auto* line = std::get_if<std::string>(&reply)) {
+    const Json json = Json::parse(*line);
     batch.hits = json.at("hits").get<Hits>();
-    for (const Json& text : json.at("unexplained")) {
-      batch.unexplained.push_back(
-          ParseProgram(text.get<std::string>(), "a generated program").program);
+    batch.more_unexplained = json.at("more");
+    for (const auto& [key, list] :
+         {std::pair{"unexplained", &batch.unexplained},
+          {"settled", &batch.settled}}) {
+      for (const Json& pair : json.at(key)) {
+        list->push_back(
+            {ParseProgram(pair[0].get<std::string>(), "a generated program")
+                 .program,
+             &pipeline, DecodeVerdict(pair[1])});
+      }
     }
     return batch;
   }
+  const auto& death = std::get<Failure>(reply);
+  if (CameFromOutside(death)) return batch;
   ++batch.tally.programs;
   if (position->generated) {
     ++batch.tally.pipelines["functionalize"].differs;
-    batch.unexplained.push_back(sequence.At(position->number).program);
+    batch.unexplained.push_back({sequence.At(position->number).program,
+                                 &pipeline, JudgeFailure(pipeline, death)});
   } else {
     ++batch.tally.invalid;  // Eager itself crashed.
   }

@@ -15,10 +15,14 @@ namespace xf {
 struct NativeBatch {
   Tally tally;
   Hits hits;
-  std::vector<Program> unexplained;  // A few that differ, or crashed.
+  std::vector<Difference> unexplained;  // The first few, and one that crashed.
+  int64_t more_unexplained = 0;
+  // A few of those that were refused or put down to a fault, for the baseline.
+  std::vector<Difference> settled;
 };
 
-NativeBatch RunNativeBatch(uint64_t seed, int64_t programs, Device device,
+NativeBatch RunNativeBatch(uint64_t seed, int64_t programs,
+                           const CheckerOptions& options,
                            const KnownFaults& faults);
 
 }  // namespace xf

@@ -13,6 +13,7 @@ namespace xf {
 
 struct CampaignOptions {
   CheckerOptions checker;
+  Path baseline;  // Its interpreter; empty if there is none.
   Path folder;
   std::vector<Path> known;      // Folders of known faults.
   std::optional<Seconds> time;  // It ends at the first limit that it reaches.

@@ -24,14 +24,17 @@ std::string NewRunId() {
   return fmt::format("{}-{:08x}", stamp.data(), std::random_device()());
 }
 
+RunRecord ReadRunRecord(const Path& file) {
+  return ReadJson(file, kRunFormat, [](const Json& json) {
+    return RunRecord{json.at("seed"), json.at("seconds"),
+                     ReadTally(json.at("tally")), json.at("hits")};
+  });
+}
+
 RunRecords ReadRunRecords(const Path& folder) {
   RunRecords records;
   for (const Path& file : ListFolder(folder / "runs")) {
-    if (file.extension() != ".json") continue;
-    records[file.stem()] = ReadJson(file, kRunFormat, [](const Json& json) {
-      return RunRecord{json.at("seed"), json.at("seconds"),
-                       ReadTally(json.at("tally")), json.at("hits")};
-    });
+    if (file.extension() == ".json") records[file.stem()] = ReadRunRecord(file);
   }
   return records;
 }

@@ -25,6 +25,8 @@ using RunRecords = std::map<std::string, RunRecord>;  // By id, so oldest first.
 // The time, and enough chance to be unlike that of any other machine.
 std::string NewRunId();
 
+// Throws InputError.
+RunRecord ReadRunRecord(const Path& file);
 // Of the campaign in `folder`. Throws InputError.
 RunRecords ReadRunRecords(const Path& folder);
 void WriteRunRecord(const Path& folder, const std::string& id,

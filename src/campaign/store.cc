@@ -1,6 +1,7 @@
 #include "src/campaign/store.h"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 
 #include "src/base/text.h"
@@ -15,15 +16,25 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr auto kStatusName =
-    NamesOf<Store::Status>("present", "fixed", "not-applicable");
+    NamesOf<Rechecked>("present", "fixed", "different", "not-applicable");
 
 // It has a line for each change that other jobs must see: a word, a space and a
 // fault's id.
 Path JournalOf(const Path& folder) { return ScratchOf(folder) / "journal"; }
 
-// The earlier one's id may have been given a suffix.
-bool IsTwin(const Fault& earlier, const Fault& fault) {
-  return earlier.id.starts_with(fault.id) || SameCause(earlier, fault);
+// A fault that comes and goes may pass its script by chance.
+constexpr int kScriptTries = 3;
+
+// The search takes shortcuts, so a finding has to fail as a user runs it too.
+bool ScriptFails(const Path& script, const Fault& fault, Checker& checker) {
+  const Seconds timeout = checker.Timeout(
+      {fault.pipeline},
+      fault.kind == Kind::kHang ? Effort::kHasty : Effort::kNormal);
+  checker.Refresh();
+  for (int i = 0; i < (fault.IsRegression() ? kScriptTries : 1); ++i) {
+    if (checker.worker().ScriptFails(script, timeout)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -59,33 +70,47 @@ const Fault* Store::Find(const std::string& id) const {
 void Store::BeginRun() {
   WriteFile(JournalOf(folder_), "");
   for (Fault& finding : ReadFindings(folder_)) {
-    const bool known =
-        std::ranges::any_of(known_.faults(), [&](const auto& entry) {
-          return entry.first == finding.id || SameCause(entry.second, finding);
-        });
+    const bool known = known_.Excuses(finding);
     if (std::exchange(finding.known, known) == known) continue;
     WriteFile(FolderOf(finding.id) / "finding.json", FaultJson(finding));
     Load(std::move(finding));
   }
 }
 
-Store::Due Store::DueForRecheck(const Versions& versions) const {
+Store::Due Store::DueForRecheck(const Versions& versions,
+                                const Versions& baseline) const {
   // A source tree can be mended and keep its version, so every finding has its
   // turn: first those that fail the run, and those that have waited longest.
-  std::vector<std::tuple<bool, bool, double, std::string, bool>> queue;
+  Due due;
+  std::vector<
+      std::tuple<bool, bool, double, std::string, std::vector<std::string>*>>
+      queue;
   for (const Fault& finding : ReadFindings(folder_)) {
     const Sighting last = Sighting::Read(FolderOf(finding.id), finding);
-    const bool stale = !last.WasOn(versions);
+    const bool other_baseline =
+        !baseline.empty() && !finding.known &&
+        !(finding.baseline &&
+          SameVersions(finding.baseline->versions, baseline));
+    const bool stale = !SameVersions(last.versions, versions);
     // That a flaky program passes on the same versions shows nothing.
-    if (Find(finding.id) != nullptr && (stale || !finding.flaky))
-      queue.emplace_back(last.fixed, finding.known, last.at, finding.id, stale);
+    if (Find(finding.id) == nullptr || (finding.flaky && !stale)) continue;
+    queue.emplace_back(last.fixed, finding.known, last.at, finding.id,
+                       finding.IsRegression() && !finding.known
+                           ? &due.regressions
+                       : stale || other_baseline ? &due.at_once
+                                                 : &due.later);
   }
   std::ranges::sort(queue);
-  Due due;
-  for (const auto& [fixed, known, at, id, stale] : queue)
-    (stale ? due.at_once : due.later).push_back(id);
+  for (const auto& [fixed, known, at, id, list] : queue) list->push_back(id);
+  const size_t findings = due.later.size();
   for (const auto& [id, fault] : faults_.faults()) {
     if (!HasFinding(id)) due.later.push_back(id);
+  }
+  // An error that has turned into a wrong result is a regression.
+  if (!baseline.empty()) {
+    std::ranges::stable_partition(
+        std::span(due.later).subspan(findings),
+        [&](const std::string& id) { return IsFailure(Find(id)->kind); });
   }
   return due;
 }
@@ -96,10 +121,10 @@ void Store::Refresh() {
   const std::string text = ReadFile(journal);
   for (const std::string& line : Split(text.substr(journal_read_), '\n')) {
     const std::string id = line.substr(line.find(' ') + 1);
-    const std::optional<Status> status =
+    const std::optional<Rechecked> status =
         kStatusName.Find(line.substr(0, line.find(' ')));
     if (status) statuses_[id] = *status;
-    if (status.value_or(Status::kPresent) != Status::kPresent) {
+    if (status.value_or(Rechecked::kPresent) != Rechecked::kPresent) {
       if (HasFinding(id) && !dormant_.contains(id))
         dormant_.emplace(id, ReadFault(FolderOf(id)));
       faults_.Remove(id);
@@ -129,31 +154,52 @@ void Store::AnnounceStrays() {
   }
 }
 
-void Store::SetStatus(const std::string& id, Status status,
-                      const Versions& versions) {
+void Store::SetStatus(const std::string& id, Rechecked status,
+                      const Versions& versions,
+                      const std::optional<OnBaseline>& baseline) {
   const FileLock lock = Lock();
-  if (status != Status::kNotApplicable && HasFinding(id))
-    Sighting::JustNow(status == Status::kFixed, versions).Write(FolderOf(id));
+  if (status != Rechecked::kNotApplicable && HasFinding(id)) {
+    Sighting::JustNow(status == Rechecked::kFixed, versions)
+        .Write(FolderOf(id));
+    if (baseline) {
+      Fault finding = ReadFault(FolderOf(id));
+      finding.baseline = baseline;
+      if (status == Rechecked::kPresent) finding.versions = versions;
+      finding.known = known_.Excuses(finding);
+      WriteDescription(FolderOf(id), finding);
+      Announce("changed " + id);
+    }
+  }
   Announce(std::string(kStatusName(status)) + " " + id);
 }
 
-Path Store::Draft(Fault& fault, const std::string& graph,
-                  Checker& checker) const {
+Path Store::Draft(Fault& fault, const std::string& graph, Builds builds) const {
   const Path draft = ScratchOf(folder_) / ("draft-" + std::to_string(getpid()));
   fs::remove_all(draft);
-  WriteFinding(draft, fault, graph, checker.worker(),
-               checker.Timeout({fault.pipeline}, fault.kind == Kind::kHang
-                                                     ? Effort::kHasty
-                                                     : Effort::kNormal));
+  const Path script =
+      WriteEvidence(draft, fault, graph, builds.target.worker());
+  const bool is_old = fault.baseline && !fault.IsRegression();
+  if (!fault.known && !fault.flaky && !is_old)
+    fault.flaky = !ScriptFails(script, fault, builds.target);
+  // A result that depends on stale memory differs between any two processes
+  // that have run different programs, so both builds start afresh.
+  if (fault.IsRegression() && !fault.known) {
+    fault.baseline = Record(builds.baseline,
+                            builds.baseline.CompareAfresh(
+                                builds.target, fault.program, *fault.pipeline));
+    if (fault.flaky) fault.baseline->regression = false;
+    fault.known = known_.Excuses(fault);
+  }
+  WriteDescription(draft, fault);
   Sighting::JustNow(/*fixed=*/false, fault.versions).Write(draft);
   return draft;
 }
 
-const Fault* Store::WithSameCause(const Fault& fault) const {
+const Fault* Store::TwinOf(const Fault& fault) const {
   // A cause may be both on a known list and, under another id, a finding.
   const Fault* listed = nullptr;
   for (const auto& [id, other] : faults_.faults()) {
-    if (!IsTwin(other, fault)) continue;
+    if (!IsDuplicate(other, fault)) continue;
     if (HasFinding(id)) return &other;
     if (listed == nullptr) listed = &other;
   }
@@ -162,32 +208,42 @@ const Fault* Store::WithSameCause(const Fault& fault) const {
 
 // A finding comes back only if its own program fails, or its repro.py would
 // show nothing.
-bool Store::Revive(const Fault& fault, Checker& checker) {
-  const auto back = std::ranges::find_if(dormant_, [&](const auto& entry) {
-    const Fault& old = entry.second;
-    return IsTwin(old, fault) &&
-           SameSymptom(old.kind, old.signature,
-                       checker.CheckOne(old.program, *fault.pipeline).verdict);
-  });
-  if (back == dormant_.end()) return false;
-  SetStatus(std::string(back->first), Status::kPresent, checker.versions());
-  return true;
+bool Store::Revive(const Fault& fault, Builds builds) {
+  for (auto [id, old] : dormant_) {
+    // What the baseline said of it is from before it was fixed.
+    old.baseline = fault.baseline;
+    if (!IsDuplicate(old, fault) ||
+        (statuses_.contains(id) && statuses_.at(id) == Rechecked::kChanged))
+      continue;
+    const Verdict verdict =
+        builds.target.CheckOne(old.program, *fault.pipeline).verdict;
+    if (!SameSymptom(old.kind, old.signature, verdict)) continue;
+    const BaselineResult against =
+        builds.baseline.Compare(old.program, *fault.pipeline, verdict);
+    SetStatus(id, Rechecked::kPresent, builds.target.versions(),
+              Record(builds.baseline, against));
+    return true;
+  }
+  return false;
 }
 
-void Store::FileKnown(Fault fault, const std::string& graph, Checker& checker) {
+void Store::FileListed(Fault fault, const std::string& graph, Builds builds) {
   if (HasFinding(fault.id)) return;
-  const Path draft = Draft(fault, graph, checker);
+  fault.known = known_.Excuses(fault);
+  const Path draft = Draft(fault, graph, builds);
   const FileLock lock = Lock();
-  if (!HasFinding(fault.id)) Publish(draft, folder_, fault.id);
+  if (HasFinding(fault.id)) return;
+  Announce("changed " + Publish(draft, folder_, fault.id));
 }
 
-Store::Filed Store::File(const Investigation& investigation, Checker& checker) {
-  const Fault& fault = investigation.fault;
+Store::Filed Store::File(const Investigation& investigation, Builds builds) {
+  Fault fault = investigation.fault;
   Refresh();
-  const Fault* twin = WithSameCause(fault);
+  const Fault* twin = TwinOf(fault);
   const bool revived =
-      (twin == nullptr || !HasFinding(twin->id)) && Revive(fault, checker);
-  if (revived) twin = WithSameCause(fault);
+      (twin == nullptr || !HasFinding(twin->id)) && Revive(fault, builds);
+  if (revived) twin = TwinOf(fault);
+
   // Writing takes a while, so it happens outside the lock, and the question is
   // asked again inside.
   Path draft;
@@ -197,14 +253,22 @@ Store::Filed Store::File(const Investigation& investigation, Checker& checker) {
     written.known = true;
     written.description = twin->description;
     written.link = twin->link;
+    written.label = twin->label;
     Absorb(written, *twin);
   }
-  if (twin == nullptr || written.known)
-    draft = Draft(written, investigation.graph, checker);
+  // Its id may be that of a known program which failed in another way.
+  for (int suffix = 2; twin == nullptr && known_.faults().contains(written.id);
+       ++suffix)
+    written.id = fault.id + "-" + std::to_string(suffix);
+  if (twin == nullptr || written.known) {
+    draft = Draft(written, investigation.graph, builds);
+    fault.baseline = written.baseline;
+  }
+
   {
     const FileLock lock = Lock();
     AnnounceStrays();
-    if (const Fault* same = WithSameCause(fault);
+    if (const Fault* same = TwinOf(fault);
         same != nullptr && HasFinding(same->id)) {
       const std::string id = same->id;
       Fault joined = ReadFault(FolderOf(id));
@@ -220,7 +284,7 @@ Store::Filed Store::File(const Investigation& investigation, Checker& checker) {
     }
   }
   // Another job has just found the twin to be fixed.
-  return File(investigation, checker);
+  return File(investigation, builds);
 }
 
 void Store::AddHits(const Hits& hits) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "src/campaign/breeder.h"
-#include "src/campaign/tuning.h"
 #include "src/generate/generator.h"
 #include "src/generate/liveness.h"
 #include "src/program/edit.h"
+#include "src/triage/reduce.h"
 
 namespace xf {
 namespace {
@@ -174,7 +174,7 @@ Candidate Supply::Make(Leave leave, Random& random) {
 Candidate Supply::Next(Random& random) {
   if (random.Chance(tuning::kRetryRefusal))
     return Make(Leave::kPastRefusal, random);
-  if (random.Chance(tuning::kRetryFault))
+  if (random.Chance(guidance_.past_faults))
     return Make(Leave::kPastFault, random);
   Candidate best = Make(Leave::kNone, random);
   for (int i = 1; guidance_.by_rarity && i < tuning::kContenders; ++i) {
@@ -183,6 +183,25 @@ Candidate Supply::Next(Random& random) {
       best = std::move(other);
   }
   return best;
+}
+
+void Supply::TestLessons(
+    const Candidate& refused,
+    const std::function<Verdict(const Candidate&)>& check) {
+  // The reducer's stand-in for an op may be one that is refused too.
+  const auto is_harmless = [&](const Statement& statement) {
+    return support_.Objection(*statement.op) == 0 ||
+           std::ranges::count(refused.program.statements, statement.op,
+                              &Statement::op) > 0;
+  };
+  for (const std::string& form : support_.Untested(refused.facts)) {
+    const std::optional<Candidate> minimal = Prepare(Reduce(
+        refused.program, device_, [&](const Program& p, const Evaluation& e) {
+          return std::ranges::all_of(p.statements, is_harmless) &&
+                 Support::Has(Describe(p, e), form);
+        }));
+    if (minimal) support_.NoteTest(form, check(*minimal));
+  }
 }
 
 void Supply::Learn(const Facts& facts, const Verdict& verdict) {

@@ -5,6 +5,7 @@
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_SUPPLY_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_SUPPLY_H_
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,6 +14,7 @@
 #include "src/campaign/corpus.h"
 #include "src/campaign/rarity.h"
 #include "src/campaign/support.h"
+#include "src/campaign/tuning.h"
 #include "src/generate/swarm.h"
 #include "src/triage/known.h"
 
@@ -26,7 +28,8 @@ struct Candidate {
 
 struct Guidance {
   bool by_rarity = false;
-  const Corpus* corpus = nullptr;  // To breed from.
+  const Corpus* corpus = nullptr;            // To breed from.
+  double past_faults = tuning::kRetryFault;  // The share let past a trigger.
 };
 
 class Supply {
@@ -42,6 +45,11 @@ class Supply {
 
   // Call with each verdict of the pipeline.
   void Learn(const Facts& facts, const Verdict& verdict);
+
+  // Tries each untested lesson that bears on the program. `check` gets a
+  // minimal program with the lesson's form, and returns the pipeline's verdict.
+  void TestLessons(const Candidate& refused,
+                   const std::function<Verdict(const Candidate&)>& check);
 
   Candidate Next(Random& random);
 

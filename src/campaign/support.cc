@@ -10,7 +10,7 @@
 namespace xf {
 namespace {
 
-constexpr std::string_view kHeader = "exportfuzz support 2";
+constexpr std::string_view kHeader = "exportfuzz support 3";
 constexpr std::string_view kErrorMark = "error: ";
 constexpr double kTellingShare = 0.6;
 
@@ -92,6 +92,14 @@ bool IsWide(const std::string& form) {
   return form.starts_with("* ") || form.starts_with("module ");
 }
 
+std::vector<std::string> ReasonsOf(const Verdict& verdict) {
+  if (verdict.kind == Kind::kError)
+    return {std::string(kErrorMark) + verdict.signature};
+  if (verdict.outcome == Outcome::kSkipped)
+    return {verdict.detail.substr(0, verdict.detail.find(':'))};
+  return verdict.refused;
+}
+
 int Integer(const std::string& text) {
   int value = 0;
   std::from_chars(text.data(), text.data() + text.size(), value);
@@ -103,7 +111,8 @@ int Integer(const std::string& text) {
 // A form that many ops have turns up by chance, and costs more if wrongly
 // avoided, so it needs more sightings.
 bool Support::Evidence::Explains(const std::string& form, int count) const {
-  return count >= (IsWide(form) && !form.starts_with("* via=") ? 4 : 2) &&
+  return test != Test::kTaken &&
+         count >= (IsWide(form) && !form.starts_with("* via=") ? 4 : 2) &&
          count >= kTellingShare * (seen + 1);
 }
 
@@ -117,7 +126,8 @@ std::vector<std::string> Support::BestExplanations(
   std::multimap<int, const std::string*, std::greater<>> ranked;
   for (const std::string& form : forms) {
     const auto found = forms_.find(form);
-    if (found == forms_.end() || !found->second.stopped.contains(reason))
+    if (found == forms_.end() || found->second.test == Test::kTaken ||
+        !found->second.stopped.contains(reason))
       continue;
     const int count = found->second.stopped.at(reason);
     if (count >= 2 && count >= kTellingShare * (found->second.seen + 1))
@@ -139,11 +149,7 @@ std::vector<std::string> Support::BestExplanations(
 }
 
 void Support::Record(const Facts& facts, const Verdict& verdict) {
-  std::vector<std::string> reasons = verdict.refused;
-  if (verdict.kind == Kind::kError)
-    reasons = {std::string(kErrorMark) + verdict.signature};
-  if (verdict.outcome == Outcome::kSkipped)
-    reasons = {verdict.detail.substr(0, verdict.detail.find(':'))};
+  const std::vector<std::string> reasons = ReasonsOf(verdict);
   // An op that never reached the graph has not been accepted.
   const std::vector<std::string> forms = FormsOf(facts, !reasons.empty());
   if (reasons.empty()) {
@@ -152,6 +158,7 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
       ++evidence.changes;
       ++evidence.seen;
       ++evidence.accepted;
+      if (evidence.test == Test::kRefused) evidence.test = Test::kUnclear;
       // Coincidences would pile up without end.
       std::erase_if(evidence.stopped, [&](const auto& entry) {
         return entry.second * 8 < evidence.accepted;
@@ -170,7 +177,7 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
       Evidence& evidence = forms_[spelled];
       const bool exact = !Contains(reason, ".") || reason == named->op->name ||
                          reason == named->op->name + ".default";
-      if (exact || evidence.accepted == 0) {
+      if (evidence.test != Test::kTaken && (exact || evidence.accepted == 0)) {
         // Being named outweighs all that was seen, and counts as two sightings.
         evidence.seen = ++evidence.stopped[reason];
         evidence.accepted = 0;
@@ -230,19 +237,52 @@ int Support::Accepted(const Op& op) const {
   return found == forms_.end() ? 0 : found->second.accepted;
 }
 
+const std::string* Support::BroadLesson(const std::string& form) const {
+  const auto found = forms_.find(form);
+  const bool whole_op = !Contains(form, " ") || Contains(form, " spelled=");
+  if (found == forms_.end() || (!IsWide(form) && !whole_op)) return nullptr;
+  for (const auto& [reason, count] : found->second.stopped) {
+    if (found->second.Explains(form, count) && !reason.starts_with(kErrorMark))
+      return &reason;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> Support::Untested(const Facts& facts) const {
+  std::vector<std::string> forms = FormsOf(facts, /*with_foldable=*/false);
+  std::erase_if(forms, [&](const std::string& form) {
+    return BroadLesson(form) == nullptr || forms_.at(form).test != Test::kNone;
+  });
+  return forms;
+}
+
+bool Support::Has(const Facts& facts, const std::string& form) {
+  return std::ranges::binary_search(FormsOf(facts, /*with_foldable=*/false),
+                                    form);
+}
+
+void Support::NoteTest(const std::string& form, const Verdict& verdict) {
+  Evidence& evidence = forms_[form];
+  const std::vector<std::string> reasons = ReasonsOf(verdict);
+  const bool again =
+      std::ranges::any_of(reasons, [&](const std::string& reason) {
+        return evidence.stopped.contains(reason) &&
+               !reason.starts_with(kErrorMark);
+      });
+  evidence.test = reasons.empty() ? Test::kTaken
+                  : again         ? Test::kRefused
+                                  : Test::kUnclear;
+  ++evidence.changes;
+}
+
 std::map<std::string, std::string> Support::Refusals() const {
   std::map<std::string, std::string> refusals;
   for (const auto& [form, evidence] : forms_) {
-    const std::string op = form.substr(0, form.find(' '));
-    const bool whole_op = form == op || Contains(form, " spelled=");
-    if (!IsWide(form) && !whole_op) continue;
-    for (const auto& [reason, count] : evidence.stopped) {
-      if (!evidence.Explains(form, count) || reason.starts_with(kErrorMark))
-        continue;
-      refusals[form.starts_with("* ") ? form.substr(2)
-                                      : ReplaceAll(form, " spelled=", "@")] =
-          reason;
-    }
+    const std::string* reason = BroadLesson(form);
+    if (reason == nullptr || evidence.test != Test::kRefused) continue;
+    refusals[form.starts_with("* ") ? form.substr(2)
+                                    : ReplaceAll(form, " spelled=", "@")] =
+        *reason;
   }
   return refusals;
 }
@@ -253,13 +293,14 @@ void Support::Load(const Path& file) {
   if (lines.empty() || lines[0] != kHeader) return;
   for (const std::string& line : lines) {
     const std::vector<std::string> fields = Split(line, '\t');
-    if (fields.size() < 4 || fields.size() % 2 != 0) continue;
+    if (fields.size() < 5 || fields.size() % 2 == 0) continue;
     Evidence& evidence = forms_[fields[0]];
     if (Integer(fields[1]) <= evidence.changes) continue;
     evidence = {.changes = Integer(fields[1]),
                 .seen = Integer(fields[2]),
-                .accepted = Integer(fields[3])};
-    for (size_t i = 4; i < fields.size(); i += 2)
+                .accepted = Integer(fields[3]),
+                .test = static_cast<Test>(Integer(fields[4]))};
+    for (size_t i = 5; i < fields.size(); i += 2)
       evidence.stopped[fields[i]] = Integer(fields[i + 1]);
   }
 }
@@ -267,8 +308,9 @@ void Support::Load(const Path& file) {
 void Support::Save(const Path& file) const {
   std::string text = std::string(kHeader) + "\n";
   for (const auto& [form, evidence] : forms_) {
-    text += fmt::format("{}\t{}\t{}\t{}", form, evidence.changes, evidence.seen,
-                        evidence.accepted);
+    text +=
+        fmt::format("{}\t{}\t{}\t{}\t{}", form, evidence.changes, evidence.seen,
+                    evidence.accepted, static_cast<int>(evidence.test));
     for (const auto& [reason, count] : evidence.stopped) {
       if (count * 4 > evidence.seen)
         text += fmt::format("\t{}\t{}", reason, count);

@@ -37,7 +37,17 @@ class Support {
   // How many programs with this op the pipeline has taken.
   int Accepted(const Op& op) const;
 
-  // The ops and facts that are refused on their own, each with its reason.
+  // A lesson that shuts out a whole op or fact is tried on a minimal program.
+  // These are the forms of such lessons that the program has, and that have not
+  // been tried yet.
+  std::vector<std::string> Untested(const Facts& facts) const;
+  static bool Has(const Facts& facts, const std::string& form);
+  // `verdict` is that of a minimal program with the form. If the pipeline took
+  // it, refusals are laid on narrower forms from now on.
+  void NoteTest(const std::string& form, const Verdict& verdict);
+
+  // The ops and facts that a minimal program has shown to be refused, each with
+  // its reason.
   std::map<std::string, std::string> Refusals() const;
 
   // Takes in what the file knows better. A missing or damaged file is only a
@@ -46,10 +56,13 @@ class Support {
   void Save(const Path& file) const;
 
  private:
+  enum class Test : uint8_t { kNone, kRefused, kTaken, kUnclear };
+
   struct Evidence {
     int changes = 0;  // Only this never falls, so it tells which copy is newer.
     int seen = 0;
     int accepted = 0;
+    Test test = Test::kNone;
     std::map<std::string, int> stopped;  // By reason.
 
     bool Explains(const std::string& form, int count) const;
@@ -59,6 +72,8 @@ class Support {
   // often enough.
   std::vector<std::string> BestExplanations(
       const std::vector<std::string>& forms, const std::string& reason);
+  // The reason of the form's lesson, if that shuts out a whole op or fact.
+  const std::string* BroadLesson(const std::string& form) const;
   bool IsActive(const std::string& reason) const;
   int Against(const std::string& form) const;
 

@@ -11,18 +11,18 @@
 
 namespace xf {
 
-// One file for each interpreter, version, device and pipeline, so that a new
-// release starts with nothing held against it.
-inline Path SupportFile(Checker& checker, const Pipeline& pipeline) {
-  const Versions& versions = checker.worker().target().versions;
-  std::string key = checker.options().python.string() +
-                    std::string(kDeviceName(checker.device()));
-  for (const auto& [package, version] : versions) {
-    if (package == "torch" ||
-        Contains(pipeline.name,
-                 package == "tvm" ? "relax" : package.substr(0, 4))) {
-      key += " " + package + "=" + version;
-    }
+// One file for each build, device and pipeline, so that a new build starts with
+// nothing held against it. What is learned beside a baseline is refused there
+// too, so it has a file for that pair.
+inline Path SupportFile(const Pipeline& pipeline,
+                        std::initializer_list<Checker*> builds) {
+  std::string key;
+  for (Checker* build : builds) {
+    const auto& fingerprints = build->worker().target().fingerprints;
+    const auto found = fingerprints.find(std::string(pipeline.name));
+    key += fmt::format("{} {} {} ", build->options().python.string(),
+                       kDeviceName(build->device()),
+                       found == fingerprints.end() ? "" : found->second);
   }
   return CacheFolder() / "support" /
          fmt::format("{}-{:016x}.tsv", pipeline.name, StableHash(key));

@@ -4,28 +4,88 @@
 
 #include "src/base/errors.h"
 #include "src/campaign/support_cache.h"
-#include "src/campaign/triage_desk.h"
 #include "src/campaign/tuning.h"
 #include "src/program/text.h"
 
 namespace xf {
 
-TracedLane::TracedLane(const CampaignOptions& options, Checker& checker,
+namespace {
+
+// A known fault may have a regression's message, and must not be the reason to
+// steer around that.
+std::string AsRegression(const std::string& signature) {
+  return "regression: " + signature;
+}
+
+// What may be learned from a verdict; empty if nothing. Only what the baseline
+// refuses too is a lesson. A regression is avoided as an error is, and so only
+// while it stands reported.
+std::optional<Verdict> LessonOf(Verdict verdict,
+                                const BaselineResult& against) {
+  if (against.regression() && IsFailure(verdict.symptom())) {
+    return Verdict{.outcome = Outcome::kDiffers,
+                   .kind = Kind::kError,
+                   .signature = AsRegression(verdict.signature)};
+  }
+  if (!verdict.refuses() || !against.before.refuses()) return verdict;
+  std::erase_if(verdict.refused, [&](const std::string& reason) {
+    return std::ranges::count(against.before.refused, reason) == 0;
+  });
+  if (verdict.refused.empty()) return std::nullopt;
+  return verdict;
+}
+
+// Asks the baseline about one program's results, once for each that a pipeline
+// has not merely inherited.
+class BaselineAnswers {
+ public:
+  BaselineAnswers(Baseline& baseline, const Program& program,
+                  const std::vector<Result>& results)
+      : baseline_(baseline), program_(program), results_(results) {}
+
+  const BaselineResult& For(const Result& result) {
+    if (const auto found = answers_.find(result.pipeline);
+        found != answers_.end())
+      return found->second;
+    const Pipelines lineage = Lineage(*result.pipeline);
+    const auto first = std::ranges::find_if(results_, [&](const Result& other) {
+      return std::ranges::count(lineage, other.pipeline) > 0 &&
+             ChangeBetween(other.verdict, result.verdict) == Change::kNone;
+    });
+    return answers_[result.pipeline] =
+               &*first != &result
+                   ? For(*first)
+                   : baseline_.Compare(program_, *result.pipeline,
+                                       result.verdict);
+  }
+
+ private:
+  Baseline& baseline_;
+  const Program& program_;
+  const std::vector<Result>& results_;
+  std::map<const Pipeline*, BaselineResult> answers_;
+};
+
+}  // namespace
+
+TracedLane::TracedLane(const CampaignOptions& options, Builds builds,
                        const KnownFaults& faults, const Pipelines& pipelines,
                        Random& random)
     : options_(options),
-      checker_(checker),
+      checker_(builds.target),
+      baseline_(builds.baseline),
       faults_(faults),
       random_(random),
       corpus_(options.folder / "corpus") {
   // Which lines a program reaches depends on the target's caches too.
-  const Guidance guidance{options.guided, options.guided && !options.Repeats()
-                                              ? &corpus_
-                                              : nullptr};
+  const Guidance guidance{
+      options.guided, options.guided && !options.Repeats() ? &corpus_ : nullptr,
+      baseline_.given() ? tuning::kRetryFaultWithBaseline
+                        : tuning::kRetryFault};
   for (const Pipeline* pipeline : pipelines) {
-    states_.emplace(
-        pipeline,
-        State{.supply = Supply(*pipeline, checker.device(), faults, guidance)});
+    states_.emplace(pipeline,
+                    State{.supply = Supply(*pipeline, checker_.device(), faults,
+                                           guidance)});
   }
 }
 
@@ -103,30 +163,47 @@ void TracedLane::WatchHealth(const Pipeline& pipeline, bool ok) {
   int& streak = states_.at(&pipeline).streak;
   streak = ok ? 0 : streak + 1;
   if (streak < tuning::kSuspiciousStreak) return;
-  RequireHealthy(checker_, pipeline);
+  checker_.RequireHealthy(pipeline);
   streak = 0;
 }
 
 void TracedLane::Record(const Candidate& program, const Pipeline& pipeline,
                         const Verdict& verdict, Round& round) {
   State& state = states_.at(&pipeline);
-  const bool ok = verdict.outcome == Outcome::kOk;
+  const bool ok = verdict.ok();
   round.tally.pipelines[std::string(pipeline.name)].Count(verdict);
   if (IsPackable(program) && state.supply.IsLikelyToPass(program))
     state.pack_size.Record(ok);
-  state.supply.Learn(program.facts, verdict);
   WatchHealth(pipeline, ok);
 }
 
-void TracedLane::WarnDescendants(const Candidate& program, const Result& result,
-                                 const Pipelines& route) {
-  if (result.verdict.outcome != Outcome::kUnsupported &&
-      result.verdict.kind != Kind::kError)
-    return;
+void TracedLane::Learn(const Candidate& program, const Result& result,
+                       const BaselineResult& against, const Pipelines& route,
+                       Round& round) {
+  const std::optional<Verdict> lesson = LessonOf(result.verdict, against);
+  if (!lesson) return;
+  const bool stops = lesson->refuses() || lesson->kind == Kind::kError;
   for (auto& [pipeline, state] : states_) {
-    if (std::ranges::count(route, pipeline) == 0 &&
-        std::ranges::count(Lineage(*pipeline), result.pipeline) > 0)
-      state.supply.support().Record(program.facts, result.verdict);
+    if (pipeline == result.pipeline) {
+      state.supply.Learn(program.facts, *lesson);
+    } else if (stops && std::ranges::count(route, pipeline) == 0 &&
+               std::ranges::count(Lineage(*pipeline), result.pipeline) > 0) {
+      state.supply.support().Record(program.facts, *lesson);
+    } else {
+      continue;
+    }
+    if (lesson->ok() || lesson->differs()) continue;
+    state.supply.TestLessons(program, [&](const Candidate& minimal) {
+      const Verdict verdict =
+          checker_.CheckOne(minimal.program, *pipeline).verdict;
+      const BaselineResult before =
+          baseline_.Compare(minimal.program, *pipeline, verdict);
+      if (verdict.differs() || before.regression())
+        round.differences.push_back(
+            {minimal.program, pipeline, verdict, before});
+      // Lost support must not pass for a lesson.
+      return before.regression() ? Verdict() : verdict;
+    });
   }
 }
 
@@ -140,10 +217,15 @@ std::set<const Pipeline*> TracedLane::Bisect(
       evaluation.valid() ? checker_.Check(program, evaluation, route)
                          : Checked{.invalid = evaluation.rejection->reason};
   if (!IsNative(*route.back())) {
+    Pipelines passed;
+    for (const Result& result : checked.results) {
+      if (result.verdict.ok()) passed.push_back(result.pipeline);
+    }
     round.new_lines +=
         corpus_.Offer(program, *round.leader, checker_.versions(),
-                      checker_.worker().TakeLines());
+                      checker_.worker().TakeLines(), passed);
   }
+  BaselineAnswers answers(baseline_, program, checked.results);
   if (alone && checked.invalid) {
     ++round.tally.invalid;
     WatchHealth(*route.back(), false);
@@ -156,9 +238,10 @@ std::set<const Pipeline*> TracedLane::Bisect(
     const bool ok = result.verdict.outcome == Outcome::kOk;
     if (!ok) unsettled.push_back(result.pipeline);
     if (!ok && !alone) continue;
-    for (const Candidate& each : programs)
+    for (const Candidate& each : programs) {
       Record(each, *result.pipeline, result.verdict, round);
-    if (!ok) WarnDescendants(programs[0], result, route);
+      Learn(each, result, answers.For(result), route, round);
+    }
   }
   std::set<const Pipeline*> in_parts;
   if (!alone && !unsettled.empty()) {
@@ -168,15 +251,23 @@ std::set<const Pipeline*> TracedLane::Bisect(
   }
   // What shows only in a pack is a difference of the pack as one program.
   Pipelines differing;
+  Pipelines regressed;
   for (const Result& result : checked.results) {
-    if (!result.verdict.differs()) continue;
+    if (result.verdict.symptom() == Kind::kNone) continue;
+    const bool shown_by_a_part = in_parts.contains(result.pipeline);
+    const BaselineResult against =
+        shown_by_a_part ? BaselineResult() : answers.For(result);
+    if (!result.verdict.differs() && !against.regression()) continue;
+    // A regression is not inherited from an old fault.
+    const Pipelines& earlier = against.regression() ? regressed : differing;
     const bool inherited =
-        std::ranges::find_first_of(differing, Lineage(*result.pipeline)) !=
-        differing.end();
+        std::ranges::find_first_of(earlier, Lineage(*result.pipeline)) !=
+        earlier.end();
     differing.push_back(result.pipeline);
-    if (!inherited && !in_parts.contains(result.pipeline)) {
-      round.differences.push_back({program, result.pipeline, result.verdict});
-    }
+    if (against.regression()) regressed.push_back(result.pipeline);
+    if (!inherited && !shown_by_a_part)
+      round.differences.push_back(
+          {program, result.pipeline, result.verdict, against});
   }
   return {unsettled.begin(), unsettled.end()};
 }
@@ -199,16 +290,24 @@ TracedLane::Round TracedLane::Check(std::span<const Candidate> programs,
 
 void TracedLane::AvoidErrors() {
   std::set<std::string> errors;
-  for (const auto& [id, fault] : faults_.faults())
+  for (const auto& [id, fault] : faults_.faults()) {
     errors.insert(fault.signature);
+    if (fault.IsRegression()) errors.insert(AsRegression(fault.signature));
+  }
   for (auto& [pipeline, state] : states_)
     state.supply.support().AvoidErrors(errors);
+}
+
+Path TracedLane::SupportFileOf(const Pipeline& pipeline) {
+  return baseline_.Runs(pipeline)
+             ? SupportFile(pipeline, {&checker_, &baseline_.checker()})
+             : SupportFile(pipeline, {&checker_});
 }
 
 void TracedLane::LoadSupport() {
   for (auto& [pipeline, state] : states_) {
     if (!IsNative(*pipeline))
-      state.supply.support().Load(SupportFile(checker_, *pipeline));
+      state.supply.support().Load(SupportFileOf(*pipeline));
   }
 }
 
@@ -217,7 +316,7 @@ void TracedLane::SaveSupport() {
   try {
     for (auto& [pipeline, state] : states_) {
       if (!IsNative(*pipeline))
-        state.supply.support().Save(SupportFile(checker_, *pipeline));
+        state.supply.support().Save(SupportFileOf(*pipeline));
     }
   } catch (const HarnessError&) {
     return;  // A cache that cannot be written costs only learning again.

@@ -14,12 +14,13 @@
 #include "src/campaign/packer.h"
 #include "src/check/checker.h"
 #include "src/report/tally.h"
+#include "src/triage/investigate.h"
 
 namespace xf {
 
 class TracedLane {
  public:
-  TracedLane(const CampaignOptions& options, Checker& checker,
+  TracedLane(const CampaignOptions& options, Builds builds,
              const KnownFaults& faults, const Pipelines& pipelines,
              Random& random);
 
@@ -30,11 +31,6 @@ class TracedLane {
   bool Takes(const Pipeline& pipeline, const Pipeline& leader,
              std::span<const Candidate> programs) const;
 
-  struct Difference {
-    Program program;
-    const Pipeline* pipeline;
-    Verdict verdict;
-  };
   struct Round {
     const Pipeline* leader = nullptr;
     Tally tally;
@@ -46,6 +42,8 @@ class TracedLane {
   // stopped working.
   Round Check(std::span<const Candidate> programs, const Pipeline& leader,
               const Pipelines& route);
+
+  const Corpus& corpus() const { return corpus_; }
 
   // Call when the faults have changed.
   void AvoidErrors();
@@ -72,12 +70,15 @@ class TracedLane {
   void Record(const Candidate& program, const Pipeline& pipeline,
               const Verdict& verdict, Round& round);
   // What stops a pipeline would stop those below it, which need not find out.
-  void WarnDescendants(const Candidate& program, const Result& result,
-                       const Pipelines& route);
+  void Learn(const Candidate& program, const Result& result,
+             const BaselineResult& against, const Pipelines& route,
+             Round& round);
+  Path SupportFileOf(const Pipeline& pipeline);
   void WatchHealth(const Pipeline& pipeline, bool ok);
 
   const CampaignOptions& options_;
   Checker& checker_;
+  Baseline& baseline_;
   const KnownFaults& faults_;
   Random& random_;
   Corpus corpus_;

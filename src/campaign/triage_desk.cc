@@ -2,22 +2,22 @@
 
 #include <algorithm>
 
-#include "src/base/errors.h"
 #include "src/triage/cause.h"
 
 namespace xf {
+namespace {
 
-void RequireHealthy(Checker& checker, const Pipeline& pipeline) {
-  std::string problem = checker.SelfTest(pipeline);
-  if (!problem.empty() && !IsNative(pipeline)) {
-    checker.worker().Refresh();
-    problem = checker.SelfTest(pipeline);
-  }
-  if (!problem.empty()) {
-    throw HarnessError("the pipeline " + std::string(pipeline.name) +
-                       " is broken: " + problem);
-  }
+// If both builds failed equally often, one in 32 would get this far.
+constexpr int kFlakyFailures = 5;
+// Each time that it is seen, a flaky program gets this much more.
+constexpr int kFlakyRounds = 50;
+constexpr Seconds kFlakyTime{5};
+
+std::optional<bool> IsRegression(const BaselineResult& result) {
+  return result.known() ? std::optional(result.regression()) : std::nullopt;
 }
+
+}  // namespace
 
 const Pipeline* TriageDesk::PipelineFor(const Fault& fault) {
   for (const Pipeline* pipeline : fault.affected) {
@@ -30,35 +30,84 @@ const Pipeline* TriageDesk::PipelineFor(const Fault& fault) {
   return nullptr;
 }
 
+// A known fault that was recorded on a pipeline outside this campaign cannot be
+// rechecked, so its finding is made from a hit.
+bool TriageDesk::IsOutOfReach(const Fault& fault) {
+  return !store_.HasFinding(fault.id) && PipelineFor(fault) == nullptr;
+}
+
+// A known fault with no site is told by its wrong values. One that reads stale
+// memory gives others each time, so a change counts only if it comes twice.
+bool TriageDesk::FailsAsBefore(const Fault& fault, Result& result,
+                               Effort effort) {
+  const bool by_values =
+      fault.known && fault.site.empty() && fault.signature.empty();
+  const auto matches = [&] {
+    return FailsAsRecorded(fault, result) &&
+           (!by_values || result.verdict.detail == fault.detail);
+  };
+  if (matches() || !result.verdict.differs()) return matches();
+  const Verdict first = result.verdict;
+  checker_.Refresh();
+  result = checker_.CheckOne(fault.program, *fault.pipeline, effort);
+  return matches() || (first.signature.empty() && result.verdict.differs() &&
+                       result.verdict.detail != first.detail);
+}
+
 void TriageDesk::Recheck(const std::string& id, bool file) {
   const Fault* found = store_.Find(id);
   if (found == nullptr) return;
   Fault fault = *found;
-  const auto conclude = [&](Store::Status status) {
-    store_.SetStatus(id, status, checker_.versions());
-  };
   const Pipeline* runnable = PipelineFor(fault);
-  if (runnable == nullptr) return conclude(Store::Status::kNotApplicable);
+  const Versions versions = checker_.versions();
+  if (runnable == nullptr)
+    return store_.SetStatus(id, Rechecked::kNotApplicable, versions);
   const bool as_recorded =
       fault.device == checker_.device() && runnable == fault.pipeline;
   fault.pipeline = runnable;
   fault.device = checker_.device();
-  const Result result =
-      checker_.CheckOne(fault.program, *fault.pipeline,
-                        file ? Effort::kExplain : Effort::kNormal);
-  if (!SameSymptom(fault.kind, fault.signature, result.verdict)) {
-    // One that now fails another way is not fixed, and will be found anew.
-    const bool fixed =
-        as_recorded && (result.verdict.outcome == Outcome::kOk ||
-                        result.verdict.outcome == Outcome::kUnsupported);
-    return conclude(fixed ? Store::Status::kFixed
-                          : Store::Status::kNotApplicable);
+  const Effort effort = file || (!fault.site.empty() && !IsFailure(fault.kind))
+                            ? Effort::kExplain
+                            : Effort::kNormal;
+  Result result = checker_.CheckOne(fault.program, *runnable, effort);
+  const bool same =
+      as_recorded && !fault.flaky
+          ? FailsAsBefore(fault, result, effort)
+          : SameSymptom(fault.kind, fault.signature, result.verdict);
+  if (!same && !as_recorded)
+    return store_.SetStatus(id, Rechecked::kNotApplicable, versions);
+  if (result.verdict.ok())
+    return store_.SetStatus(id, Rechecked::kFixed, versions);
+
+  Baseline& baseline = builds_.baseline;
+  BaselineResult against =
+      baseline.Compare(fault.program, *runnable, result.verdict);
+  if (against.regression() && !fault.IsRegression())
+    against = baseline.CompareAfresh(checker_, fault.program, *runnable);
+  std::optional<OnBaseline> record = Record(baseline, against);
+  if (!same) {
+    // If it is a regression, the finding of its new failure says so.
+    if (record) record->regression = false;
+    store_.SetStatus(id, Rechecked::kChanged, versions, record);
+    if (!result.verdict.differs() && !against.regression()) return;
+    Investigation changed = Investigate(
+        builds_, {}, {fault.program, runnable, result.verdict, against},
+        Depth::kBlameOnly, deadline_);
+    changed.fault.changed_from = id;
+    File(changed);
+    return;
   }
-  conclude(Store::Status::kPresent);
-  if (!file) return;
-  fault.detail = result.verdict.detail;
-  fault.versions = checker_.versions();
-  store_.FileKnown(std::move(fault), result.graph, checker_);
+  const bool was_news = store_.HasFinding(id) && !fault.known;
+  store_.SetStatus(id, Rechecked::kPresent, versions, record);
+  if (file || against.regression()) {
+    fault.detail = result.verdict.detail;
+    fault.versions = versions;
+    fault.baseline = record;
+    store_.FileListed(fault, result.graph, builds_);
+  }
+  if (const Fault* now = store_.Find(id);
+      !was_news && now != nullptr && !now->known)
+    news_.push_back(fault.title);
 }
 
 bool TriageDesk::CountHits(const std::string& id, int64_t count) {
@@ -68,49 +117,140 @@ bool TriageDesk::CountHits(const std::string& id, int64_t count) {
   return true;
 }
 
-TriageDesk::Handled TriageDesk::Handle(const Program& program,
-                                       const Pipeline& pipeline,
-                                       const Verdict& verdict,
-                                       bool lookalikes) {
+Store::Filed TriageDesk::File(const Investigation& investigation) {
+  // A known fault that has been fixed must not take in a new one, and whether
+  // it may take in a regression depends on what the baseline says of it today.
+  const Fault& fault = investigation.fault;
+  std::vector<std::string> suspects;
+  for (const auto& [id, other] : store_.faults().faults()) {
+    if (other.known && !store_.statuses().contains(id) &&
+        (SameProgram(other, fault) || SameCause(other, fault)) &&
+        !IsOutOfReach(other))
+      suspects.push_back(id);
+  }
+  for (const std::string& id : suspects) {
+    const Fault* twin = store_.TwinOf(fault);
+    if (twin != nullptr && store_.statuses().contains(twin->id)) break;
+    if (!store_.statuses().contains(id)) Recheck(id);
+  }
+  const Store::Filed filed = store_.File(investigation, builds_);
+  if (filed.is_new) news_.push_back(fault.title);
+  return filed;
+}
+
+// One pass on the baseline says little of a program that mostly passes here
+// too.
+void TriageDesk::WeighFlaky(const std::string& id) {
+  const Fault fault = *store_.Find(id);
+  Failures& failures = flaky_[id];
+  if (!fault.flaky || fault.known || fault.IsRegression() ||
+      failures.on_baseline > 0)
+    return;
+  Checker& baseline = builds_.baseline.checker();
+  checker_.Refresh();
+  baseline.Refresh();
+  const Seconds until = rationed_ ? Now() + kFlakyTime : Seconds::max();
+  for (int round = 0; round < kFlakyRounds && Now() < until; ++round) {
+    if (!baseline.CheckOne(fault.program, *fault.pipeline).verdict.ok()) {
+      ++failures.on_baseline;
+      return;
+    }
+    if (SameSymptom(
+            fault.kind, fault.signature,
+            checker_.CheckOne(fault.program, *fault.pipeline).verdict) &&
+        ++failures.here == kFlakyFailures) {
+      return store_.SetStatus(
+          id, Rechecked::kPresent, checker_.versions(),
+          Record(builds_.baseline, {.change = Change::kRegression}));
+    }
+  }
+}
+
+TriageDesk::Ration* TriageDesk::RationFor(const Difference& difference,
+                                          const Fault* namesake) {
+  const BaselineResult& against = difference.against;
+  if (namesake != nullptr)
+    return against.regression() ? &regression_lookalikes_ : &lookalikes_;
+  return against.known() && !against.regression() ? &old_faults_ : nullptr;
+}
+
+TriageDesk::Handled TriageDesk::Examine(Difference difference,
+                                        bool affordable) {
+  const auto& [program, pipeline, verdict, against] = difference;
+  if (!against.known())
+    difference.against = builds_.baseline.Compare(program, *pipeline, verdict);
+  if (verdict.refuses() && against.known() && !against.regression()) return {};
+  if (!against.regression()) {
+    if (Now() > deadline_ - tuning::kTriageGrace / 2)
+      return {.passed_over = "the run's time was up"};
+    if (!affordable)
+      return {.passed_over = "its lane had spent its time for investigations"};
+  }
+
   store_.Refresh();
-  const auto explanation =
-      store_.faults().Explain(program, checker_.device(), pipeline, verdict,
-                              [&](const Program& p, const Evaluation&) {
-                                return checker_.CheckOne(p, pipeline).verdict;
-                              });
-  // A known fault that was recorded on a pipeline outside this campaign cannot
-  // be rechecked, so its finding is made from the hit.
-  const auto out_of_reach = [&](const Fault& fault) {
-    return !store_.HasFinding(fault.id) && PipelineFor(fault) == nullptr;
-  };
-  if (explanation.fault != nullptr &&
-      !(explanation.verdict.differs() && out_of_reach(*explanation.fault))) {
-    const bool known = explanation.fault->known;
-    // A fault that turns out to be gone has left the list, so this ends.
-    return CountHits(std::string(explanation.fault->id), 1)
-               ? Handled{.known = known}
-               : Handle(program, pipeline, verdict, lookalikes);
+  const KnownFaults faults = store_.faults().For(IsRegression(against));
+  KnownFaults::Locate locate;
+  // The baseline is better evidence than a wrong node that nothing is new here.
+  if (against.change != Change::kNone && !IsNative(*pipeline)) {
+    locate = [&](const Program& p, const Verdict& v) {
+      return OriginOf(
+          checker_.CheckOne(p, *pipeline, Effort::kExplain).departure, v.kind);
+    };
   }
-  const Fault* namesake = explanation.verdict.signature.empty()
-                              ? nullptr
-                              : store_.faults().Named(explanation.verdict);
-  const bool lookalike = namesake != nullptr;
-  if (lookalike && !lookalikes)
-    return {.known = namesake->known, .lookalike = true};
-  RequireHealthy(checker_, pipeline);
-  std::optional<Investigation> investigation = Investigate(
-      checker_, store_.faults(), explanation.program, pipeline, deadline_);
-  if (!investigation) return {.lookalike = lookalike};
-  // A known fault that has been fixed must not take in a new one.
-  while (const Fault* twin = store_.WithSameCause(investigation->fault)) {
-    if (!twin->known || store_.statuses().contains(twin->id) ||
-        out_of_reach(*twin))
-      break;
-    Recheck(std::string(twin->id));
+  auto explanation = faults.Explain(
+      program, checker_.device(), *pipeline, verdict,
+      [&](const Program& p, const Evaluation&) {
+        return checker_.CheckOne(p, *pipeline).verdict;
+      },
+      locate);
+  if (const Fault* fault = explanation.fault) {
+    if (!IsOutOfReach(*fault)) {
+      // A fault that turns out to be gone has left the list, and one that is no
+      // regression any more has left `faults`, so this ends.
+      if (!store_.HasFinding(fault->id)) Recheck(fault->id, /*file=*/true);
+      const bool stands =
+          store_.faults().faults().contains(fault->id) &&
+          MayTakeIn(*store_.Find(fault->id), IsRegression(against));
+      if (!stands || !CountHits(fault->id, 1))
+        return Examine(std::move(difference), affordable);
+      return {.known = store_.Find(fault->id)->known};
+    }
+  } else if (explanation.program.statements.size() !=
+             program.statements.size()) {
+    // What is left without the reported faults is a difference of its own.
+    return Examine({std::move(explanation.program), pipeline,
+                    std::move(explanation.verdict)},
+                   affordable);
   }
-  const Store::Filed filed = store_.File(*investigation, checker_);
-  if (filed.is_new) news_.push_back(investigation->fault.title);
-  return {filed.is_new, store_.Find(filed.id)->known, lookalike};
+
+  const Fault* namesake =
+      verdict.signature.empty() ? nullptr : faults.Named(verdict);
+  Ration* ration = rationed_ ? RationFor(difference, namesake) : nullptr;
+  const Seconds begun = Now();
+  if (ration != nullptr && ration->spent > (begun - opened_) * ration->share)
+    return {.known = namesake != nullptr && namesake->known,
+            .passed_over = ration->excuse};
+  checker_.RequireHealthy(*pipeline);
+  const Investigation investigation =
+      Investigate(builds_, faults, difference, Depth::kBriefIfOld, deadline_);
+  const Store::Filed filed = File(investigation);
+  if (investigation.fault.flaky && against.regression()) WeighFlaky(filed.id);
+  if (ration != nullptr && (!filed.is_new || ration == &old_faults_))
+    ration->spent += Now() - begun;
+  return {.is_new = filed.is_new, .known = store_.Find(filed.id)->known};
+}
+
+TriageDesk::Handled TriageDesk::Handle(const Difference& difference,
+                                       bool affordable) {
+  Save(difference);
+  const Handled handled = Examine(difference, affordable);
+  if (handled.passed_over.empty()) {
+    backlog_.Remove(difference);
+  } else if (!backlog_.PassOver(difference, checker_.device(),
+                                handled.passed_over)) {
+    CountUnexamined("differences where " + std::string(handled.passed_over), 1);
+  }
+  return handled;
 }
 
 void TriageDesk::SaveHits() { store_.AddHits(std::exchange(hits_, {})); }

@@ -4,50 +4,101 @@
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_TRIAGE_DESK_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_TRIAGE_DESK_H_
 
+#include <cstdint>
+#include <map>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
+#include "src/campaign/backlog.h"
 #include "src/campaign/store.h"
+#include "src/campaign/tuning.h"
 
 namespace xf {
 
 class TriageDesk {
  public:
-  TriageDesk(Checker& checker, Store& store, Seconds deadline)
-      : checker_(checker), store_(store), deadline_(deadline) {}
+  // If it is `rationed`, what is unlikely to be news gets a share of the time.
+  TriageDesk(Builds builds, Store& store, Seconds deadline, bool rationed)
+      : builds_(builds),
+        checker_(builds.target),
+        store_(store),
+        backlog_(store.folder()),
+        deadline_(deadline),
+        rationed_(rationed) {}
 
   struct Handled {
     bool is_new = false;
-    bool known = false;  // It came down to a fault of the known list.
-    // No trigger explains it, but a reported fault has its very message.
-    bool lookalike = false;
+    bool known = false;            // It came down to a fault of the known list.
+    std::string_view passed_over;  // Why, if it was not looked into.
   };
-  // Without `lookalikes`, such a difference is left uninvestigated.
-  Handled Handle(const Program& program, const Pipeline& pipeline,
-                 const Verdict& verdict, bool lookalikes);
+  // Keeps the difference on disk until it is settled. Unless it is
+  // `affordable`, it is investigated only if it is a regression.
+  Handled Handle(const Difference& difference, bool affordable = true);
+  // For a difference that has to wait for its turn.
+  void Save(const Difference& difference) const {
+    backlog_.Save(difference, checker_.device());
+  }
+  // Makes a finding of the investigation, or adds it to one.
+  Store::Filed File(const Investigation& investigation);
 
   // False if the fault is known, and its own program shows it to be gone.
   bool CountHits(const std::string& id, int64_t count);
 
   // Where this campaign can run the fault's program; null if nowhere.
   const Pipeline* PipelineFor(const Fault& fault);
+  // With `file`, an entry of a known list that still occurs becomes a finding.
   void Recheck(const std::string& id, bool file = false);
 
   void SaveHits();
   // The titles of the findings made since the last call.
   std::vector<std::string> TakeNews() { return std::exchange(news_, {}); }
 
+  // For what is left unexamined and is not kept. `what` names it and says why.
+  void CountUnexamined(const std::string& what, int64_t count) {
+    if (count > 0) unexamined_[what] += count;
+  }
+  std::map<std::string, int64_t> TakeUnexamined() {
+    return std::exchange(unexamined_, {});
+  }
+
  private:
+  // Time for investigations that are unlikely to bring news.
+  struct Ration {
+    double share;
+    std::string_view excuse;
+    Seconds spent{0};
+  };
+  // How often a flaky program has failed on each build, in equally many runs.
+  struct Failures {
+    int here = 0;
+    int on_baseline = 0;
+  };
+
+  Handled Examine(Difference difference, bool affordable);
+  Ration* RationFor(const Difference& difference, const Fault* namesake);
+  bool IsOutOfReach(const Fault& fault);
+  bool FailsAsBefore(const Fault& fault, Result& result, Effort effort);
+  void WeighFlaky(const std::string& id);
+
+  Builds builds_;
   Checker& checker_;
   Store& store_;
+  Backlog backlog_;
   Seconds deadline_;
+  bool rationed_;
+  Seconds opened_ = Now();
+  Ration lookalikes_{tuning::kLookalikeShare,
+                     "a reported fault has the same message"};
+  Ration regression_lookalikes_{tuning::kRegressionLookalikeShare,
+                                "a reported regression has the same message"};
+  Ration old_faults_{tuning::kOldFaultShare, "the baseline fails there too"};
+  std::map<std::string, Failures> flaky_;  // By finding.
   Hits hits_;
   std::vector<std::string> news_;
+  std::map<std::string, int64_t> unexamined_;
 };
-
-// Throws HarnessError unless the pipeline passes its self-test, at the latest
-// in a fresh worker.
-void RequireHealthy(Checker& checker, const Pipeline& pipeline);
 
 }  // namespace xf
 

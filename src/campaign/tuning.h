@@ -62,16 +62,26 @@ inline constexpr int kFussy = 30;  // Refused ops, past which new ones go alone.
 inline constexpr double kRetryRefusal = 0.03;
 inline constexpr double kThinEvidence = 2;
 inline constexpr double kRetryFault = 0.02;
+// A regression may lie inside the trigger of a fault that the baseline has too.
+inline constexpr double kRetryFaultWithBaseline = 0.04;
 inline constexpr double kRetryAgain = 0.2;  // Of those, past one that has been.
 
 // Time.
 inline constexpr double kRecheckShare = 0.04;  // Of a job's, at most.
+// A known program is the likeliest to go from an error to a wrong result.
+inline constexpr double kRecheckShareWithBaseline = 0.06;
+// At the start of a run, for the differences that earlier ones left.
+inline constexpr double kBacklogShare = 0.25;
 // Of triage time, against its pipeline: a fruitful one gets more, but not all.
 inline constexpr double kTriageCharged = 0.4;
 // A smaller share is charged as this one, or one finding would use it all up.
 inline constexpr double kLeastShareInTriage = 1.5;
 // Of a job's, for investigating what already looks like a reported fault.
 inline constexpr double kLookalikeShare = 0.03;
+// The same for a regression, since two may well have one message.
+inline constexpr double kRegressionLookalikeShare = 0.15;
+// Of a job's, for investigating faults that the baseline has too.
+inline constexpr double kOldFaultShare = 0.08;
 // Of the native lane's time, for investigations that find nothing new.
 inline constexpr double kNativeTriageShare = 0.04;
 inline constexpr Seconds kJoinSlack{1};     // How far ahead a pipeline may get.
@@ -82,7 +92,9 @@ inline constexpr Seconds kShareSupportEvery{45};
 
 // Health.
 inline constexpr int kSuspiciousStreak =
-    8;                                  // Results in a row that are not ok.
+    8;  // Results in a row that are not ok.
+// A job that waits for a child says so all the while, so only a hang is silent.
+inline constexpr Seconds kJobPatience{20};
 inline constexpr int kJobRestarts = 5;  // In a row, with no progress.
 
 }  // namespace xf::tuning

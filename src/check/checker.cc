@@ -10,7 +10,6 @@
 #include "src/check/interpreter.h"
 #include "src/check/native.h"
 #include "src/check/spool.h"
-#include "src/check/stated_limits.h"
 #include "src/eval/functionalize.h"
 #include "src/oracle/oracle.h"
 #include "src/program/python.h"
@@ -44,15 +43,20 @@ Checker::Checker(CheckerOptions options) : options_(std::move(options)) {
 
 bool Checker::SharesLibTorch() {
   if (!shares_libtorch_)
-    shares_libtorch_ = LibTorchOf(options_.python) == LibTorchPath();
+    shares_libtorch_ =
+        LibTorchOf(options_.python, options_.heartbeat) == LibTorchPath();
   return *shares_libtorch_;
 }
 
 Worker& Checker::worker() {
   if (worker_) return *worker_;
-  WorkerOptions options{
-      options_.python,          device(),          {}, SharesLibTorch(),
-      options_.memory_limit_mb, options_.searching};
+  WorkerOptions options{options_.python,
+                        device(),
+                        {},
+                        SharesLibTorch(),
+                        options_.memory_limit_mb,
+                        options_.searching,
+                        options_.heartbeat};
   if (device() == Device::kSim && !options.load_sim) {
     throw InputError("--device sim: " + OtherLibTorch());
   }
@@ -64,7 +68,8 @@ Worker& Checker::worker() {
   options.pipelines = PipelinesNamed(names);
   worker_.emplace(options);
   if (options_.may_install &&
-      InstallIfOwn(options_.python, worker_->target().missing_packages))
+      InstallIfOwn(options_.python, worker_->target().missing_packages,
+                   options_.heartbeat))
     worker_.emplace(options);
   const std::string name(kDeviceName(device()));
   if (const std::string reason = worker_->target().devices.at(name);
@@ -84,15 +89,36 @@ Versions Checker::versions() {
 
 std::string Checker::Unavailable(const Pipeline& pipeline) {
   const bool needs_sim = pipeline.name == "moved" && device() != Device::kCuda;
-  if ((IsNative(pipeline) || needs_sim) && !SharesLibTorch())
+  if ((RunsInProcess(pipeline) || needs_sim) && !SharesLibTorch())
     return OtherLibTorch();
-  if (IsNative(pipeline)) {
+  if (RunsInProcess(pipeline)) {
     return device() == Device::kCuda ? "it runs in process, on cpu and sim only"
                                      : "";
   }
   const auto& reasons = worker().target().pipelines;
   const auto found = reasons.find(std::string(pipeline.name));
   return found == reasons.end() ? "it was not selected" : found->second;
+}
+
+void Checker::RequireAvailable() {
+  for (const Pipeline* pipeline : options_.pipelines) {
+    const std::string reason = Unavailable(*pipeline);
+    const std::string name(pipeline->name);
+    if (!reason.empty() &&
+        (options_.named ||
+         (worker_ && worker_->target().broken.contains(name)))) {
+      throw HarnessError(fmt::format("the pipeline {} cannot run in {}: {}",
+                                     name, options_.python.string(), reason));
+    }
+  }
+}
+
+bool Checker::RunsInProcess(const Pipeline& pipeline) {
+  return IsNative(pipeline) && (!options_.native_in_worker || SharesLibTorch());
+}
+
+void Checker::Refresh() {
+  if (worker_) worker_->Refresh();
 }
 
 Seconds Checker::Timeout(const Pipelines& pipelines, Effort effort) const {
@@ -102,6 +128,19 @@ Seconds Checker::Timeout(const Pipelines& pipelines, Effort effort) const {
   const Seconds normal = options_.timeout.value_or(Seconds(30 + (cost * 60)));
   return effort == Effort::kHasty ? std::min(normal, Seconds(2 + (cost * 15)))
                                   : normal;
+}
+
+void Checker::RequireHealthy(const Pipeline& pipeline) {
+  std::string problem = SelfTest(pipeline);
+  if (!problem.empty()) {
+    Refresh();
+    problem = SelfTest(pipeline);
+  }
+  if (!problem.empty()) {
+    throw HarnessError(fmt::format("the pipeline {} is broken in {}: {}",
+                                   pipeline.name, options_.python.string(),
+                                   problem));
+  }
 }
 
 Checked Checker::Ask(CheckRequest request, Spool* spool) {
@@ -146,8 +185,8 @@ Checked Checker::Check(const Program& program, const Evaluation& evaluation,
                        .pipelines = pipelines,
                        .timeout = Timeout(pipelines, effort),
                        .explain = effort == Effort::kExplain};
-  std::erase_if(request.pipelines,
-                [](const Pipeline* p) { return IsNative(*p); });
+  const auto in_process = [&](const Pipeline* p) { return RunsInProcess(*p); };
+  std::erase_if(request.pipelines, in_process);
   if (!request.pipelines.empty())
     request.source = PrintPython(program, device());
   // Long programs take long in every stage.
@@ -156,16 +195,14 @@ Checked Checker::Check(const Program& program, const Evaluation& evaluation,
       1 + (program.statements.size() / kStatementsPerTimeout);
   request.timeout *= timeouts;
   Checked checked = Ask(request);
-  for (Result& result : checked.results)
-    result.verdict = AllowStatedLimits(program, std::move(result.verdict));
-  const auto native = std::ranges::find_if(
-      pipelines, [](const Pipeline* p) { return IsNative(*p); });
+  const auto native = std::ranges::find_if(pipelines, in_process);
   if (checked.invalid || native == pipelines.end()) return checked;
   const Seconds started = Now();
   Verdict verdict = Verdict::Skipped(Unavailable(**native));
   if (verdict.detail.empty()) {
     verdict = CheckNativelyInChild(program, evaluation.eager, device(),
-                                   request.timeout);
+                                   {request.timeout, options_.memory_limit_mb},
+                                   options_.heartbeat);
   }
   checked.results.insert(checked.results.begin() + (native - pipelines.begin()),
                          {.pipeline = *native,
@@ -189,7 +226,7 @@ Result Checker::CheckOne(const Program& program, const Pipeline& pipeline,
 std::string Checker::SelfTest(const Pipeline& pipeline) {
   const Program program = ParseProgram(kTrivial, "the self-test").program;
   CheckReply reply;
-  if (IsNative(pipeline)) {
+  if (RunsInProcess(pipeline)) {
     reply.eager = Evaluate(program, device()).eager;
     reply.runs = {RunFunctionalized(program, device())};
   } else {

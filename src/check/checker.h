@@ -18,13 +18,17 @@ class Spool;
 struct CheckerOptions {
   Path python;  // Empty for the interpreter whose LibTorch was linked.
   Device device = Device::kCpu;
-  Pipelines pipelines;             // Their ancestors can be run too.
+  Pipelines pipelines;  // Their ancestors can be run too.
+  bool named = false;   // Whether the user chose them, and so needs each.
   std::optional<Seconds> timeout;  // For one stage; by default, by pipeline.
   size_t memory_limit_mb = 4096;
   // For a campaign: the worker reports the lines it reaches, and reuses set-up.
   bool searching = false;
   bool may_install =
       true;  // What a pipeline lacks, if the interpreter is ours.
+  // On another LibTorch than the linked one, the worker runs `functionalize`.
+  bool native_in_worker = false;
+  Heartbeat heartbeat = [] {};
   // These two are for users' modules.
   Tolerance tolerance = {};
   bool diagnose = false;  // Whether to run again, to find the op at fault.
@@ -64,6 +68,14 @@ class Checker {
   Versions versions();
   // Why the pipeline cannot run here; empty if it can.
   std::string Unavailable(const Pipeline& pipeline);
+  // Throws HarnessError if a pipeline that the user named cannot run, or if a
+  // package that one needs is installed and fails to import.
+  void RequireAvailable();
+  // Whether the pipeline runs .xf programs on the linked LibTorch, and not in
+  // the worker.
+  bool RunsInProcess(const Pipeline& pipeline);
+  // Forgets whatever earlier programs have left in the worker.
+  void Refresh();
 
   // `evaluation` is that of `program`, and valid.
   Checked Check(const Program& program, const Evaluation& evaluation,
@@ -78,6 +90,9 @@ class Checker {
   // What is wrong, if the pipeline fails a trivial program or its oracle
   // misses a falsified observation; empty if it is healthy.
   std::string SelfTest(const Pipeline& pipeline);
+  // Throws HarnessError unless the pipeline passes that test, at the latest in
+  // a fresh worker.
+  void RequireHealthy(const Pipeline& pipeline);
 
   Seconds Timeout(const Pipelines& pipelines,
                   Effort effort = Effort::kNormal) const;

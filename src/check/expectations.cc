@@ -41,7 +41,8 @@ std::optional<std::string_view> Directive(std::string_view line) {
 std::vector<std::string> AllVerdicts() {
   std::vector<std::string> all = {"ok", "unsupported", "skipped"};
   for (const std::string& kind : kKindName.All()) {
-    if (!kind.empty()) all.push_back("differs " + kind);
+    if (!kind.empty() && kind != kKindName(Kind::kUnsupported))
+      all.push_back("differs " + kind);
   }
   return all;
 }

@@ -7,16 +7,18 @@
 #include <vector>
 
 #include "src/base/files.h"
+#include "src/base/process.h"
 
 namespace xf {
 
 // The real path of its libtorch_cpu.so, found without importing torch; empty
 // if it has none.
-std::string LibTorchOf(const Path& python);
+std::string LibTorchOf(const Path& python, const Heartbeat& heartbeat);
 
 // Installs the packages if `python` is the project's own interpreter, and says
 // whether it did. A user's environment is never changed.
-bool InstallIfOwn(const Path& python, const std::vector<std::string>& packages);
+bool InstallIfOwn(const Path& python, const std::vector<std::string>& packages,
+                  const Heartbeat& heartbeat);
 
 }  // namespace xf
 

@@ -3,10 +3,14 @@
 #ifndef EXPORTFUZZ_SRC_CHECK_NATIVE_H_
 #define EXPORTFUZZ_SRC_CHECK_NATIVE_H_
 
+#include <string>
+#include <variant>
+
 #include "src/base/process.h"
 #include "src/oracle/observation.h"
 #include "src/oracle/verdict.h"
 #include "src/program/program.h"
+#include "src/worker/limits.h"
 
 namespace xf {
 
@@ -14,9 +18,19 @@ namespace xf {
 Verdict CheckNatively(const Program& program, const EagerRun& eager,
                       Device device);
 
-// In a forked child, so that a crash or a hang is a verdict.
+// For the way from a child to its parent, as one line.
+std::string EncodeVerdict(const Verdict& verdict);
+Verdict DecodeVerdict(const std::string& line);
+
+// The line that a child which runs the pipeline sends, or what stopped it.
+std::variant<std::string, Failure> AwaitReply(Child& child,
+                                              const Limits& limits,
+                                              const Heartbeat& heartbeat);
+
+// In a forked child, so that a crash, a hang or too much memory is a verdict.
 Verdict CheckNativelyInChild(const Program& program, const EagerRun& eager,
-                             Device device, Seconds timeout);
+                             Device device, const Limits& limits,
+                             const Heartbeat& heartbeat);
 
 }  // namespace xf
 

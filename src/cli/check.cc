@@ -5,9 +5,12 @@
 #include "src/base/json.h"
 #include "src/check/account.h"
 #include "src/check/arguments.h"
+#include "src/check/baseline.h"
+#include "src/check/expectations.h"
 #include "src/check/load.h"
 #include "src/cli/commands.h"
 #include "src/cli/model_flags.h"
+#include "src/report/finding_files.h"
 
 namespace xf {
 namespace {
@@ -37,20 +40,54 @@ Json ToJson(const Result& result) {
   return json;
 }
 
-// Returns whether it differs.
-bool CheckAndPrint(Checker& checker, const Path& file, bool json) {
+std::string AccountOfRegressions(const std::vector<Result>& results,
+                                 const std::vector<BaselineResult>& against,
+                                 Baseline& baseline) {
+  std::string rows;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Pipeline& pipeline = *results[i].pipeline;
+    if (against[i].regression()) {
+      rows += fmt::format("  {:<14}REGRESSION: it was {}\n", pipeline.name,
+                          VerdictWords(against[i].before));
+    } else if (!against[i].known()) {
+      rows += fmt::format("  {:<14}not compared: {}\n", pipeline.name,
+                          baseline.checker().Unavailable(pipeline));
+    }
+  }
+  return fmt::format("\n  Against the baseline ({}):{}",
+                     DescribeVersions(baseline.versions()),
+                     rows.empty() ? " no regression\n" : "\n" + rows);
+}
+
+// Returns whether it differs or, if there is a baseline, has a regression.
+bool CheckAndPrint(Checker& checker, Baseline& baseline, const Path& file,
+                   bool json) {
   const std::vector<Result> checked = CheckFile(checker, file);
+  const std::vector<BaselineResult> against = baseline.Compare(file, checked);
   if (json) {
-    Json results = Json::array();
-    for (const Result& result : checked) results.push_back(ToJson(result));
-    fmt::print("{}\n", Dump({{"file", file.string()},
-                             {"results", results},
-                             {"versions", checker.versions()}}));
+    Json line = {{"file", file.string()},
+                 {"results", Json::array()},
+                 {"versions", checker.versions()}};
+    for (size_t i = 0; i < checked.size(); ++i) {
+      line["results"].push_back(ToJson(checked[i]));
+      if (baseline.given()) {
+        line["results"].back()["regression"] =
+            against[i].known() ? Json(against[i].regression()) : Json();
+      }
+    }
+    if (baseline.given()) line["baseline"] = baseline.versions();
+    fmt::print("{}\n", Dump(line));
   } else {
-    fmt::print("{}\n{}", file.string(), Account(checked));
+    fmt::print("{}\n{}{}", file.string(), Account(checked),
+               baseline.given()
+                   ? AccountOfRegressions(checked, against, baseline)
+                   : "");
   }
   std::fflush(stdout);
-  return std::ranges::any_of(checked, &Verdict::differs, &Result::verdict);
+  return baseline.given()
+             ? std::ranges::any_of(against, &BaselineResult::regression)
+             : std::ranges::any_of(checked, &Verdict::differs,
+                                   &Result::verdict);
 }
 
 int CheckCommand(const CheckArguments& arguments) {
@@ -74,12 +111,21 @@ int CheckCommand(const CheckArguments& arguments) {
   arguments.model.Apply(arguments.target, files, options);
 
   Checker checker(options);
+  Baseline baseline(arguments.target.BaselinePython(), options);
   if (checker.device() != Device::kCpu) checker.worker();
+  bool any_checked = false;
   for (const Path& file : files) {
     go_on_after([&] {
-      if (CheckAndPrint(checker, file, arguments.json))
+      if (CheckAndPrint(checker, baseline, file, arguments.json))
         code = std::max(code, 1);
+      any_checked = true;
     });
+  }
+  // This comes last, so that the pipelines that do run still show their
+  // verdicts.
+  if (any_checked) {
+    checker.RequireAvailable();
+    baseline.RequireHealthy(options.pipelines);
   }
   return code;
 }
@@ -97,6 +143,7 @@ void AddCheck(Command root) {
   command.Switch("--json", check.json, "Print a line of JSON for each file");
   check.model.Declare(command);
   check.target.Declare(command);
+  check.target.DeclareBaseline(command);
 }
 
 }  // namespace xf

@@ -49,6 +49,12 @@ Flag Flag::Takes(const std::string& placeholder) const {
 
 Flag Flag::Required() const { return Flag(option_->required()); }
 
+Flag Flag::NotEmpty() const {
+  return Flag(option_->check([](const std::string& value) {
+    return std::string(value.empty() ? "the value is empty" : "");
+  }));
+}
+
 Flag Flag::ShowsDefault() const { return Flag(option_->capture_default_str()); }
 
 Flag Flag::Between(int64_t low, int64_t high) const {
@@ -111,6 +117,7 @@ Flag Command::Option(const std::string& name, T& value,
 using Text = const std::string&;
 template Flag Command::Option(Text, std::string&, Text) const;
 template Flag Command::Option(Text, std::vector<std::string>&, Text) const;
+template Flag Command::Option(Text, std::optional<std::string>&, Text) const;
 template Flag Command::Option(Text, int&, Text) const;
 template Flag Command::Option(Text, uint64_t&, Text) const;
 template Flag Command::Option(Text, std::optional<int64_t>&, Text) const;

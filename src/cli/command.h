@@ -23,6 +23,7 @@ class Flag {
 
   Flag Takes(const std::string& placeholder) const;  // Such as "DIR".
   Flag Required() const;
+  Flag NotEmpty() const;
   Flag ShowsDefault() const;
   Flag Between(int64_t low, int64_t high) const;
   Flag OneOf(const std::vector<std::string>& words) const;

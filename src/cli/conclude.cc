@@ -10,8 +10,9 @@ namespace xf {
 void DeclareFailOn(Command command, std::string& fail_on) {
   command
       .Option("--fail-on", fail_on,
-              "Exit with 1 on a fault that is neither known nor fixed")
-      .OneOf({"new"});
+              "Exit with 1 on any fault that is neither known nor fixed, or "
+              "only on one that is a regression")
+      .OneOf({"new", std::string(kOnRegression)});
 }
 
 int Conclude(const CampaignResult& result, const Path& folder,
@@ -24,7 +25,9 @@ int Conclude(const CampaignResult& result, const Path& folder,
   std::printf("The whole report is %s\n", (folder / "report.html").c_str());
   const bool fails =
       std::ranges::any_of(result.findings, [&](const Fault& finding) {
-        return NeedsAttention(StandingOf(finding, summary));
+        return fail_on == kOnRegression
+                   ? IsOpenRegression(finding, summary)
+                   : NeedsAttention(StandingOf(finding, summary));
       });
   return !fail_on.empty() && fails ? 1 : 0;
 }

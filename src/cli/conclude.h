@@ -10,6 +10,8 @@
 
 namespace xf {
 
+inline constexpr std::string_view kOnRegression = "regression";
+
 void DeclareFailOn(Command command, std::string& fail_on);
 
 // Prints the closing words, and returns the exit code. Throws HarnessError if

@@ -22,7 +22,7 @@ Json Examine(Checker& checker, const Pipeline& pipeline) {
   if (reason.empty() && pipeline.use != Use::kOnRequest)
     reason = checker.SelfTest(pipeline);
   Support support;
-  support.Load(SupportFile(checker, pipeline));
+  support.Load(SupportFile(pipeline, {&checker}));
   const auto accepted = std::ranges::count_if(
       AllOps(), [&](const Op& op) { return support.Accepted(op) > 0; });
   return {{"works", reason.empty()},

@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 
-#include "src/base/data.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/program/text.h"
@@ -36,12 +35,23 @@ int KnownAddCommand(const KnownArguments& arguments) {
   for (const std::string& finding : arguments.findings)
     faults.push_back(ReadFault(finding));
   for (Fault& fault : faults) {
-    const Path folder = list / fault.id;
-    // Adding a fault again brings its new triggers, and keeps what was written.
-    if (std::filesystem::exists(folder / "finding.json")) {
+    // One program may have failed in two ways, and then each has an entry.
+    Path folder = list / fault.id;
+    for (int suffix = 2; std::filesystem::exists(folder / "finding.json");
+         ++suffix) {
       const Fault earlier = ReadFault(folder);
+      if (earlier.signature != fault.signature ||
+          earlier.changed_from != fault.changed_from) {
+        folder = list / fmt::format("{}-{}", fault.id, suffix);
+        continue;
+      }
+      // Adding a fault again brings its new triggers, and keeps what was
+      // written.
+      Absorb(fault, earlier);
       if (!earlier.description.empty()) fault.description = earlier.description;
       if (!earlier.link.empty()) fault.link = earlier.link;
+      fault.label = earlier.label;
+      break;
     }
     if (!arguments.description.empty())
       fault.description = arguments.description;
@@ -49,8 +59,9 @@ int KnownAddCommand(const KnownArguments& arguments) {
     fault.known = true;
     fault.hits = 0;
     // Hidden until it is whole, since half an entry would stop every campaign.
-    const Path draft =
-        std::filesystem::exists(folder) ? folder : list / ("." + fault.id);
+    const Path draft = std::filesystem::exists(folder)
+                           ? folder
+                           : list / ("." + folder.filename().string());
     WriteFile(draft / "program.xf", FormatProgram(fault.program));
     WriteFile(draft / "finding.json", FaultJson(fault));
     std::filesystem::rename(draft, folder);
@@ -65,7 +76,10 @@ int KnownListCommand(const KnownArguments& arguments) {
   const KnownFaults known = KnownFaults::Load(KnownFolders(others));
   for (const auto& [id, fault] : known.faults()) {
     fmt::print(
-        "{}\n  {}\n", id,
+        "{}{}\n  {}\n", id,
+        fault.label == Label::kFault
+            ? ""
+            : fmt::format(" ({})", kLabelName(fault.label)),
         OneLine(fault.description.empty() ? fault.title : fault.description,
                 300));
   }
@@ -75,7 +89,7 @@ int KnownListCommand(const KnownArguments& arguments) {
 }  // namespace
 
 std::vector<Path> KnownFolders(const std::vector<std::string>& others) {
-  std::vector<Path> folders = {DataPath("corpus/known")};
+  std::vector<Path> folders = {ShippedList()};
   if (std::filesystem::exists(OwnList())) folders.push_back(OwnList());
   folders.insert(folders.end(), others.begin(), others.end());
   return folders;

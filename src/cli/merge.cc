@@ -14,7 +14,7 @@ struct MergeArguments {
 
 int MergeCommand(const MergeArguments& arguments) {
   return Conclude(Merge({arguments.folders.begin(), arguments.folders.end()},
-                        arguments.out),
+                        arguments.out, arguments.fail_on == kOnRegression),
                   arguments.out, arguments.fail_on);
 }
 

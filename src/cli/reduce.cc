@@ -1,11 +1,15 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "src/base/errors.h"
 #include "src/campaign/claim.h"
+#include "src/campaign/damage.h"
 #include "src/campaign/store.h"
 #include "src/campaign/triage_desk.h"
 #include "src/check/load.h"
 #include "src/cli/commands.h"
+#include "src/report/finding_files.h"
 
 namespace xf {
 namespace {
@@ -23,30 +27,50 @@ int ReduceCommand(const ReduceArguments& arguments) {
         ": only .xf programs can be reduced; `check` takes Python modules");
   }
   Checker checker(arguments.target.Resolve(Use::kCampaigns));
+  Baseline baseline(arguments.target.BaselinePython(), checker.options());
   const Loaded loaded = LoadProgram(arguments.file, checker.device());
+  checker.RequireAvailable();
   const Checked checked = checker.Check(loaded.program, loaded.evaluation,
                                         checker.options().pipelines);
   if (checked.invalid)
     throw InputError(arguments.file + ": " + *checked.invalid);
 
+  std::vector<Difference> differences;
   for (const Result& result : checked.results) {
-    if (!result.verdict.differs()) continue;
-    const Claim claim(arguments.out);
-    RequireHealthy(checker, *result.pipeline);
-    std::optional<Investigation> investigation =
-        Investigate(checker, {}, loaded.program, *result.pipeline);
-    if (!investigation) continue;
-    Store store(arguments.out, KnownFaults::Load(KnownFolders({})));
-    store.BeginRun();
-    const std::string id = store.File(*investigation, checker).id;
-    const Fault& fault = store.faults().faults().at(id);
-    fmt::print("{}{}\n  {}\n", fault.title, fault.known ? " (known)" : "",
-               (Path(arguments.out) / "findings" / id / "report.md").string());
-    return 0;
+    BaselineResult against =
+        baseline.Compare(loaded.program, *result.pipeline, result.verdict);
+    if (result.verdict.differs() || against.regression())
+      differences.push_back({loaded.program, result.pipeline, result.verdict,
+                             std::move(against)});
   }
-  fmt::print("{}: it does not differ on any selected pipeline\n",
-             arguments.file);
-  return 1;
+  if (differences.empty()) {
+    fmt::print("{}: it does not differ on any selected pipeline\n",
+               arguments.file);
+    return 1;
+  }
+  // It takes a regression before an old fault, and otherwise the first.
+  const Difference& difference = *std::ranges::max_element(
+      differences, {},
+      [](const Difference& d) { return d.against.regression(); });
+
+  const Claim claim(arguments.out);
+  for (const std::string& warning : SetAsideDamage(arguments.out))
+    fmt::print(stderr, "{}\n", warning);
+  checker.RequireHealthy(*difference.pipeline);
+  baseline.RequireHealthy(checker.options().pipelines);
+  Store store(arguments.out, KnownFaults::Load(KnownFolders({})));
+  store.BeginRun();
+  const Builds builds{checker, baseline};
+  const std::string id =
+      TriageDesk(builds, store, Seconds::max(), /*rationed=*/false)
+          .File(Investigate(builds, {}, difference))
+          .id;
+  const Fault& fault = *store.Find(id);
+  fmt::print("{}{}{}{}\n  {}\n", fault.title,
+             fault.IsRegression() ? " (regression)" : "",
+             fault.known ? " (known)" : "", FlakyNote(fault),
+             (Path(arguments.out) / "findings" / id / "report.md").string());
+  return 0;
 }
 
 }  // namespace
@@ -60,6 +84,7 @@ void AddReduce(Command root) {
       .Takes("DIR")
       .ShowsDefault();
   reduce.target.Declare(command);
+  reduce.target.DeclareBaseline(command);
 }
 
 }  // namespace xf

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "src/base/data.h"
+#include "src/base/errors.h"
 #include "src/base/text.h"
 #include "src/campaign/campaign.h"
 #include "src/cli/commands.h"
@@ -51,13 +52,15 @@ ClusterOptions ClusterOf(const RunArguments& arguments) {
                             std::to_string(*target.memory_limit_mb));
   if (arguments.jobs > 0) cluster.shards = arguments.jobs;
   // A shard runs in a folder of its own.
-  const std::string python =
-      Contains(target.python, "/")
-          ? std::filesystem::absolute(target.python).string()
-          : target.python;
-  for (const auto& [flag, value] : {std::pair{"--python=", python},
-                                    {"--pipelines=", target.pipelines},
-                                    {"--timeout=", target.timeout}}) {
+  const auto located = [](const std::string& python) {
+    return Contains(python, "/") ? std::filesystem::absolute(python).string()
+                                 : python;
+  };
+  for (const auto& [flag, value] :
+       {std::pair{"--python=", located(target.python)},
+        {"--baseline=", located(target.baseline.value_or(""))},
+        {"--pipelines=", target.pipelines},
+        {"--timeout=", target.timeout}}) {
     if (!value.empty()) cluster.flags.push_back(flag + value);
   }
   for (const auto& [flag, on] : {std::pair{"--no-known", arguments.no_known},
@@ -70,9 +73,16 @@ ClusterOptions ClusterOf(const RunArguments& arguments) {
 
 int RunCommand(const RunArguments& arguments) {
   TargetFlags target = arguments.target;
-  if (!arguments.ray.empty()) target.python.clear();  // Only the nodes need it.
+  if (arguments.fail_on == kOnRegression && !target.baseline)
+    throw InputError("--fail-on regression needs --baseline PYTHON");
+  // Only the nodes need the interpreters.
+  if (!arguments.ray.empty()) {
+    target.python.clear();
+    target.baseline.reset();
+  }
   CampaignOptions options{
       .checker = target.Resolve(Use::kCampaigns),
+      .baseline = target.BaselinePython(),
       .folder = arguments.out,
       .programs = arguments.programs,
       .seed = arguments.seed,
@@ -125,6 +135,7 @@ void AddRun(Command root) {
   command.Switch("--plain", run.plain,
                  "One program and one pipeline at a time, for comparison");
   run.target.Declare(command);
+  run.target.DeclareBaseline(command);
   const Flag ray =
       command
           .Option("--ray", run.ray,

@@ -11,7 +11,7 @@ namespace xf {
 namespace {
 
 // Links are kept as they are: a virtual environment is found through its own.
-Path FindProgram(const std::string& name) {
+Path FindProgram(const std::string& name, const std::string& flag) {
   std::vector<Path> places = {name};
   if (const char* path = std::getenv("PATH");
       path != nullptr && !Contains(name, "/")) {
@@ -24,7 +24,7 @@ Path FindProgram(const std::string& name) {
       return std::filesystem::absolute(place);
     }
   }
-  throw InputError("--python " + name + ": no such program");
+  throw InputError(flag + " " + name + ": no such program");
 }
 
 }  // namespace
@@ -34,6 +34,19 @@ void TargetFlags::DeclarePython(Command command) {
       .Option("--python", python,
               "The interpreter whose PyTorch and TVM to test")
       .Takes("PATH");
+}
+
+void TargetFlags::DeclareBaseline(Command command) {
+  command
+      .Option(
+          "--baseline", baseline,
+          "The interpreter of the build to compare with, to tell regressions")
+      .Takes("PYTHON")
+      .NotEmpty();
+}
+
+Path TargetFlags::BaselinePython() const {
+  return baseline ? FindProgram(*baseline, "--baseline") : Path();
 }
 
 void TargetFlags::Declare(Command command) {
@@ -62,8 +75,9 @@ CheckerOptions TargetFlags::Resolve(Use defaults) const {
   CheckerOptions options{.device = *named,
                          .pipelines = PipelinesNamed(Split(pipelines, ','))};
   options.memory_limit_mb = memory_limit_mb.value_or(options.memory_limit_mb);
-  if (options.pipelines.empty()) options.pipelines = DefaultPipelines(defaults);
-  if (!python.empty()) options.python = FindProgram(python);
+  options.named = !options.pipelines.empty();
+  if (!options.named) options.pipelines = DefaultPipelines(defaults);
+  if (!python.empty()) options.python = FindProgram(python, "--python");
   if (!timeout.empty()) options.timeout = ParseDuration(timeout, "--timeout");
   return options;
 }

@@ -12,6 +12,7 @@ namespace xf {
 
 struct TargetFlags {
   std::string python;
+  std::optional<std::string> baseline;
   std::string pipelines;
   std::string device = "cpu";
   std::string timeout;
@@ -20,6 +21,10 @@ struct TargetFlags {
   void Declare(Command command);
   void DeclarePython(Command command);  // Only that one.
 
+  void DeclareBaseline(Command command);  // Not among those of Declare.
+
+  // The baseline's interpreter; empty if none was given. Throws InputError.
+  Path BaselinePython() const;
   // `defaults` picks the pipelines if none were named. Throws InputError.
   CheckerOptions Resolve(Use defaults) const;
 };

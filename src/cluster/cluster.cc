@@ -6,6 +6,7 @@
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
+#include "src/campaign/backlog.h"
 #include "src/campaign/campaign.h"
 #include "src/campaign/joiner.h"
 #include "src/campaign/lifetime.h"
@@ -112,7 +113,9 @@ class Coordinator {
     };
     add(cluster_.flags);
     for (size_t i = 0; i < options_.known.size(); ++i) {
-      if (!std::ranges::any_of(
+      // A node has the built-in list, and must not take it for the user's.
+      if (options_.known[i] == ShippedList() ||
+          !std::ranges::any_of(
               ListFolder(options_.known[i]),
               [](const Path& entry) { return fs::is_directory(entry); }))
         continue;
@@ -170,10 +173,8 @@ class Coordinator {
     }
     joiner_.AddCorpusOf(shard);
     ledger_.Count(theirs.tally);
-    for (const std::string& id : theirs.fixed)
-      ledger_.NoteRecheck(id, /*fixed=*/true);
-    for (const std::string& id : theirs.still_present)
-      ledger_.NoteRecheck(id, /*fixed=*/false);
+    Backlog(options_.folder).AddThoseOf(shard);
+    ledger_.NoteRun(theirs, std::identity());
     if (!theirs.versions.empty()) {
       ledger_.summary().versions = theirs.versions;
       ledger_.summary().skipped = theirs.skipped;

@@ -97,7 +97,7 @@ std::optional<TaskResult> RayLink::Await(Seconds wait) {
   }
   if (event == "no_ray") {
     if (!std::exchange(may_install_, false) ||
-        !InstallIfOwn(python_, {"ray[client]"}))
+        !InstallIfOwn(python_, {"ray[client]"}, [] {}))
       throw InputError(
           python_.string() +
           " has no Ray; install it there, or name another with --ray-python");

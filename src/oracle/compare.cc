@@ -11,6 +11,8 @@
 namespace xf {
 namespace {
 
+bool IsInput(const Leaf& leaf) { return leaf.name.starts_with("input "); }
+
 class Comparison {
  public:
   Comparison(Promise promise, const Precision& precision)
@@ -73,12 +75,22 @@ class Comparison {
     }
   }
 
-  // State that a pipeline does not expose shows only in the second call.
+  // Buffers that a pipeline does not expose show only in the second call. The
+  // caller always sees its own inputs, and so an entry that one has gained.
   void AddState(const std::vector<Leaf>& expected,
                 const std::vector<Leaf>& actual) {
     for (const Leaf& leaf : expected) {
       const auto found = std::ranges::find(actual, leaf.name, &Leaf::name);
-      if (found != actual.end()) AddLeaf(leaf, *found, /*is_state=*/true);
+      if (found != actual.end()) {
+        AddLeaf(leaf, *found, /*is_state=*/true);
+      } else if (IsInput(leaf)) {
+        Note<std::string_view>(Kind::kState, leaf.name, "an entry", "none");
+      }
+    }
+    for (const Leaf& leaf : actual) {
+      if (IsInput(leaf) &&
+          std::ranges::count(expected, leaf.name, &Leaf::name) == 0)
+        Note<std::string_view>(Kind::kState, leaf.name, "no entry", "one");
     }
   }
 

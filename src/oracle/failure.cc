@@ -5,91 +5,16 @@
 #include <regex>
 
 #include "src/base/text.h"
+#include "src/oracle/refusals.h"
 
 namespace xf {
 namespace {
-
-// Ways in which a target says that it does not offer something. In lower case.
-constexpr auto kRefusals = std::to_array<std::string_view>({
-    "unsupported",
-    "not supported",
-    "not support",
-    "n't support",
-    "not yet support",
-    "not currently support",
-    "only support",
-    "only allowed",
-    "not implemented",
-    "not yet implemented",
-    "not allowed",
-    "currently banned",
-    "this is banned",
-    "not handled yet",
-    "is not accepted",
-    "can't handle",
-    "cannot handle",
-    "no onnx function found",
-    "could not find an implementation for",
-    // Shapes outside what was exported, and shapes that depend on data.
-    "constraints violated",
-    "guard failed",
-    "expected input at",
-    "could not guard on data-dependent",
-    "could not extract specialized integer",
-    // Dynamo names a graph break, and explains it.
-    "developer debug context",
-    // Export's and functionalization's stated limits.
-    "mutated in the forward",
-    "an op that we can't trace through",
-    "is not possible to functionalize",
-    "received a metadata mutation",
-    "requires gradients, and received a mutation",
-    "attempted to resize a view tensor",
-    "is already associated to a python object",
-    // A result of a class that has not been registered as a pytree.
-    "which is not a known type",
-});
-
-// Words with which a target owns up to a broken invariant, whatever else the
-// message says.
-constexpr auto kAdmissions = std::to_array<std::string_view>({
-    "failed to run fx node with fake tensors",
-    "failed running call_",
-    "internaltorchdynamoerror",
-    // Eager says this too, so on a valid program it is about an op that a
-    // decomposition made up.
-    "the `-` operator",
-});
 
 std::string WithoutColours(const std::string& text) {
   static const std::regex kColour("\x1b\\[[0-9;]*m");
   return Contains(text, "\x1b")
              ? std::regex_replace(text.substr(0, 2000), kColour, "")
              : text;
-}
-
-// Python's own complaints, such as "unsupported operand type(s)", come from a
-// statement that did not mean to raise.
-bool IsAccident(const Failure& failure, std::string_view message) {
-  const bool meant = failure.frames.empty() ||
-                     failure.frames[0].code.starts_with("raise") ||
-                     failure.frames[0].code.starts_with("assert");
-  return !meant && (Contains(message, "operand type") ||
-                    Contains(message, "between instances of") ||
-                    Contains(message, "object does not support"));
-}
-
-bool IsRefusal(const Failure& failure) {
-  // symbolic_trace is only the way into TVM's other importer, and is not under
-  // test.
-  if (failure.stage == "fx-trace") return true;
-  const std::string message = Lower(failure.message);
-  const auto said = [&](std::string_view words) {
-    return Contains(message, words);
-  };
-  return std::ranges::any_of(kRefusals, said) &&
-         std::ranges::none_of(kAdmissions, said) &&
-         !IsAccident(failure, message);
 }
 
 // TVM lists every op that it lacks; other refusals name one thing.
@@ -130,6 +55,10 @@ std::string Site(const Failure& failure) {
   return frame->file.substr(frame->file.rfind('/') + 1) + ":" + frame->function;
 }
 
+std::string Signature(const Failure& failure) {
+  return failure.type + " in " + Site(failure) + ": " + Scrub(failure.message);
+}
+
 }  // namespace
 
 std::string Scrub(std::string_view message) {
@@ -163,7 +92,7 @@ std::string Scrub(std::string_view message) {
   return OneLine(text, 120);
 }
 
-Verdict JudgeFailure(const Failure& failure) {
+Verdict JudgeFailure(const Pipeline& pipeline, const Failure& failure) {
   Verdict verdict{.outcome = Outcome::kDiffers,
                   .detail = OneLine(WithoutColours(failure.message), 240),
                   .stage = failure.stage};
@@ -173,16 +102,16 @@ Verdict JudgeFailure(const Failure& failure) {
         failure.how == Failure::How::kHung ? Kind::kHang : Kind::kCrash;
     verdict.detail += " during " + failure.stage;
     verdict.signature = failure.type + " in " + Site(failure);
-  } else if (IsRefusal(failure)) {
+  } else if (IsRefusal(pipeline, failure)) {
     verdict.outcome = Outcome::kUnsupported;
     verdict.refused = Refused(failure);
+    verdict.signature = Signature(failure);
   } else {
     verdict.kind = Kind::kError;
     verdict.detail = failure.type + " during " + failure.stage +
                      (failure.node.empty() ? "" : " of " + failure.node) +
                      ": " + verdict.detail;
-    verdict.signature =
-        failure.type + " in " + Site(failure) + ": " + Scrub(failure.message);
+    verdict.signature = Signature(failure);
   }
   return verdict;
 }

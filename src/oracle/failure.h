@@ -1,4 +1,4 @@
-// Tells a target's deliberate refusal from its internal error.
+// Turns an exception, a crash or a hang of the target into a verdict.
 
 #ifndef EXPORTFUZZ_SRC_ORACLE_FAILURE_H_
 #define EXPORTFUZZ_SRC_ORACLE_FAILURE_H_
@@ -7,13 +7,14 @@
 #include <string_view>
 
 #include "src/oracle/observation.h"
+#include "src/oracle/pipeline.h"
 #include "src/oracle/verdict.h"
 
 namespace xf {
 
-// `unsupported`, or `differs` as a crash, a hang or an error. It goes by the
-// message and by the statement that raised, never by the exception's type.
-Verdict JudgeFailure(const Failure& failure);
+// `unsupported` if one of the pipeline's refusal rules covers it, and otherwise
+// `differs` as a crash, a hang or an error.
+Verdict JudgeFailure(const Pipeline& pipeline, const Failure& failure);
 
 // The message's first line without what varies between programs: numbers,
 // dtypes, quoted names, lists and paths.

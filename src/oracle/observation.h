@@ -55,6 +55,8 @@ struct Failure {
   std::vector<Frame> frames;  // Innermost first.
   std::string node;           // The graph op being converted, if known.
   std::optional<Place> place = std::nullopt;
+  // It came in a call whose inputs export had not promised to take.
+  bool unpromised = false;
 };
 
 // A call in eager that settles a device, and where it took the device from:

@@ -71,6 +71,12 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
               const PipelineRun& run, const Precision& precision) {
   if (run.skipped) return Verdict::Skipped(*run.skipped);
   if (eager.mutates_shared && !pipeline.takes_shared_mutation) {
+    // It promises no result for such a module, but an internal error is one.
+    if (run.failure) {
+      if (Verdict verdict = JudgeFailure(pipeline, *run.failure);
+          verdict.differs())
+        return verdict;
+    }
     return Verdict::Skipped(
         "it mutates storage shared among its inputs or buffers");
   }
@@ -78,7 +84,10 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
   Calls adjusted;
   if (pipeline.promise == Promise::kOutputs)
     adjusted = {eager.calls.at(0), eager.fresh};
-  if (!run.moved_to.empty()) adjusted = OnDevice(eager.calls, run.moved_to);
+  if (!run.moved_to.empty()) {
+    adjusted = OnDevice(run.reference.empty() ? eager.calls : run.reference,
+                        run.moved_to);
+  }
   const Calls& expected = adjusted.empty() ? eager.calls : adjusted;
 
   if (!run.premise.empty() &&
@@ -86,7 +95,7 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
     return Verdict::Skipped("the traced module itself disagrees with eager");
   }
   if (run.failure) {
-    Verdict verdict = JudgeFailure(*run.failure);
+    Verdict verdict = JudgeFailure(pipeline, *run.failure);
     if (lint && verdict.differs()) {
       return Verdict::Skipped("there is no graph to lint: " + verdict.detail);
     }

@@ -21,6 +21,7 @@ enum class Kind : uint8_t {
   kCrash,
   kHang,
   kError,
+  kUnsupported,  // Only of a fault: the target refuses what it used to take.
   kStructure,
   kDType,
   kShape,
@@ -33,11 +34,11 @@ enum class Kind : uint8_t {
   kNone,
 };
 inline constexpr auto kKindName = NamesOf<Kind>(
-    "crash", "hang", "error", "structure", "dtype", "shape", "device", "value",
-    "state", "alias", "mutation-target", "burn-in", "");
+    "crash", "hang", "error", "unsupported", "structure", "dtype", "shape",
+    "device", "value", "state", "alias", "mutation-target", "burn-in", "");
 
 // Whether the target stopped, rather than giving a wrong result.
-inline bool IsFailure(Kind kind) { return kind <= Kind::kError; }
+inline bool IsFailure(Kind kind) { return kind <= Kind::kUnsupported; }
 
 struct Verdict {
   Outcome outcome = Outcome::kOk;
@@ -52,6 +53,11 @@ struct Verdict {
   std::vector<std::string> notes = {};  // Sentences that go beyond the detail.
 
   bool differs() const { return outcome == Outcome::kDiffers; }
+
+  bool ok() const { return outcome == Outcome::kOk; }
+  bool refuses() const { return outcome == Outcome::kUnsupported; }
+  // The kind of the fault that this would be; kNone if it is ok or skipped.
+  Kind symptom() const { return refuses() ? Kind::kUnsupported : kind; }
 
   static Verdict Skipped(std::string reason) {
     return {.outcome = Outcome::kSkipped, .detail = std::move(reason)};

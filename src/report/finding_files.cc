@@ -54,12 +54,21 @@ std::string MarkdownReport(const Fault& fault, const std::string& repro,
   if (!fault.description.empty())
     text += MarkdownText(fault.description) + "\n\n";
   if (!fault.link.empty()) text += "Upstream: " + Link(fault.link) + "\n\n";
+  if (fault.baseline) text += MarkdownText(DescribeBaseline(fault)) + "\n\n";
+  if (!fault.changed_from.empty()) {
+    text += fmt::format(
+        "This is the program of {}, which now fails in another way.\n\n",
+        Code(fault.changed_from));
+  }
   if (!fault.minimal)
     text +=
-        "**Not minimal:** the campaign ended first. `exportfuzz reduce "
-        "program.xf` goes on from here.\n\n";
-  if (fault.flaky)
-    text += "**Flaky:** it did not repeat alone in a fresh process.\n\n";
+        "**Not minimal:** `exportfuzz reduce program.xf` goes on from "
+        "here.\n\n";
+  if (fault.flaky) {
+    text +=
+        "**Flaky:** it does not repeat every time. `hits` in finding.json "
+        "says how often it was seen.\n\n";
+  }
   text +=
       "## Expected and actual\n\nThe reference is eager PyTorch, which runs "
       "this module.\n\n" +
@@ -81,8 +90,23 @@ std::string MarkdownReport(const Fault& fault, const std::string& repro,
                             kDeviceName(fault.device));
 }
 
-void WriteFinding(const Path& folder, Fault& fault, const std::string& graph,
-                  Worker& worker, Seconds timeout) {
+std::string FlakyNote(const Fault& fault) {
+  if (!fault.flaky) return "";
+  return fault.hits == 1 ? " (flaky, seen once)"
+                         : fmt::format(" (flaky, seen {} times)", fault.hits);
+}
+
+std::string DescribeBaseline(const Fault& fault) {
+  if (!fault.baseline) return "";
+  return fmt::format(
+      "{}: on the baseline ({}) its verdict is '{}'; it was found on {}.",
+      fault.IsRegression() ? "A regression" : "No regression",
+      DescribeVersions(fault.baseline->versions), fault.baseline->verdict,
+      DescribeVersions(fault.versions));
+}
+
+Path WriteEvidence(const Path& folder, const Fault& fault,
+                   const std::string& graph, Worker& worker) {
   const std::string repro =
       ReproScript(fault, worker.Repro(*fault.pipeline, fault.kind));
   WriteFile(folder / "program.xf", FormatProgram(fault.program));
@@ -91,13 +115,17 @@ void WriteFinding(const Path& folder, Fault& fault, const std::string& graph,
     WriteFile(folder / "sim_device.so",
               ReadFile(DataPath("src/device/libsim_device.so")));
   }
-  if (!fault.known) {
-    worker.Refresh();
-    fault.flaky =
-        !worker.ScriptFails(folder / "repro.py", timeout) || fault.flaky;
-  }
   if (!graph.empty()) WriteFile(folder / kGraphFile, graph);
-  WriteFile(folder / "report.md", MarkdownReport(fault, repro, graph));
+  return folder / "repro.py";
+}
+
+void WriteDescription(const Path& folder, const Fault& fault) {
+  const auto text_of = [&](const char* name) {
+    return std::filesystem::exists(folder / name) ? ReadFile(folder / name)
+                                                  : "";
+  };
+  WriteFile(folder / "report.md",
+            MarkdownReport(fault, text_of("repro.py"), text_of(kGraphFile)));
   WriteFile(folder / "finding.json", FaultJson(fault));
 }
 

@@ -13,11 +13,19 @@ namespace xf {
 // The blamed stage's graph, where it has one.
 inline constexpr const char* kGraphFile = "graph.txt";
 
-// Writes program.xf, repro.py, report.md, the graph and finding.json into
-// `folder`. For a new fault it runs repro.py in a fresh worker, and marks it
-// flaky if it passes.
-void WriteFinding(const Path& folder, Fault& fault, const std::string& graph,
-                  Worker& worker, Seconds timeout);
+// Writes program.xf, repro.py and the graph into `folder`. Returns the script.
+Path WriteEvidence(const Path& folder, const Fault& fault,
+                   const std::string& graph, Worker& worker);
+
+// Writes finding.json, and report.md from the files that are there.
+void WriteDescription(const Path& folder, const Fault& fault);
+
+// A sentence with the versions of both builds; empty if the fault has been held
+// against no baseline.
+std::string DescribeBaseline(const Fault& fault);
+
+// " (flaky, seen 3 times)", or nothing if it repeats.
+std::string FlakyNote(const Fault& fault);
 
 // Ready to paste into an upstream issue.
 std::string MarkdownReport(const Fault& fault, const std::string& repro,

@@ -3,6 +3,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "src/base/text.h"
 #include "src/program/python.h"
 #include "src/report/escape.h"
 #include "src/report/finding_files.h"
@@ -32,27 +33,36 @@ pugi::xml_node AddOutcome(pugi::xml_node test, const char* outcome,
   return node;
 }
 
-void AddFinding(pugi::xml_node suite, const Overview::Finding& finding) {
+void AddFinding(pugi::xml_node suite, const Overview::Finding& finding,
+                const Summary& summary) {
   const Fault& fault = finding.fault;
   // The id alone names the case, so that a CI system can follow its history.
   const pugi::xml_node test = AddCase(suite, fault.pipeline->name, fault.id);
   if (finding.standing == Standing::kKnown)
     AddOutcome(test, "skipped", "known: " + fault.title);
   if (!NeedsAttention(finding.standing)) return;
-  const pugi::xml_node failure =
-      AddOutcome(test, "failure",
-                 fmt::format("{}{}: {}", kStandingName(finding.standing),
-                             fault.flaky ? ", flaky" : "", fault.title));
+  if (!summary.baseline.empty() && fault.baseline && !finding.regression) {
+    AddOutcome(test, "skipped", "no regression: " + fault.title);
+    return;
+  }
+  const pugi::xml_node failure = AddOutcome(
+      test, "failure",
+      fmt::format(
+          "{}{}: {}",
+          finding.regression ? "regression" : kStandingName(finding.standing),
+          fault.flaky ? ", flaky" : "", fault.title));
   Set(failure, "type", kKindName(fault.kind));
   failure.text() =
-      Printable(fmt::format("{}\n\nStage: {}\n{}Versions: {}\nFiles: "
-                            "findings/{}\n\n{}",
-                            fault.detail, fault.stage,
-                            fault.node.empty()
-                                ? ""
-                                : "First wrong node: " + fault.node + "\n",
-                            DescribeVersions(fault.versions), fault.id,
-                            PrintPython(fault.program, fault.device)))
+      Printable(
+          fmt::format(
+              "{}\n\n{}Stage: {}\n{}Versions: {}\nFiles: "
+              "findings/{}\n\n{}",
+              fault.detail,
+              fault.baseline ? DescribeBaseline(fault) + "\n" : "", fault.stage,
+              fault.node.empty() ? ""
+                                 : "First wrong node: " + fault.node + "\n",
+              DescribeVersions(fault.versions), fault.id,
+              PrintPython(fault.program, fault.device)))
           .c_str();
 }
 
@@ -68,6 +78,9 @@ void AddRun(pugi::xml_node suite, const Overview& overview) {
     AddOutcome(run, "skipped", overview.Setting());
   }
   run.append_child("system-out").text() = Printable(overview.Setting()).c_str();
+  if (const auto caveats = Caveats(summary); !caveats.empty())
+    run.append_child("system-err").text() =
+        Printable(Join(caveats, "\n")).c_str();
   for (const auto& [name, counts, skipped] : overview.pipelines) {
     pugi::xml_node test = AddCase(suite, "campaign", "exercised " + name);
     if (!skipped.empty() || counts.checked == 0)
@@ -102,7 +115,7 @@ std::string JUnitXml(const Overview& overview) {
   pugi::xml_node suites = document.append_child("testsuites");
   const pugi::xml_node suite = suites.append_child("testsuite");
   for (const Overview::Finding& finding : overview.findings)
-    AddFinding(suite, finding);
+    AddFinding(suite, finding, overview.summary);
   for (const std::string& id : overview.fixed_known)
     AddCase(suite, "fixed", id);
   AddRun(suite, overview);

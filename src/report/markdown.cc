@@ -2,6 +2,7 @@
 
 #include "src/base/text.h"
 #include "src/report/escape.h"
+#include "src/report/finding_files.h"
 #include "src/report/overview.h"
 
 namespace xf {
@@ -27,15 +28,20 @@ std::string Section(std::string_view heading, std::vector<std::string> items) {
                      Join(items, "\n- "));
 }
 
-std::vector<std::string> Items(const Overview& overview, Standing wanted) {
+// The regressions, or else the other findings of one standing.
+std::vector<std::string> Items(const Overview& overview,
+                               std::optional<Standing> wanted) {
   std::vector<std::string> items;
-  for (const auto& [fault, standing] : overview.findings) {
-    if (standing != wanted) continue;
+  for (const auto& [fault, standing, regression] : overview.findings) {
+    if (wanted ? regression || standing != wanted : !regression) continue;
     std::string item =
-        fmt::format("{}{} — {}", Line(fault.title),
-                    fault.flaky ? " (flaky)" : "", Line("`" + fault.id + "`"));
-    if (standing == Standing::kNew && !Trim(fault.detail).empty())
+        fmt::format("{}{} — {}", Line(fault.title), FlakyNote(fault),
+                    Line("`" + fault.id + "`"));
+    if ((regression || standing == Standing::kNew) &&
+        !Trim(fault.detail).empty())
       item += "\n  - " + Line(fault.detail);
+    if (fault.baseline && NeedsAttention(standing))
+      item += "\n  - " + Line(DescribeBaseline(fault));
     items.push_back(std::move(item));
   }
   return items;
@@ -74,9 +80,13 @@ std::string MarkdownSummary(const Overview& overview) {
   std::vector<std::string> fixed = Items(overview, Standing::kFixed);
   for (const std::string& id : overview.fixed_known)
     fixed.push_back(Line("the known fault `" + id + "`"));
-  return text + Section("New", Items(overview, Standing::kNew)) +
+  std::vector<std::string> caveats = Caveats(summary);
+  for (std::string& caveat : caveats) caveat = Line(caveat);
+  return text + Section("Regressions", Items(overview, std::nullopt)) +
+         Section("New", Items(overview, Standing::kNew)) +
          Section("Remaining", Items(overview, Standing::kRemaining)) +
-         Section("Fixed", fixed) + Table(overview);
+         Section("Fixed", fixed) +
+         Section("Not covered by this verdict", caveats) + Table(overview);
 }
 
 }  // namespace xf

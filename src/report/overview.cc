@@ -16,9 +16,9 @@ namespace fs = std::filesystem;
 
 auto Rank(const Overview::Finding& finding) {
   const Fault& fault = finding.fault;
-  return std::tuple(finding.standing, fault.flaky, fault.kind > Kind::kAlias,
-                    IsFailure(fault.kind), fault.pipeline, fault.kind,
-                    -fault.hits);
+  return std::tuple(!finding.regression, finding.standing, fault.flaky,
+                    fault.kind > Kind::kAlias, IsFailure(fault.kind),
+                    fault.pipeline, fault.kind, -fault.hits);
 }
 
 std::string Duration(double seconds) {
@@ -30,13 +30,24 @@ std::string Duration(double seconds) {
 }  // namespace
 
 size_t Overview::Count(Standing standing) const {
-  return std::ranges::count(findings, standing, &Finding::standing);
+  return std::ranges::count_if(findings, [&](const Finding& finding) {
+    return finding.standing == standing && !finding.regression;
+  });
+}
+
+size_t Overview::CountRegressions() const {
+  return std::ranges::count(findings, true, &Finding::regression);
 }
 
 std::string Overview::Headline() const {
   const size_t fresh = Count(Standing::kNew);
   std::vector<std::string> parts;
   if (!summary.broken.empty()) parts.emplace_back("Broken run");
+  if (const size_t count = CountRegressions(); count > 0)
+    parts.push_back(
+        fmt::format("{} regression{}", count, count > 1 ? "s" : ""));
+  if (parts.empty() && !summary.baseline.empty())
+    parts.emplace_back("No regression");
   if (fresh > 0)
     parts.push_back(fmt::format("{} new fault{}", fresh, fresh > 1 ? "s" : ""));
   if (parts.empty()) parts.emplace_back("No new fault");
@@ -54,6 +65,8 @@ std::string Overview::Setting() const {
   text += fmt::format(" on {}", kDeviceName(summary.device));
   if (!summary.versions.empty())
     text += " with " + DescribeVersions(summary.versions);
+  if (!summary.baseline.empty())
+    text += ", against the baseline " + DescribeVersions(summary.baseline);
   return text + ".";
 }
 
@@ -74,7 +87,8 @@ Overview ReadOverview(const Path& folder) {
     fault.id = entry.filename();  // Even if it is a link to another name.
     std::erase(overview.fixed_known, fault.id);
     const Standing standing = StandingOf(fault, summary);
-    overview.findings.push_back({std::move(fault), standing});
+    const bool regression = IsOpenRegression(fault, summary);
+    overview.findings.push_back({std::move(fault), standing, regression});
   }
   std::ranges::stable_sort(overview.findings, {}, Rank);
   for (const std::string& name : NamesOf(DefaultPipelines(Use::kOnRequest))) {

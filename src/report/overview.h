@@ -14,6 +14,7 @@ struct Overview {
   struct Finding {
     Fault fault;
     Standing standing = Standing::kNew;
+    bool regression = false;  // And neither known nor fixed.
   };
   struct PipelineRow {
     std::string name;
@@ -23,15 +24,16 @@ struct Overview {
 
   Path folder;
   Summary summary;
-  // By standing; within one, wrong results come before errors and lints, as
-  // they go unnoticed in use.
+  // Regressions, then by standing; within one, wrong results come before errors
+  // and lints, as they go unnoticed in use.
   std::vector<Finding> findings;
   std::vector<PipelineRow> pipelines;
   std::vector<std::string> fixed_known;  // Those that are not findings here.
 
-  size_t Count(Standing standing) const;
-  std::string Headline() const;  // "2 new faults, 1 remaining".
-  std::string Setting() const;   // How long it ran, and on what.
+  size_t CountRegressions() const;
+  size_t Count(Standing standing) const;  // Without the regressions.
+  std::string Headline() const;           // "2 new faults, 1 remaining".
+  std::string Setting() const;            // How long it ran, and on what.
 };
 
 inline constexpr const char* kUnfinished =
@@ -40,7 +42,8 @@ inline constexpr const char* kUnfinished =
 // A folder with findings and no summary is one too. Throws InputError.
 Overview ReadOverview(const Path& folder);
 
-// A failure for each finding that `--fail-on new` fails on.
+// A failure for each finding that `--fail-on new` fails on, but for those that
+// the latest run's baseline has too.
 std::string JUnitXml(const Overview& overview);
 
 // Short enough for a CI job's summary or a comment.

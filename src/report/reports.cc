@@ -24,7 +24,9 @@ Json FindingData(const Overview::Finding& finding, const Path& folder) {
   }
   const bool has_graph = std::filesystem::is_regular_file(folder / kGraphFile);
   return {{"id", fault.id},
-          {"status", kStandingName(finding.standing)},
+          {"status",
+           finding.regression ? "regression" : kStandingName(finding.standing)},
+          {"baseline", DescribeBaseline(fault)},
           {"pipeline", fault.pipeline->name},
           {"kind", kKindName(fault.kind)},
           {"title", fault.title},
@@ -53,6 +55,8 @@ Json PageData(const Overview& overview) {
                {"setting", overview.Setting()},
                {"broken", summary.broken},
                {"warning", summary.ended ? "" : kUnfinished},
+               {"caveats", Caveats(summary)},
+               {"compared", !summary.baseline.empty()},
                {"programs", summary.tally.programs},
                {"traced", summary.tally.traced},
                {"fixed_known", overview.fixed_known},

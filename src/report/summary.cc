@@ -43,6 +43,22 @@ std::vector<const Fault*> Having(Standing standing, const Summary& summary,
   return chosen;
 }
 
+// Regressions have a list of their own.
+std::vector<const Fault*> OtherThanRegressions(
+    std::vector<const Fault*> findings) {
+  std::erase_if(findings, [](const Fault* f) { return f->IsRegression(); });
+  return findings;
+}
+
+std::vector<const Fault*> Regressions(const Summary& summary,
+                                      const std::vector<Fault>& findings) {
+  std::vector<const Fault*> chosen;
+  for (const Fault& finding : findings) {
+    if (IsOpenRegression(finding, summary)) chosen.push_back(&finding);
+  }
+  return chosen;
+}
+
 std::string Listing(const std::vector<const Fault*>& findings,
                     const Summary& summary, const Path& folder) {
   std::string text;
@@ -51,8 +67,10 @@ std::string Listing(const std::vector<const Fault*>& findings,
         StandingOf(*finding, summary) == Standing::kRemaining &&
         std::ranges::count(summary.still_present, finding->id) == 0;
     text += fmt::format(
-        "  {}{}{}\n    {}\n", OneLine(finding->title, 200),
-        finding->flaky ? " (flaky)" : "", unchecked ? " (not confirmed)" : "",
+        "  {}{}{}{}\n    {}\n", OneLine(finding->title, 200),
+        FlakyNote(*finding),
+        finding->baseline && !finding->IsRegression() ? " (no regression)" : "",
+        unchecked ? " (not confirmed)" : "",
         (folder / "findings" / finding->id / "report.md").string());
   }
   return text;
@@ -64,13 +82,17 @@ std::string Rechecks(const Summary& summary) {
   std::erase_if(fixed, [&](const std::string& id) {
     return summary.gone.contains(id) && !summary.earlier.contains(id);
   });
-  const size_t rechecked = summary.still_present.size() + fixed.size();
+  const size_t rechecked =
+      summary.still_present.size() + fixed.size() + summary.changed.size();
   if (rechecked == 0) return "";
   std::string text = fmt::format(
       "Of {} rechecked, {} no longer occur{}{}\n", Plural(rechecked, "fault"),
       fixed.size(), fixed.size() == 1 ? "s" : "", fixed.empty() ? "." : ":");
   for (const std::string& id : fixed)
     text += "  fixed: " + OneLine(id, 100) + "\n";
+  for (const std::string& id : summary.changed)
+    text += "  " + OneLine(id, 100) +
+            " is not fixed, but now fails in another way or is refused.\n";
   return text;
 }
 
@@ -91,7 +113,18 @@ Summary FromJson(const Json& json) {
       .broken = TextAt(json, "broken"),
       .ended = json.value("ended", true),
       .still_present = json.at("rechecked").at("present"),
-      .fixed = json.at("rechecked").at("fixed")};
+      .fixed = json.at("rechecked").at("fixed"),
+      .changed = json.at("rechecked").value("changed", Json::array()),
+      .warnings = json.value("warnings", Json::array())};
+  if (const Json baseline = json.value("baseline", Json());
+      !baseline.is_null()) {
+    summary.baseline = baseline.at("versions").get<Versions>();
+    summary.uncompared = baseline.at("skipped");
+  }
+  if (json.contains("unexamined")) {
+    summary.unexamined_kept = json["unexamined"].at("kept");
+    summary.unexamined_counted = json["unexamined"].at("counted");
+  }
   for (const Json& point : json.value("timeline", Json::array())) {
     summary.timeline.push_back({point.at("seconds"), point.at("programs"),
                                 point.at("traced"), point.at("lines"),
@@ -115,6 +148,30 @@ void Extend(std::vector<Point>& timeline, const Point& point) {
   const double last = timeline.empty() ? 0 : timeline.back().seconds;
   timeline.push_back(point);
   timeline.back().seconds = std::max(point.seconds, last);
+}
+
+void Summary::Warn(const std::string& warning) {
+  constexpr size_t kMost = 100;
+  if (warnings.size() < kMost && std::ranges::count(warnings, warning) == 0)
+    warnings.push_back(warning);
+}
+
+std::vector<std::string> Caveats(const Summary& summary) {
+  std::vector<std::string> caveats;
+  for (const auto& [pipeline, reason] : summary.uncompared) {
+    caveats.push_back(fmt::format(
+        "The baseline cannot run {}, so no regression shows there: {}",
+        pipeline, reason));
+  }
+  for (const auto& [reason, count] : summary.unexamined_kept) {
+    caveats.push_back(fmt::format("{} kept in unexamined/ for the next run: {}",
+                                  Plural(count, "difference"), reason));
+  }
+  for (const auto& [reason, count] : summary.unexamined_counted)
+    caveats.push_back(fmt::format("{} not examined: {}", count, reason));
+  caveats.insert(caveats.end(), summary.warnings.begin(),
+                 summary.warnings.end());
+  return caveats;
 }
 
 Standing StandingOf(const Fault& finding, const Summary& summary) {
@@ -144,8 +201,18 @@ std::string SummaryJson(const Summary& summary,
   json["versions"] = summary.versions;
   json["device"] = kDeviceName(summary.device);
   json["skipped"] = summary.skipped;
+  json["baseline"] = summary.baseline.empty()
+                         ? Json()
+                         : Json({{"versions", summary.baseline},
+                                 {"skipped", summary.uncompared}});
+  json["unexamined"] = {{"kept", summary.unexamined_kept},
+                        {"counted", summary.unexamined_counted}};
+  json["warnings"] = summary.warnings;
   json["broken"] = summary.broken.empty() ? Json() : Json(summary.broken);
   json["ended"] = summary.ended;
+  json["findings"]["regressions"] = Json::array();
+  for (const Fault* finding : Regressions(summary, findings))
+    json["findings"]["regressions"].push_back(finding->id);
   for (const Standing standing : {Standing::kNew, Standing::kRemaining,
                                   Standing::kKnown, Standing::kFixed}) {
     Json& ids = json["findings"][kStandingName(standing)] = Json::array();
@@ -154,7 +221,8 @@ std::string SummaryJson(const Summary& summary,
   }
   json["earlier"] = summary.earlier;
   json["rechecked"] = {{"present", summary.still_present},
-                       {"fixed", summary.fixed}};
+                       {"fixed", summary.fixed},
+                       {"changed", summary.changed}};
   json["timeline"] = Json::array();
   for (const Point& point : summary.timeline) {
     json["timeline"].push_back(
@@ -179,14 +247,27 @@ std::string ClosingText(const Summary& summary,
                                  Plural(summary.tally.programs, "program"),
                                  kDeviceName(summary.device), versions,
                                  summary.tally.invalid, Table(summary));
-  if (const auto fresh = Having(Standing::kNew, summary, findings);
+  const auto regressions = Regressions(summary, findings);
+  const std::string against =
+      summary.baseline.empty() ? ""
+                               : " against the baseline (" +
+                                     DescribeVersions(summary.baseline) + ")";
+  if (!regressions.empty()) {
+    text += Plural(regressions.size(), "regression") + against + ":\n" +
+            Listing(regressions, summary, folder);
+  } else if (!against.empty() && summary.broken.empty()) {
+    text += "No regression" + against + ".\n";
+  }
+  if (const auto fresh =
+          OtherThanRegressions(Having(Standing::kNew, summary, findings));
       !fresh.empty()) {
     text += Plural(fresh.size(), "new fault") + ":\n" +
             Listing(fresh, summary, folder);
-  } else if (summary.broken.empty()) {
+  } else if (summary.broken.empty() && regressions.empty()) {
     text += "No new fault.\n";
   }
-  if (const auto old = Having(Standing::kRemaining, summary, findings);
+  if (const auto old =
+          OtherThanRegressions(Having(Standing::kRemaining, summary, findings));
       !old.empty()) {
     text += Plural(old.size(), "fault") +
             " remaining from earlier runs, and on no known list:\n" +
@@ -196,6 +277,8 @@ std::string ClosingText(const Summary& summary,
       known > 0)
     text += Plural(known, "known fault") + " came up again.\n";
   text += Rechecks(summary);
+  for (const std::string& caveat : Caveats(summary))
+    text += OneLine(caveat, 400) + "\n";
   if (!findings.empty()) {
     text += fmt::format(
         "Each folder in {} has a report.md to read and a repro.py to run.\n",

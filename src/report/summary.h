@@ -43,6 +43,20 @@ struct Summary {
   // Known faults and findings, as rechecked.
   std::vector<std::string> still_present;
   std::vector<std::string> fixed;
+  std::vector<std::string>
+      changed;  // They fail in another way, or are refused.
+
+  Versions baseline;  // Empty if it had none.
+  // The pipelines that the baseline could not run, with the reason.
+  std::map<std::string, std::string> uncompared;
+  // What was not looked into, by reason: differences whose programs are kept in
+  // the folder, and things that could only be counted.
+  std::map<std::string, int64_t> unexamined_kept;
+  std::map<std::string, int64_t> unexamined_counted;
+  std::vector<std::string> warnings;  // Of trouble that the run went on from.
+
+  // A long run may have the same trouble over and over.
+  void Warn(const std::string& warning);
 };
 
 // Adds the latest point, and thins the others so that a few hundred are kept.
@@ -60,6 +74,15 @@ Standing StandingOf(const Fault& finding, const Summary& summary);
 inline bool NeedsAttention(Standing standing) {
   return standing <= Standing::kRemaining;
 }
+
+// Whether `--fail-on regression` fails on it.
+inline bool IsOpenRegression(const Fault& finding, const Summary& summary) {
+  return finding.IsRegression() && NeedsAttention(StandingOf(finding, summary));
+}
+
+// Sentences on all that the verdict does not cover: what was left unexamined or
+// uncompared, and the warnings.
+std::vector<std::string> Caveats(const Summary& summary);
 
 // Throws InputError.
 Summary ReadSummary(const Path& file);

@@ -5,18 +5,13 @@
 #include <set>
 
 #include "src/base/text.h"
+#include "src/program/text.h"
 
 namespace xf {
 namespace {
 
 // A wrong value shows as an output or as state, depending on what is returned.
 Kind Class(Kind kind) { return kind == Kind::kState ? Kind::kValue : kind; }
-
-std::optional<Facts> FactsOf(const Fault& fault) {
-  const Evaluation evaluation = Evaluate(fault.program, fault.device);
-  if (!evaluation.valid()) return std::nullopt;
-  return Describe(fault.program, evaluation);
-}
 
 // Whether it names an op other than the reducer's stand-in for any write.
 bool NamesAnOp(const Trigger& trigger) {
@@ -83,15 +78,19 @@ bool HasOtherCircumstances(const Trigger& trigger, const Facts& facts) {
 
 // Since the program is minimal, a match means that losing the trigger cures it.
 // Across symptoms, only a trigger that names its op is trusted to.
-bool Explains(const Fault& fault, const Facts& facts, bool same_symptom) {
-  return std::ranges::any_of(fault.triggers, [&](const Trigger& trigger) {
-    return trigger.statements.size() + 1 >= facts.statements.size() &&
-           !HasOtherCircumstances(trigger, facts) &&
-           (same_symptom
-                ? Match(Loosen(trigger), facts, Strictness::kNeededFacts)
-                      .has_value()
-                : NamesAnOp(trigger) && Match(trigger, facts));
-  });
+bool Explains(const Comparable& fault, const Facts& facts, bool same_symptom) {
+  const std::vector<Trigger>& triggers = fault.fault().triggers;
+  for (size_t i = 0; i < triggers.size(); ++i) {
+    const Trigger& trigger = triggers[i];
+    if (trigger.statements.size() + 1 >= facts.statements.size() &&
+        (same_symptom
+             ? Match(fault.loose_triggers()[i], facts, Strictness::kNeededFacts)
+                   .has_value()
+             : NamesAnOp(trigger) && Match(trigger, facts)) &&
+        !HasOtherCircumstances(trigger, facts))
+      return true;
+  }
+  return false;
 }
 
 // Whether the fact says only that the call had one more option.
@@ -101,13 +100,11 @@ bool IsAboutAnOption(const std::string& fact) {
          fact.ends_with("=false");
 }
 
-// "add" for the node "add__1 (add_.Tensor)".
-std::string TargetOf(const Fault& fault) {
-  const size_t start = fault.node.find('(') + 1;
-  std::string target =
-      fault.node.substr(start, fault.node.find_first_of(".)", start) - start);
-  if (target.ends_with('_')) target.pop_back();
-  return target;
+// "add" for "add_.Tensor".
+std::string StemOf(std::string_view target) {
+  target = target.substr(0, target.find_first_of(".)"));
+  if (target.ends_with('_')) target.remove_suffix(1);
+  return std::string(target);
 }
 
 // Many ops lower to one converter. Its faults are told apart by what they need
@@ -146,7 +143,7 @@ bool MeetsConditions(const Fault& fault, const Fault& hit, const Facts& facts) {
       return !IsAboutTheCall(fact) && !fact.ends_with(":not-float32");
     };
     if (std::ranges::any_of(conditions, telling)) return true;
-    return options.empty() ? TargetOf(fault) == TargetOf(hit)
+    return options.empty() ? OriginOf(fault).op == OriginOf(hit).op
                            : std::ranges::all_of(options, holds);
   };
   return std::ranges::any_of(fault.triggers, meets);
@@ -178,44 +175,42 @@ std::set<std::string> Marks(const Fault& fault) {
   return marks;
 }
 
-bool Needs(const Fault& fault, std::string_view ending) {
-  return !fault.triggers.empty() &&
-         std::ranges::any_of(fault.triggers[0].statements,
-                             [&](const Clause& clause) {
-                               return std::ranges::any_of(
-                                   clause.needed, [&](const std::string& fact) {
-                                     return fact.ends_with(ending);
-                                   });
-                             });
-}
-
-// In process there are no fake tensors to carry strides from op to op, and one
-// lost layout shows through any pair of a write and an op that depends on it.
-bool LosesLayout(const Fault& fault) {
-  const auto addresses_storage = [](const Statement& s) {
-    return s.op->Has(kRestrides);
-  };
-  const auto has_strides = [](const Source& s) { return !s.strides.empty(); };
-  return IsNative(*fault.pipeline) && fault.kind >= Kind::kError &&
-         (Needs(fault, ":strided") ||
-          std::ranges::any_of(fault.program.sources, has_strides) ||
-          std::ranges::any_of(fault.program.statements, addresses_storage));
-}
-
 // Two errors with one signature are one fault unless they have nothing in
 // common.
-bool Resemble(const Fault& a, const Fault& b) {
-  const std::set<std::string> ours = Marks(a);
-  const std::set<std::string> theirs = Marks(b);
+bool Resemble(const Comparable& a, const Comparable& b) {
+  const std::set<std::string>& ours = a.marks();
+  const std::set<std::string>& theirs = b.marks();
   return ours.empty() || theirs.empty() ||
          std::ranges::find_first_of(ours, theirs) != ours.end();
 }
 
 }  // namespace
 
+Origin OriginOf(const std::optional<Departure>& departure, Kind kind) {
+  if (!departure) return {};
+  // Only a wrong dtype or shape can be why a later node fails.
+  if (IsFailure(kind) &&
+      (departure->through_alias || departure->aspect == "value"))
+    return {};
+  Origin origin{.op = StemOf(departure->target)};
+  // A write that misses an alias is the importer's fault, whichever converter
+  // made it.
+  if (!departure->converter.empty()) {
+    origin.site = departure->through_alias
+                      ? std::string(kLostWrite)
+                      : departure->converter + " " + departure->aspect;
+  }
+  return origin;
+}
+
+Origin OriginOf(const Fault& fault) {
+  // A node is stored as "add__1 (add_.Tensor)".
+  return {fault.site, StemOf(fault.node.substr(fault.node.find('(') + 1))};
+}
+
 bool SameSymptom(Kind kind, const std::string& signature,
                  const Verdict& verdict) {
-  return verdict.differs() && Class(kind) == Class(verdict.kind) &&
+  return kind != Kind::kNone && Class(kind) == Class(verdict.symptom()) &&
          signature == verdict.signature;
 }
 
@@ -252,8 +247,45 @@ void Absorb(Fault& fault, const Fault& other) {
   }
 }
 
-bool SameCause(const Fault& a, const Fault& b) {
-  if (LosesLayout(a) && LosesLayout(b)) return true;
+const std::string& Comparable::text() const {
+  if (!text_) text_ = FormatProgram(fault_->program);
+  return *text_;
+}
+
+const std::optional<Facts>& Comparable::facts() const {
+  if (!facts_) {
+    const Evaluation evaluation = Evaluate(fault_->program, fault_->device);
+    facts_.emplace();
+    if (evaluation.valid()) *facts_ = Describe(fault_->program, evaluation);
+  }
+  return *facts_;
+}
+
+const std::vector<Trigger>& Comparable::loose_triggers() const {
+  if (!loose_triggers_) {
+    std::ranges::transform(fault_->triggers,
+                           std::back_inserter(loose_triggers_.emplace()),
+                           Loosen);
+  }
+  return *loose_triggers_;
+}
+
+const std::set<std::string>& Comparable::marks() const {
+  if (!marks_) marks_ = Marks(*fault_);
+  return *marks_;
+}
+
+bool SameProgram(const Comparable& first, const Comparable& second) {
+  const Fault& a = first.fault();
+  const Fault& b = second.fault();
+  return a.pipeline == b.pipeline && a.kind == b.kind && a.device == b.device &&
+         a.signature == b.signature && a.site == b.site &&
+         first.text() == second.text();
+}
+
+bool SameCause(const Comparable& first, const Comparable& second) {
+  const Fault& a = first.fault();
+  const Fault& b = second.fault();
   // An error has a site if it follows from what that converter got wrong.
   const bool errors = a.kind == Kind::kError && b.kind == Kind::kError;
   if (!a.site.empty() && a.site == b.site &&
@@ -262,34 +294,57 @@ bool SameCause(const Fault& a, const Fault& b) {
   if (a.site != b.site && !errors) return false;
   // A wrong graph gives a wrong value, shape or alias, or fails when it is run,
   // depending on what follows.
+  const bool strict = a.known || b.known;
+  const bool same_origin = !a.site.empty() || a.node.empty() ||
+                           b.node.empty() || OriginOf(a).op == OriginOf(b).op;
   const bool alike =
       a.signature == b.signature &&
-      (a.kind == b.kind || std::max(a.kind, b.kind) <= Kind::kAlias);
+      (strict && a.site.empty()
+           ? Class(a.kind) == Class(b.kind) && same_origin
+           : a.kind == b.kind || std::max(a.kind, b.kind) <= Kind::kAlias);
   const bool fails_later = a.signature.empty() && a.kind <= Kind::kAlias &&
                            b.kind == Kind::kError &&
                            b.stage.ends_with(kWhenRun);
   const bool fail_alike = errors && a.stage == b.stage;
-  if (!alike && !fails_later && !fail_alike) return false;
-  if (alike && (IsToldBySignature(a.kind, a.signature) ||
-                a.site == kLostWrite || a.site == kLostOut))
+  if (!alike && (strict || (!fails_later && !fail_alike))) return false;
+  if (alike && (IsToldBySignature(a.kind, a.signature) || a.site == kLostWrite))
     return true;
-  if (alike && a.kind == Kind::kError && Resemble(a, b)) return true;
-  // Then the call is misread, whichever op it is a call of.
-  if (fail_alike && Needs(a, "keywords") && Needs(b, "keywords")) return true;
+  if (alike && a.kind == Kind::kError && Resemble(first, second)) return true;
   const bool related = (alike && a.pipeline->stage == b.pipeline->stage) ||
                        std::ranges::count(a.affected, b.pipeline) > 0 ||
                        std::ranges::count(b.affected, a.pipeline) > 0;
-  const std::optional<Facts> of_a = related ? FactsOf(a) : std::nullopt;
-  const std::optional<Facts> of_b = related ? FactsOf(b) : std::nullopt;
-  if (!of_a || !of_b) return false;
-  const auto covers = [&](const Fault& fault, const Fault& hit,
-                          const Facts& facts) {
-    return a.site.empty() || errors ? Explains(fault, facts, alike)
-                                    : MeetsConditions(fault, hit, facts);
+  if (!related || !first.facts() || !second.facts()) return false;
+  const auto covers = [&](const Comparable& fault, const Comparable& hit) {
+    return a.site.empty() || errors
+               ? Explains(fault, *hit.facts(), alike)
+               : MeetsConditions(fault.fault(), hit.fault(), *hit.facts());
   };
   // A fault that needs less than a known one is a new and wider fault; between
   // two findings of one campaign, it is the same fault seen more clearly.
-  return covers(a, b, *of_b) || (alike && !a.known && covers(b, a, *of_a));
+  return covers(first, second) || (alike && !a.known && covers(second, first));
+}
+
+bool MayTakeIn(const Fault& a, std::optional<bool> regression) {
+  return !regression || *regression == a.IsRegression() ||
+         (a.known && !*regression);
+}
+
+bool IsDuplicate(const Comparable& first, const Comparable& second) {
+  const Fault& a = first.fault();
+  const Fault& b = second.fault();
+  // Nothing is known of a difference that never came back but its symptom.
+  if (a.triggers.empty() || b.triggers.empty()) {
+    return a.pipeline == b.pipeline && a.kind == b.kind &&
+           a.signature == b.signature && b.triggers.empty() &&
+           (a.triggers.empty() || !a.signature.empty());
+  }
+  if (!MayTakeIn(a,
+                 b.baseline ? std::optional(b.IsRegression()) : std::nullopt))
+    return false;
+  // A known program that fails in another way is not the fault that it was.
+  if ((a.known || b.known) && a.changed_from.empty() != b.changed_from.empty())
+    return false;
+  return SameProgram(first, second) || SameCause(first, second);
 }
 
 }  // namespace xf

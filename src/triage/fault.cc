@@ -76,7 +76,16 @@ Fault FromJson(const Json& json) {
               .hits = json.at("hits"),
               .known = json.at("known"),
               .minimal = json.value("minimal", true),
-              .flaky = json.at("flaky")};
+              .flaky = json.at("flaky"),
+              .changed_from = TextAt(json, "changed_from")};
+  if (json.contains("label")) fault.label = ReadName(json, "label", kLabelName);
+  if (json.contains("baseline")) {
+    const Json& baseline = json["baseline"];
+    fault.baseline = {baseline.at("versions").get<Versions>(),
+                      baseline.at("verdict"), json.at("regression")};
+  }
+  // Files of format 1 may hold a site of its own for a write to `out=`.
+  if (fault.site == "any converter, out=") fault.site = kLostWrite;
   for (const Json& trigger : json.at("triggers"))
     fault.triggers.push_back(ReadTrigger(trigger));
   return fault;
@@ -107,12 +116,20 @@ std::string FaultJson(const Fault& fault) {
                {"statements", fault.program.statements.size()},
                {"hits", fault.hits},
                {"known", fault.known},
+               {"regression",
+                fault.baseline ? Json(fault.baseline->regression) : Json()},
                {"minimal", fault.minimal},
                {"flaky", fault.flaky},
                {"device", kDeviceName(fault.device)},
                {"versions", fault.versions}};
+  if (const auto& baseline = fault.baseline) {
+    json["baseline"] = {{"versions", baseline->versions},
+                        {"verdict", baseline->verdict}};
+  }
+  if (fault.label != Label::kFault) json["label"] = kLabelName(fault.label);
   for (const auto& [key, text] : {std::pair{"description", &fault.description},
                                   {"link", &fault.link},
+                                  {"changed_from", &fault.changed_from},
                                   {"detail", &fault.detail},
                                   {"stage", &fault.stage},
                                   {"node", &fault.node},

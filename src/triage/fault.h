@@ -5,10 +5,12 @@
 #define EXPORTFUZZ_SRC_TRIAGE_FAULT_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "src/base/files.h"
+#include "src/base/names.h"
 #include "src/oracle/pipeline.h"
 #include "src/oracle/verdict.h"
 #include "src/triage/trigger.h"
@@ -17,6 +19,18 @@
 namespace xf {
 
 inline constexpr int kFindingFormat = 1;
+
+// What a fault's program did on the baseline.
+struct OnBaseline {
+  Versions versions;
+  std::string verdict;  // As a regression case words it.
+  bool regression = false;
+};
+
+// What an entry of a known list is. A limit is one that the target
+// documents, and a lint is a check of our own.
+enum class Label : uint8_t { kFault, kLimit, kLint };
+inline constexpr auto kLabelName = NamesOf<Label>("fault", "limit", "lint");
 
 struct Fault {
   std::string id;  // Its folder's name.
@@ -41,7 +55,20 @@ struct Fault {
   bool known = false;
   bool minimal = true;  // False if time ran out while it was being reduced.
   bool flaky = false;   // It did not repeat alone, in a fresh worker.
+
+  std::optional<OnBaseline>
+      baseline;  // Unset if it has been held against none.
+  // The fault whose program this is, if that now fails in another way.
+  std::string changed_from;
+  Label label = Label::kFault;
+  bool shipped = false;  // It is an entry of the built-in list. Never stored.
+
+  bool IsRegression() const { return baseline && baseline->regression; }
 };
+
+// The site of every write that an importer does not carry to an older tensor.
+inline constexpr std::string_view kLostWrite =
+    "any in-place converter, aliases";
 
 // Throws InputError that names the file.
 Fault ReadFault(const Path& folder);

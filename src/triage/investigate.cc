@@ -6,6 +6,7 @@
 #include <set>
 
 #include "src/base/text.h"
+#include "src/check/expectations.h"
 #include "src/program/python.h"
 #include "src/program/text.h"
 #include "src/triage/cause.h"
@@ -22,6 +23,11 @@ constexpr int kExperimentsPerStatement = 9;
 constexpr int kExperimentsOnHang = 6;
 // In a longer program, an edit may set off a fault in a statement that is idle.
 constexpr size_t kFewStatements = 5;
+// An old fault gets this many checks for its reduction, and for its trigger.
+constexpr int kBriefReduction = 24;
+constexpr int kBriefExperiments = 8;
+// A difference is flaky once it has stayed away so many times in a row.
+constexpr int kTriesToRepeat = 3;
 
 std::string Headline(const Fault& fault) {
   switch (fault.kind) {
@@ -31,6 +37,8 @@ std::string Headline(const Fault& fault) {
       return "hang";
     case Kind::kError:
       return fault.signature.substr(0, fault.signature.find(' '));
+    case Kind::kUnsupported:
+      return "lost support";
     case Kind::kMutationTarget:
       return "a write lands on the result of .to()";
     case Kind::kBurnIn:
@@ -66,21 +74,28 @@ std::string Circumstances(const Program& program) {
 
 class Investigator {
  public:
-  Investigator(Checker& checker, const KnownFaults& known, Seconds deadline)
-      : checker_(checker), known_(known), deadline_(deadline) {}
+  Investigator(Builds builds, const KnownFaults& known, Depth depth,
+               Seconds deadline)
+      : checker_(builds.target),
+        baseline_(builds.baseline),
+        known_(known),
+        depth_(depth),
+        deadline_(deadline) {}
 
-  std::optional<Investigation> Run(const Program& program,
-                                   const Pipeline& pipeline) {
-    fault_ = {.program = program,
+  Investigation Run(const Difference& difference) {
+    fault_ = {.program = difference.program,
               .device = checker_.device(),
-              .pipeline = &pipeline,
+              .pipeline = difference.pipeline,
               .hits = 1};
-    if (!MoveToEarliest()) return std::nullopt;
+    lost_support_ = difference.verdict.refuses();
+    if (!Repeats()) return {Unrepeated(difference), ""};
     // The smaller program may show the fault at an earlier stage still.
-    for (const Pipeline* reduced_on = nullptr; reduced_on != fault_.pipeline;) {
+    for (const Pipeline* reduced_on = nullptr;
+         depth_ != Depth::kBlameOnly && reduced_on != fault_.pipeline;) {
       reduced_on = fault_.pipeline;
       Minimise();
-      if (!IsNative(*fault_.pipeline)) checker_.worker().Refresh();
+      if (!IsBrief()) checker_.Refresh();
+      if (against_.regression()) baseline_.checker().Refresh();
       fault_.flaky = !MoveToEarliest();
       if (!fault_.flaky && MoveToRoot()) reduced_on = nullptr;
     }
@@ -88,40 +103,71 @@ class Investigator {
         fault_.program, *fault_.pipeline,
         fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kExplain);
     Blame(explained);
-    FindAffected();
-    const int budget =
-        kExperiments + (kExperimentsPerStatement *
-                        static_cast<int>(fault_.program.statements.size()));
+    fault_.affected = {fault_.pipeline};
+    if (!IsBrief()) FindAffected();
     fault_.triggers = {LearnTrigger(
         fault_.program, fault_.device,
         [&](const Program& p, const Evaluation& e, bool other_op) {
           return MeetsAnotherFault(p, e) ? Answer::kUnclear
-                                         : Ask(p, e, other_op);
+                                         : Ask(p, e, other_op).answer;
         },
-        fault_.kind == Kind::kHang ? kExperimentsOnHang : budget, sightings_)};
-    if (fault_.site == kLostWrite) {
-      const FactSet facts = {"is=write", "seen-through-alias"};
-      fault_.triggers.push_back(
-          {.statements = {{.facts = facts, .needed = facts}}});
-    }
+        Experiments(), sightings_)};
     Name();
-    return Investigation{std::move(fault_), std::move(explained.graph)};
+    return {std::move(fault_), std::move(explained.graph)};
   }
 
  private:
   bool Shows(const Verdict& verdict) const {
-    return SameSymptom(fault_.kind, fault_.signature, verdict);
+    // An importer words all its refusals alike, and some it has always made.
+    const auto refused_before = [&](const std::string& thing) {
+      return std::ranges::count(refused_, thing) > 0;
+    };
+    return SameSymptom(fault_.kind, fault_.signature, verdict) &&
+           (against_.known() ||
+            std::ranges::all_of(verdict.refused, refused_before));
+  }
+
+  bool IsBrief() const {
+    return depth_ == Depth::kBriefIfOld && against_.known() &&
+           !against_.regression();
+  }
+
+  int Experiments() const {
+    if (fault_.kind == Kind::kHang) return kExperimentsOnHang;
+    if (IsBrief()) return kBriefExperiments;
+    return kExperiments + (kExperimentsPerStatement *
+                           static_cast<int>(fault_.program.statements.size()));
+  }
+
+  bool Repeats() {
+    for (int i = 0; i < kTriesToRepeat; ++i) {
+      if (MoveToEarliest()) return true;
+    }
+    return false;
+  }
+
+  Fault Unrepeated(const Difference& difference) {
+    Adopt(*difference.pipeline, difference.verdict);
+    against_ = difference.against;
+    fault_.flaky = true;
+    fault_.minimal = false;
+    fault_.affected = {fault_.pipeline};
+    Blame({});
+    Name();
+    return std::move(fault_);
   }
 
   // Reduction keeps clear of reported faults until it can go no further. If the
   // few ops that are left then come down to one's trigger, this is most likely
-  // that fault in another guise.
+  // that fault with another symptom.
   void Minimise() {
     Program best = fault_.program;
     sightings_.clear();
     std::set<std::string> failed;
     bool blocked = false;
     bool wary = true;
+    bool cut_short = false;
+    int checks = 0;
     const auto persists = [&](const Program& program,
                               const Evaluation& evaluation) {
       const auto is_there = [&](const Statement& statement) {
@@ -134,11 +180,15 @@ class Investigator {
         return false;
       }
       std::string text = FormatProgram(program);
-      if (failed.contains(text) ||
-          Ask(program, evaluation, false) != Answer::kPersists) {
+      if (failed.contains(text)) return false;
+      cut_short = IsBrief() && ++checks > kBriefReduction;
+      if (cut_short) return false;
+      Reply reply = Ask(program, evaluation, false);
+      if (reply.answer != Answer::kPersists) {
         failed.insert(std::move(text));
         return false;
       }
+      if (reply.against.known()) against_ = std::move(reply.against);
       if (program.statements.size() != best.statements.size())
         sightings_.clear();
       sightings_.push_back(best = program);
@@ -148,7 +198,7 @@ class Investigator {
     wary = false;
     if (blocked && best.statements.size() <= kFewStatements)
       fault_.program = Reduce(best, fault_.device, persists);
-    fault_.minimal = Now() <= deadline_;
+    fault_.minimal = !cut_short && Now() <= deadline_;
   }
 
   // An op often fails only because an earlier one gave it the wrong dtype or
@@ -164,8 +214,11 @@ class Investigator {
     before.statements.pop_back();
     before.outputs = std::move(operands);
     if (before.outputs.empty()) return false;
-    const Kind kind = checker_.CheckOne(before, *fault_.pipeline).verdict.kind;
-    if (kind != Kind::kDType && kind != Kind::kShape) return false;
+    const Verdict root = checker_.CheckOne(before, *fault_.pipeline).verdict;
+    if (root.kind != Kind::kDType && root.kind != Kind::kShape) return false;
+    if (against_.regression() &&
+        !baseline_.Compare(before, *fault_.pipeline, root).regression())
+      return false;
     const Fault error = std::exchange(fault_, {.program = std::move(before),
                                                .device = fault_.device,
                                                .pipeline = fault_.pipeline,
@@ -175,26 +228,45 @@ class Investigator {
     return false;
   }
 
-  // False if no pipeline of the lineage differs now.
+  void Adopt(const Pipeline& pipeline, const Verdict& verdict) {
+    fault_.pipeline = &pipeline;
+    fault_.kind = verdict.symptom();
+    fault_.signature = verdict.signature;
+    fault_.detail = verdict.detail;
+    failed_stage_ = verdict.stage;
+    refused_ = verdict.refused;
+  }
+
+  // False if the pipeline no longer shows a fault.
   bool MoveToEarliest() {
     const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
     if (!evaluation.valid()) return false;
     const Checked checked =
         checker_.Check(fault_.program, evaluation, Lineage(*fault_.pipeline));
-    if (checked.invalid || !checked.results.back().verdict.differs())
+    const auto is_fault = [&](const Verdict& verdict) {
+      return lost_support_ ? verdict.refuses() : verdict.differs();
+    };
+    if (checked.invalid || !is_fault(checked.results.back().verdict))
       return false;
+    const Result* earliest = &checked.results.back();
+    against_ = baseline_.Compare(fault_.program, *earliest->pipeline,
+                                 earliest->verdict);
     // An ancestor that stops, where this one goes on, has a fault of its own.
-    const bool stops = IsFailure(checked.results.back().verdict.kind);
-    const auto earliest =
-        std::ranges::find_if(checked.results, [&](const Result& result) {
-          return result.verdict.differs() &&
-                 (stops || !IsFailure(result.verdict.kind));
-        });
-    fault_.pipeline = earliest->pipeline;
-    fault_.kind = earliest->verdict.kind;
-    fault_.signature = earliest->verdict.signature;
-    fault_.detail = earliest->verdict.detail;
-    failed_stage_ = earliest->verdict.stage;
+    // So has one on which the builds differ less than they do on this one.
+    const bool stops = IsFailure(earliest->verdict.symptom());
+    for (const Result& result : checked.results) {
+      if (&result == earliest) break;
+      if (!is_fault(result.verdict) ||
+          (!stops && IsFailure(result.verdict.kind)))
+        continue;
+      BaselineResult against =
+          baseline_.Compare(fault_.program, *result.pipeline, result.verdict);
+      if (against.known() && against.change < against_.change) continue;
+      earliest = &result;
+      against_ = std::move(against);
+      break;
+    }
+    Adopt(*earliest->pipeline, earliest->verdict);
     // Triggers that the hit already has, and that did not explain it, are no
     // reason to turn a candidate down.
     for (const auto& obstacle : known_.Obstacles(
@@ -215,46 +287,39 @@ class Investigator {
         });
   }
 
-  Answer Ask(const Program& program, const Evaluation& evaluation,
-             bool check_site) {
-    if (Now() > deadline_) return Answer::kUnclear;
+  struct Reply {
+    Answer answer = Answer::kUnclear;
+    BaselineResult against;  // Unknown unless the baseline was asked.
+  };
+
+  Reply Ask(const Program& program, const Evaluation& evaluation,
+            bool check_site) {
+    if (Now() > deadline_) return {};
     const Checked checked = checker_.Check(
         program, evaluation, {fault_.pipeline},
         fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kNormal);
-    if (checked.invalid) return Answer::kUnclear;
+    if (checked.invalid) return {};
     const Verdict& verdict = checked.results[0].verdict;
     if (!Shows(verdict))
-      return verdict.outcome == Outcome::kOk ? Answer::kCured
-                                             : Answer::kUnclear;
-    if (!check_site || fault_.site.empty() || IsFailure(fault_.kind))
-      return Answer::kPersists;
-    return SiteOf(checker_.CheckOne(program, *fault_.pipeline,
-                                    Effort::kExplain)) == fault_.site
-               ? Answer::kPersists
-               : Answer::kUnclear;
-  }
-
-  // A write that misses an alias is the importer's fault, whichever converter
-  // made it.
-  std::string SiteOf(const Result& result) const {
-    if (!result.departure || result.departure->converter.empty()) return "";
-    const Departure& departure = *result.departure;
-    // Only a wrong dtype or shape can be why a later node fails.
-    if (IsFailure(fault_.kind) &&
-        (departure.through_alias || departure.aspect == "value"))
-      return "";
-    // A result that went through `out=` would have that tensor's dtype.
-    const std::vector<Statement>& statements = fault_.program.statements;
-    if (statements.size() == 1 && statements[0].op->FindParam("out") >= 0 &&
-        (departure.through_alias || departure.aspect == "dtype"))
-      return std::string(kLostOut);
-    return departure.through_alias
-               ? std::string(kLostWrite)
-               : departure.converter + " " + departure.aspect;
+      return {.answer = verdict.ok() ? Answer::kCured : Answer::kUnclear};
+    // Where the builds disagree, a candidate has to keep them apart. That also
+    // frees a regression from an old fault that shares its program.
+    BaselineResult against;
+    if (against_.change > Change::kNone) {
+      against = baseline_.Compare(program, *fault_.pipeline, verdict);
+      if (against.change < against_.change) return {};
+    }
+    if (check_site && !fault_.site.empty() && !IsFailure(fault_.kind)) {
+      const Result explained =
+          checker_.CheckOne(program, *fault_.pipeline, Effort::kExplain);
+      if (OriginOf(explained.departure, fault_.kind).site != fault_.site)
+        return {};
+    }
+    return {Answer::kPersists, std::move(against)};
   }
 
   void Blame(const Result& explained) {
-    fault_.site = SiteOf(explained);
+    fault_.site = OriginOf(explained.departure, fault_.kind).site;
     std::string within = failed_stage_;
     if (explained.departure && !IsFailure(fault_.kind)) {
       fault_.node =
@@ -271,7 +336,6 @@ class Investigator {
   // Descendants inherit it; others may share the code at fault. PyTorch and TVM
   // share none, though a program may well fail in both.
   void FindAffected() {
-    fault_.affected = {fault_.pipeline};
     Pipelines others = checker_.options().pipelines;
     std::erase_if(others, [&](const Pipeline* other) {
       const bool slow =
@@ -284,13 +348,20 @@ class Investigator {
     const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
     for (const Result& result :
          checker_.Check(fault_.program, evaluation, others).results) {
-      if (Shows(result.verdict)) fault_.affected.push_back(result.pipeline);
+      if (Shows(result.verdict) &&
+          (!against_.regression() ||
+           baseline_.Compare(fault_.program, *result.pipeline, result.verdict)
+               .regression()))
+        fault_.affected.push_back(result.pipeline);
     }
   }
 
   void Name() {
     constexpr size_t kTitleCode = 90;
     fault_.versions = checker_.versions();
+    fault_.baseline = Record(baseline_, against_);
+    // What comes and goes may have passed on the baseline by chance.
+    if (fault_.flaky && fault_.baseline) fault_.baseline->regression = false;
     fault_.title = fmt::format(
         "{}: {} for `{}`{}", fault_.pipeline->name, Headline(fault_),
         OneLine(PrintOneLine(fault_.program, fault_.device), kTitleCode),
@@ -303,10 +374,15 @@ class Investigator {
   }
 
   Checker& checker_;
+  Baseline& baseline_;
   const KnownFaults& known_;
+  Depth depth_;
   Seconds deadline_;
   Fault fault_;
+  BaselineResult against_;  // Of the program that `fault_` holds.
+  bool lost_support_ = false;
   std::string failed_stage_;
+  std::vector<std::string> refused_;
   // The forms that reduction went through once it had lost its last statement.
   std::vector<Program> sightings_;
   std::set<const Fault*> present_;
@@ -314,12 +390,23 @@ class Investigator {
 
 }  // namespace
 
-std::optional<Investigation> Investigate(Checker& checker,
-                                         const KnownFaults& known,
-                                         const Program& program,
-                                         const Pipeline& pipeline,
-                                         Seconds deadline) {
-  return Investigator(checker, known, deadline).Run(program, pipeline);
+Investigation Investigate(Builds builds, const KnownFaults& known,
+                          const Difference& difference, Depth depth,
+                          Seconds deadline) {
+  return Investigator(builds, known, depth, deadline).Run(difference);
+}
+
+std::optional<OnBaseline> Record(Baseline& baseline,
+                                 const BaselineResult& result) {
+  if (!result.known()) return std::nullopt;
+  return OnBaseline{baseline.versions(), VerdictWords(result.before),
+                    result.regression()};
+}
+
+bool FailsAsRecorded(const Fault& fault, const Result& result) {
+  return SameSymptom(fault.kind, fault.signature, result.verdict) &&
+         (fault.site.empty() || IsFailure(fault.kind) ||
+          OriginOf(result.departure, fault.kind).site == fault.site);
 }
 
 }  // namespace xf

@@ -6,24 +6,53 @@
 #include <optional>
 #include <string>
 
+#include "src/check/baseline.h"
 #include "src/check/checker.h"
 #include "src/triage/known.h"
 
 namespace xf {
 
+// A program that differs, or that is refused although it used to pass.
+struct Difference {
+  Program program;
+  const Pipeline* pipeline = nullptr;
+  Verdict verdict;
+  BaselineResult against = {};  // Unknown, too, until the baseline is asked.
+};
+
 struct Investigation {
-  Fault fault;  // With one trigger, and an id from its content.
+  // It has an id from its content, and one trigger. If the difference did not
+  // come back it is flaky, unreduced, and has no trigger.
+  Fault fault;
   std::string graph;
 };
 
-// Reduction never steps into a trigger of `known`. Past `deadline` it settles
-// for what it has. Empty if the difference does not come back at all, so that
-// a killed worker or a stalled machine is no finding.
-std::optional<Investigation> Investigate(Checker& checker,
-                                         const KnownFaults& known,
-                                         const Program& program,
-                                         const Pipeline& pipeline,
-                                         Seconds deadline = Seconds::max());
+enum class Depth : uint8_t {
+  kFull,
+  // A fault that the baseline has too gets only enough to steer around it.
+  kBriefIfOld,
+  kBlameOnly,  // The program is minimal already.
+};
+
+struct Builds {
+  Checker& target;
+  Baseline& baseline;
+};
+
+// Reduction never steps into a trigger of `known`, and a regression stays one.
+// Past `deadline` it settles for what it has.
+Investigation Investigate(Builds builds, const KnownFaults& known,
+                          const Difference& difference,
+                          Depth depth = Depth::kFull,
+                          Seconds deadline = Seconds::max());
+
+// What a fault stores of the result; empty if that is unknown.
+std::optional<OnBaseline> Record(Baseline& baseline,
+                                 const BaselineResult& result);
+
+// Whether the fault's own program, checked with Effort::kExplain where the
+// fault has a site, still has the fault's symptom and goes wrong there.
+bool FailsAsRecorded(const Fault& fault, const Result& result);
 
 }  // namespace xf
 

@@ -3,12 +3,30 @@
 #include <algorithm>
 #include <set>
 
+#include "src/base/data.h"
 #include "src/base/errors.h"
 #include "src/generate/builder.h"
 #include "src/program/edit.h"
-#include "src/triage/cause.h"
 
 namespace xf {
+
+namespace {
+
+// `origin` runs the program again, so it is asked only if it can tell.
+bool Accounts(const Fault& fault, const Verdict& verdict,
+              const std::function<std::optional<Origin>()>& origin) {
+  const bool same = SameSymptom(fault.kind, fault.signature, verdict);
+  if (same && !verdict.signature.empty()) return true;
+  const Origin own = OriginOf(fault);
+  if (own.site.empty() && (!same || own.op.empty())) return same;
+  const std::optional<Origin> seen = origin();
+  if (!seen) return same;
+  return own.site.empty() ? own.op == seen->op : own.site == seen->site;
+}
+
+}  // namespace
+
+Path ShippedList() { return DataPath("corpus/known"); }
 
 KnownFaults KnownFaults::Load(const std::vector<Path>& folders) {
   KnownFaults known;
@@ -21,6 +39,8 @@ KnownFaults KnownFaults::Load(const std::vector<Path>& folders) {
       Fault fault = ReadFault(entry);
       fault.known = true;
       fault.hits = 0;
+      fault.shipped = folder == ShippedList();
+      if (fault.shipped) fault.baseline.reset();
       known.Put(std::move(fault));
     }
   }
@@ -30,6 +50,24 @@ KnownFaults KnownFaults::Load(const std::vector<Path>& folders) {
 void KnownFaults::Put(Fault fault) {
   const std::string id = fault.id;
   faults_.insert_or_assign(id, std::move(fault));
+}
+
+KnownFaults KnownFaults::For(std::optional<bool> regression) const {
+  KnownFaults chosen;
+  for (const auto& [id, fault] : faults_) {
+    if (MayTakeIn(fault, regression)) chosen.Put(fault);
+  }
+  return chosen;
+}
+
+bool KnownFaults::Excuses(const Fault& finding) const {
+  return std::ranges::any_of(faults_, [&](const auto& entry) {
+    const Fault& listed = entry.second;
+    if (listed.shipped && finding.IsRegression()) return false;
+    return (listed.id == finding.id && listed.signature == finding.signature &&
+            listed.changed_from == finding.changed_from) ||
+           IsDuplicate(listed, finding);
+  });
 }
 
 std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
@@ -53,7 +91,9 @@ std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
 
 const Fault* KnownFaults::Named(const Verdict& verdict) const {
   for (const auto& [id, fault] : faults_) {
-    if (SameSymptom(fault.kind, fault.signature, verdict)) return &fault;
+    if (!fault.triggers.empty() &&
+        SameSymptom(fault.kind, fault.signature, verdict))
+      return &fault;
   }
   return nullptr;
 }
@@ -68,7 +108,8 @@ bool KnownFaults::Covers(const Program& program, const Evaluation& evaluation,
 KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
                                               const Pipeline& pipeline,
                                               Verdict verdict,
-                                              const Recheck& recheck) const {
+                                              const Recheck& recheck,
+                                              const Locate& locate) const {
   for (Evaluation evaluation = Evaluate(program, device); evaluation.valid();) {
     // Learned support steers around an error. Around a lint only triggers do,
     // so a hit that none explains is worth a look.
@@ -76,25 +117,26 @@ KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
         named != nullptr && verdict.kind == Kind::kError &&
         IsToldBySignature(verdict.kind, verdict.signature))
       return {named, std::move(program), std::move(verdict)};
-    std::vector<Obstacle> obstacles =
+    const std::vector<Obstacle> obstacles =
         Obstacles(Describe(program, evaluation), pipeline);
-    // A fault that stops the target cannot be what gave a wrong result, but a
-    // wrong dtype or shape can stop it later.
-    std::erase_if(obstacles, [&](const Obstacle& o) {
-      const bool misleads =
-          verdict.kind == Kind::kError &&
-          (o.fault->kind == Kind::kDType || o.fault->kind == Kind::kShape);
-      return o.fault->signature != verdict.signature && !misleads;
-    });
-    if (obstacles.empty()) break;
-    const Obstacle& first = obstacles.front();
+    std::optional<Origin> origin;
+    const auto suspect =
+        std::ranges::find_if(obstacles, [&](const Obstacle& o) {
+          return Accounts(*o.fault, verdict, [&] {
+            if (locate && !origin) origin = locate(program, verdict);
+            return origin;
+          });
+        });
+    if (suspect == obstacles.end()) break;
     std::optional<Program> cured;
-    if (!first.statements.empty())
-      cured = RemoveStatements(program, {first.statements.back()}, device);
-    if (!cured) return {.fault = first.fault};
+    if (!suspect->statements.empty())
+      cured = RemoveStatements(program, {suspect->statements.back()}, device);
+    if (!cured) return {.fault = suspect->fault};
     evaluation = Evaluate(*cured, device);
+    const bool was_refused = verdict.refuses();
     verdict = recheck(*cured, evaluation);
-    if (!verdict.differs()) return {.fault = first.fault};
+    if (!verdict.differs() && !(was_refused && verdict.refuses()))
+      return {.fault = suspect->fault};
     program = *std::move(cured);
   }
   return {nullptr, std::move(program), std::move(verdict)};

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "src/triage/cause.h"
 #include "src/triage/fault.h"
 
 namespace xf {
@@ -23,6 +24,12 @@ class KnownFaults {
   void Put(Fault fault);
   void Remove(const std::string& id) { faults_.erase(id); }
 
+  // Those that may take in a difference of which the baseline said this.
+  KnownFaults For(std::optional<bool> regression) const;
+  // Whether an entry stands for the finding. No entry of the built-in list
+  // stands for a regression.
+  bool Excuses(const Fault& finding) const;
+
   struct Obstacle {
     const Fault* fault;
     std::vector<size_t> statements;  // Those that its trigger matches.
@@ -36,15 +43,20 @@ class KnownFaults {
   bool Covers(const Program& program, const Evaluation& evaluation,
               const Pipeline& pipeline, const Verdict& verdict) const;
 
-  // A hit is put down to a known fault only if it goes away with the trigger.
+  // A hit is put down to a fault only if it shows that fault's symptom or wrong
+  // node, and goes away with its trigger. Taking out a statement would cure a
+  // new fault in that statement too, so a cure alone is not enough.
   using Recheck = std::function<Verdict(const Program&, const Evaluation&)>;
+  // Where the program goes wrong. Left unset, the symptom has to do.
+  using Locate = std::function<Origin(const Program&, const Verdict&)>;
   struct Explanation {
     const Fault* fault = nullptr;  // If null, something new is in `program`.
     Program program;               // With every trigger removed.
     Verdict verdict;               // Of `program`.
   };
   Explanation Explain(Program program, Device device, const Pipeline& pipeline,
-                      Verdict verdict, const Recheck& recheck) const;
+                      Verdict verdict, const Recheck& recheck,
+                      const Locate& locate = {}) const;
 
   // The first fault with the verdict's kind and signature, if any.
   const Fault* Named(const Verdict& verdict) const;
@@ -52,6 +64,9 @@ class KnownFaults {
  private:
   std::map<std::string, Fault> faults_;
 };
+
+// The list that comes with the program.
+Path ShippedList();
 
 // Removes those statements, and what then fails. Empty if nothing valid is
 // left.

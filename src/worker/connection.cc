@@ -10,13 +10,16 @@
 
 #include "src/base/data.h"
 #include "src/base/text.h"
+#include "src/worker/limits.h"
 #include "src/worker/messages.h"
 
 namespace xf {
 namespace {
 
 constexpr Seconds kStartTimeout{600};
-constexpr Seconds kPoll{0.1};
+// An idle child accepts a request at once, unless it has been stopped.
+constexpr Seconds kAcceptTimeout{60};
+constexpr int kSubmissions = 3;
 // PyTorch's and TVM's caches only grow; a new fork costs milliseconds.
 constexpr size_t kGrowthBeforeRefreshMb = 300;
 
@@ -93,18 +96,18 @@ void Connection::Break(const std::string& what) const {
 
 Json Connection::Receive(Seconds wait) {
   for (const Seconds deadline = Now() + wait;;) {
-    const std::optional<std::string> line =
-        parent_->channel().Receive(deadline - Now());
-    // A signal, such as libFuzzer's alarm, ends a wait early.
-    if (!line && (parent_->channel().ended() || Now() + kPoll > deadline))
+    options_.heartbeat();
+    const std::optional<std::string> line = parent_->channel().Receive(kPoll);
+    if (!line && (parent_->channel().ended() || Now() >= deadline))
       return nullptr;
     if (!line) continue;
     // A child that dies in mid-message leaves a broken line.
     Json message = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
     if (!message.is_object()) continue;
-    if (message["event"] == "broken")
-      Break("is broken: " + TextAt(message, "reason"));
-    return message;
+    if (message["event"] != "broken") return message;
+    if (message.contains("disk"))
+      throw HarnessError("cannot write " + TextAt(message, "disk"));
+    Break("is broken: " + TextAt(message, "reason"));
   }
 }
 
@@ -125,53 +128,57 @@ void Connection::Refresh() {
 }
 
 Failure Connection::Death(const Json& died, const std::string& stage) {
-  const int signal = died.at("signal");
-  const std::string how =
-      signal != 0 ? SignalName(signal) : "exit code " + Dump(died.at("exit"));
-  Failure failure{.how = Failure::How::kCrashed,
-                  .type = how,
-                  .message = "the process ended with " + how,
-                  .stage = stage,
-                  .frames = FramesInLog(Log())};
+  Failure failure = Crash({died.at("signal"), died.at("exit")}, stage);
+  failure.frames = FramesInLog(Log());
   AwaitChild();
   return failure;
+}
+
+void Connection::Submit(Json request) {
+  // A child that was killed while it was idle has a successor waiting.
+  for (Json news; parent_->channel().HasNews() &&
+                  !(news = Receive(Seconds(0))).is_null();) {
+    if (news["event"] == "died") AwaitChild();
+  }
+  for (int tries = 0; tries < kSubmissions; ++tries) {
+    if (ftruncate(log_.get(), 0) != 0) Break("has lost its log");
+    request["id"] = ++request_id_;
+    parent_->channel().Send(Dump(request));
+    const Json reply = Receive(kAcceptTimeout);
+    if (!reply.is_null() && reply.value("id", int64_t{0}) == request_id_)
+      return;
+    // There is no telling how much of the request is still in the socket.
+    Start();
+  }
+  Break("does not take requests");
 }
 
 std::optional<Failure> Connection::Exchange(const Json& request,
                                             Seconds timeout,
                                             const Listener& listener) try {
-  if (ftruncate(log_.get(), 0) != 0) Break("has lost its log");
-  parent_->channel().Send(Dump(request));
+  Submit(request);
+  const Limits limits{timeout, options_.memory_limit_mb};
   std::string stage = "load";
   for (Seconds heard = Now();;) {
     const Json message = Receive(kPoll);
+    if (message.is_null() && parent_->channel().ended()) {
+      // The parent runs no program, so something outside killed it.
+      Start();
+      return Failure{.how = Failure::How::kCrashed,
+                     .type = "lost worker",
+                     .message = "the worker was killed",
+                     .stage = stage};
+    }
     if (message.is_null()) {
-      Failure failure{.how = Failure::How::kCrashed, .stage = stage};
-      if (parent_->channel().ended()) {
-        // The parent runs no program, so something outside killed it.
-        Start();
-        failure.type = "lost worker";
-        failure.message = "the worker was killed";
-      } else if (ResidentMegabytes(child_) > options_.memory_limit_mb) {
-        failure.type = "out of memory";
-        failure.message = fmt::format("it used over {} MB of memory",
-                                      options_.memory_limit_mb);
-      } else if (Now() - heard > timeout) {
-        failure = {Failure::How::kHung,
-                   "hang",
-                   fmt::format("no answer for {:g} s", timeout.count()),
-                   stage,
-                   {},
-                   {}};
-      } else {
-        continue;
-      }
+      const auto failure = Overrun(child_, Now() - heard, limits, stage);
+      if (!failure) continue;
       Refresh();
       return failure;
     }
     heard = Now();
     const std::string event = message.at("event");
     if (event == "died") return Death(message, stage);
+    if (message.at("id") != request_id_) Break("answered another request");
     if (event == "stage") {
       stage = message.at("name");
     } else if (event != "done") {

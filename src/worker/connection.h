@@ -34,6 +34,8 @@ class Connection {
   // Null if nothing whole comes in time.
   Json Receive(Seconds wait);
   void AwaitChild();
+  // Returns once a child has accepted the request, under a new id.
+  void Submit(Json request);
   Failure Death(const Json& died, const std::string& stage);
   std::string Log() const;
 
@@ -41,6 +43,7 @@ class Connection {
   Descriptor log_;  // The standard streams, since the last request began.
   std::optional<Child> parent_;
   pid_t child_ = -1;
+  int64_t request_id_ = 0;
   size_t first_size_mb_ = 0;
   Target target_;
 };

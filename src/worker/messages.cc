@@ -69,7 +69,8 @@ int LineOf(const Json& json) {
 
 Target ReadTarget(const Json& hello) {
   Target target{.python = hello.at("python"),
-                .libtorch = TextAt(hello, "libtorch")};
+                .libtorch = TextAt(hello, "libtorch"),
+                .fingerprints = hello.at("fingerprints")};
   target.versions = hello.at("packages").get<Versions>();
   target.versions["python"] = TextAt(hello, "python_version");
   target.versions["torch"] = TextAt(hello, "torch");
@@ -80,6 +81,7 @@ Target ReadTarget(const Json& hello) {
   }
   for (const auto& pipeline : hello.at("pipelines").items()) {
     target.pipelines[pipeline.key()] = TextAt(pipeline.value(), "unavailable");
+    if (pipeline.value().at("broken")) target.broken.insert(pipeline.key());
     for (const Json& package : pipeline.value().at("missing_packages")) {
       target.missing_packages.push_back(package);
     }
@@ -103,7 +105,8 @@ Failure ReadFailure(const Json& error) {
                                             TextAt(frame, "code")};
                              }),
           .node = TextAt(error, "node"),
-          .place = PlaceOf(error)};
+          .place = PlaceOf(error),
+          .unpromised = error.value("unpromised", false)};
 }
 
 PipelineRun ReadRun(const Json& result) {

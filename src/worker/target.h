@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,10 @@ struct Target {
   std::map<std::string, std::string> devices;
   std::map<std::string, std::string> pipelines;
   std::vector<std::string> missing_packages;
+  // The pipelines that need a package which is installed and fails to import.
+  std::set<std::string> broken;
+  // By pipeline. One changes when a file of the packages that it runs does.
+  std::map<std::string, std::string> fingerprints;
 };
 
 }  // namespace xf

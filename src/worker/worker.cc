@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/worker/connection.h"
+#include "src/worker/limits.h"
 #include "src/worker/messages.h"
 
 namespace xf {
@@ -57,10 +58,7 @@ void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
     throw HarnessError("the worker left a pipeline unanswered");
   }
   if (!death || reply.runs.size() == request.pipelines.size()) return;
-  // No program sends SIGKILL, so it came from outside, unless it comes again.
-  if ((death->type == "SIGKILL" || death->type == "lost worker") &&
-      !std::exchange(killed, true))
-    return;
+  if (CameFromOutside(*death) && !std::exchange(killed, true)) return;
   if (!in_pipeline) {
     reply.invalid = std::move(death);
     return;

@@ -31,6 +31,7 @@ struct WorkerOptions {
   bool load_sim = false;  // Only where its LibTorch is the linked one.
   size_t memory_limit_mb = 4096;
   bool searching = false;  // Report lines, and reuse set-up between programs.
+  Heartbeat heartbeat = [] {};
 };
 
 struct CheckRequest {

@@ -49,6 +49,9 @@ TEST_F(SupplyTest, LearnsWhatIsRefusedAndKeepsTheRest) {
     const Candidate candidate = supply_.Next(random_);
     const Verdict verdict = Fussy(candidate.facts);
     supply_.support().Record(candidate.facts, verdict);
+    supply_.TestLessons(candidate, [](const Candidate& minimal) {
+      return Fussy(minimal.facts);
+    });
     refused +=
         i >= kLearning && verdict.outcome == Outcome::kUnsupported ? 1 : 0;
   }
@@ -142,6 +145,32 @@ TEST_F(SupplyTest, APackKeepsAMembersContainer) {
     if (IsPackable(candidate)) members.push_back(std::move(candidate));
   }
   EXPECT_EQ(Pack(members).nesting, Nesting::kDict);
+}
+
+TEST_F(SupplyTest, ALessonOnAWholeOpStandsOnlyIfAMinimalProgramBearsItOut) {
+  const Program program = WithTwoInputs(
+      "u = to.dtype(x, int32)\nv = flip(u, [0])\nw = neg(v)\nreturn w");
+  const Candidate refused{program, Evaluate(program, Device::kCpu),
+                          FactsOf(program)};
+  const Verdict refusal{.outcome = Outcome::kUnsupported, .refused = {"flip"}};
+  for (const bool alone_too : {true, false}) {
+    Supply supply(PipelineNamed("relax-fx"), Device::kCpu, faults_);
+    supply.Learn(refused.facts, refusal);
+    EXPECT_TRUE(supply.support().Refusals().empty());
+    int tests = 0;
+    for (int i = 0; i < 3; ++i) {
+      supply.TestLessons(refused, [&](const Candidate& minimal) {
+        ++tests;
+        EXPECT_EQ(minimal.program.statements.size(), 1);
+        return alone_too ? refusal : Verdict();
+      });
+      supply.Learn(refused.facts, refusal);
+    }
+    EXPECT_GE(tests, 1);
+    EXPECT_EQ(supply.support().Refusals().contains("flip@method"), alone_too);
+    EXPECT_EQ(supply.support().Objection(OpNamed("flip")) > 0, alone_too);
+    EXPECT_GT(supply.support().Objection(refused.facts.statements[1]), 0);
+  }
 }
 
 TEST(PackSizeTest, FollowsHowOftenProgramsFail) {

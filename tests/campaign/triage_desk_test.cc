@@ -13,8 +13,10 @@ namespace {
 
 Fault FaultOf(Checker& checker, const Program& program,
               const Pipeline& pipeline) {
-  return Investigate(checker, {}, program, pipeline)
-      .value_or(Investigation())
+  Baseline none;
+  return Investigate(
+             {checker, none}, {},
+             {program, &pipeline, checker.CheckOne(program, pipeline).verdict})
       .fault;
 }
 
@@ -24,16 +26,15 @@ class Desk {
   Desk(const std::string& name, Checker& checker, Fault fault)
       : checker_(checker),
         store_(NewFolder(name), Only(std::move(fault))),
-        desk_(checker, store_, Seconds::max()) {
+        desk_({checker, none_}, store_, Seconds::max(), /*rationed=*/false) {
     store_.BeginRun();
   }
 
   const Store& store() const { return store_; }
 
   TriageDesk::Handled Meet(const Program& program, const Pipeline& pipeline) {
-    return desk_.Handle(program, pipeline,
-                        checker_.CheckOne(program, pipeline).verdict,
-                        /*lookalikes=*/true);
+    return desk_.Handle(
+        {program, &pipeline, checker_.CheckOne(program, pipeline).verdict});
   }
 
  private:
@@ -52,6 +53,7 @@ class Desk {
   }
 
   Checker& checker_;
+  Baseline none_;
   Store store_;
   TriageDesk desk_;
 };
@@ -89,16 +91,20 @@ TEST(TriageDeskTest, ALintThatComesAnotherWayGainsATrigger) {
   EXPECT_TRUE(avoided());
 }
 
-TEST(TriageDeskTest, AnIgnoredOutIsOneCauseWhetherValuesOrTheDTypeShowIt) {
-  const Pipeline& fx = PipelineNamed("relax-fx");
-  Checker checker({.pipelines = {&fx}});
-  const Fault values =
-      FaultOf(checker, WithTwoInputs("add.out(x, x, out=y)\nreturn y"), fx);
-  const Fault dtype = FaultOf(
-      checker, WithTwoInputs("v = gt.Tensor_out(x, y, out=y)\nreturn v"), fx);
-  ASSERT_EQ(dtype.kind, Kind::kDType);
-  EXPECT_EQ(dtype.site, kLostOut);
-  EXPECT_TRUE(SameCause(values, dtype));
+TEST(TriageDeskTest, AWrongResultInsideATriggerIsNewIfAnotherConverterMakesIt) {
+  const Pipeline& raw = PipelineNamed("relax-raw");
+  Checker checker({.pipelines = {&raw}});
+  const Program program = WithTwoInputs("v = select.int(x, 1, -3)\nreturn v");
+  const Fault select = FaultOf(checker, program, raw);
+  ASSERT_EQ(select.site, "_select value");
+  EXPECT_TRUE(Desk("same", checker, select).Meet(program, raw).known);
+
+  // Its trigger holds the select, and taking that out cures the program.
+  Fault other =
+      FaultOf(checker, WithTwoInputs("v = any.dim(x, 0)\nreturn v"), raw);
+  ASSERT_NE(other.site, select.site);
+  other.triggers = select.triggers;
+  EXPECT_TRUE(Desk("other", checker, other).Meet(program, raw).is_new);
 }
 
 }  // namespace

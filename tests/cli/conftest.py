@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).absolute().parents[2]
+# The pinned build, with no fault planted.
+SOUND = os.environ["XF_PYTHON"]
 
 
 class Cli:
@@ -39,6 +41,16 @@ class Cli:
     def write(self, name, body):
         (self.folder / name).write_text("xf 1\ninput x float32 [6] data=[1, 2, 3, 4, 5, 6]\n" + body)
         return name
+
+    def verdicts(self, *args, **options):
+        """The results of `check`, by file and pipeline."""
+        lines = map(json.loads, self("check", "--json", *args, **options).stdout.splitlines())
+        return {line["file"]: {result["pipeline"]: result for result in line["results"]} for line in lines}
+
+    def leave_unexamined(self, name, body, pipeline, out="exportfuzz-out"):
+        """Hands a program to the next run, which would otherwise meet it only by chance."""
+        (self.folder / out / "unexamined").mkdir(parents=True, exist_ok=True)
+        self.write(f"{out}/unexamined/{name}.xf", f"{body}# exportfuzz: expect differs value on {pipeline}\n")
 
     def summary(self, out="exportfuzz-out"):
         return json.loads((self.folder / out / "summary.json").read_text())

@@ -60,11 +60,11 @@ def test_check_defaults_to_five_pipelines_and_exits_1_on_a_difference(cli):
     }
 
 
-def test_a_write_after_set_is_refused_on_purpose(cli):
+def test_no_rule_excuses_an_error_for_the_ops_of_its_program(cli):
     # The write goes to the storage that set_ left behind.
     body = "v = neg(x)\nu = select.int(v, 0, 0)\nset_.source_Tensor(v, x)\nadd_.Scalar(u, 1)\nreturn u\n"
     file = cli.write("p.xf", body)
-    assert "unsupported: " in cli("check", file, "--pipelines", "functionalize").stdout
+    assert "frozen storage" in cli("check", file, "--pipelines", "functionalize", code=1).stdout
 
 
 def test_reduce_blames_the_earliest_stage_and_the_finding_stands_alone(cli):

@@ -29,6 +29,11 @@ def _await_moment(cli, campaign, folder, chance, longest):
     wait_until(has_come)
 
 
+def _await_finding(campaign, folder):
+    """How soon one comes depends on the machine, and an ordeal with none would have nothing to lose."""
+    wait_until(lambda: campaign.poll() is not None or any(folder.glob("findings/*")))
+
+
 def _resume(cli, run, witness, enter=()):
     before = witness.programs
     with running(cli, *run, "--programs", 10, before=enter) as campaign:
@@ -44,8 +49,10 @@ def kills(cli, run, count, longest, seed):
     """Every other kill is of the campaign. The rest are of a job, a worker or its fork, which it must survive."""
     chance = random.Random(seed)
     witness = Witness(cli.folder / "exportfuzz-out")
-    for _ in range(count // 2):
+    for left in reversed(range(count // 2)):
         with running(cli, *run, "--time", "1h") as campaign:
+            if not left:
+                _await_finding(campaign, witness.folder)
             _await_moment(cli, campaign, witness.folder, chance, longest)
             victims = wait_until(lambda: sorted(set(processes(cli)) - {campaign.pid}))
             with contextlib.suppress(ProcessLookupError):
@@ -85,8 +92,10 @@ def full_disks(cli, run, count, longest, seed):
         witness = Witness(disk / "out")
         run = (*run, "--out", "disk/out")
         cli.env["TMPDIR"] = str(cli.folder / "disk")
-        for _ in range(count):
+        for left in reversed(range(count)):
             with running(cli, *run, "--time", "1h", before=enter) as campaign:
+                if not left:
+                    _await_finding(campaign, witness.folder)
                 _await_moment(cli, campaign, witness.folder, chance, longest)
                 # A few pages let a write get part of the way.
                 _fill(disk / "filler", chance.randrange(8))

@@ -10,6 +10,7 @@ from conftest import NATIVE, edit
 from watch import Witness, generation, processes, running, wait_until
 
 BRIEF = (*NATIVE, "--programs", 1, "--seed", 1, "--out", "a")
+NONE = {"regressions": [], "new": [], "remaining": [], "known": [], "fixed": []}
 
 
 def test_kills_lose_nothing(cli):
@@ -46,6 +47,31 @@ def test_a_worker_that_never_starts_is_a_broken_harness(cli):
     assert "did not start" in done.stderr.splitlines()[-1]
 
 
+def test_a_job_that_hangs_is_killed_reported_and_replaced(cli):
+    with running(cli, *NATIVE, "--programs", 3000, "--seed", 1) as campaign:
+        (job,) = wait_until(lambda: generation(cli, [campaign.pid]))
+        os.kill(job, signal.SIGSTOP)
+        assert campaign.wait(1200) == 0, campaign.said()
+    assert cli.summary()["programs"] == 3000
+    assert "made no progress" in cli.summary()["warnings"][0]
+    assert "made no progress" in (cli.folder / "exportfuzz-out/summary.md").read_text()
+
+
+def test_damaged_files_are_set_aside_and_the_night_goes_on(cli, copy):
+    lost, unseen, *_ = findings = copy("a")
+    campaign = cli.folder / "a"
+    (campaign / "corpus").mkdir(exist_ok=True)
+    damaged = [campaign / "summary.json", lost / "finding.json", unseen / "seen.json", campaign / "corpus/0.xf"]
+    for file in damaged:
+        file.write_text("")
+    done = cli(*BRIEF, "--fail-on", "new", code=1)
+    summary = cli.summary("a")
+    assert len(summary["warnings"]) == done.stdout.count("Set aside") == len(damaged)
+    assert all((campaign / "damaged" / file.relative_to(campaign)).exists() for file in damaged)
+    assert summary["programs"] == 3001
+    assert len(cli.findings("a")) == len(findings)
+
+
 def test_drafts_of_a_killed_run_are_cleared_and_other_files_are_not(cli, copy):
     finding = copy("a")[0]
     for draft in finding / ".finding.json.77", cli.folder / "a/.summary.json.77", cli.folder / "a/.notes.1":
@@ -66,7 +92,7 @@ def test_another_version_sorts_findings_into_fixed_remaining_and_new(cli, copy):
     age(findings)
     done = cli(*BRIEF, "--fail-on", "new", code=1)
     names = [finding.name for finding in others]
-    assert cli.summary("a")["findings"] == {"new": [], "remaining": names, "known": [], "fixed": [mended.name]}
+    assert cli.summary("a")["findings"] == NONE | {"remaining": names, "fixed": [mended.name]}
     assert f"fixed: {mended.name}" in done.stdout
     assert "remaining from earlier runs" in done.stdout
     assert "not confirmed" not in done.stdout
@@ -78,7 +104,7 @@ def test_another_version_sorts_findings_into_fixed_remaining_and_new(cli, copy):
     (mended / "program.xf").write_text(failing)
     age(findings)
     assert "1 new fault:" in cli(*BRIEF).stdout
-    assert cli.summary("a")["findings"] == {"new": [mended.name], "remaining": names, "known": [], "fixed": []}
+    assert cli.summary("a")["findings"] == NONE | {"new": [mended.name], "remaining": names}
 
 
 def test_fixed_findings_are_told_and_do_not_fail_the_run(cli, copy):

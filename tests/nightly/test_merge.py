@@ -75,6 +75,16 @@ def test_the_corpus_is_minimised(cli, copy):
     assert cli.summary("all")["corpus"] == 2
 
 
+def test_a_broken_run_breaks_the_merge_and_what_was_unexamined_comes_along(cli, copy):
+    copy("a")
+    cli.leave_unexamined("left", "return x\n", "export", out="a")
+    cli("run", "--pipelines", "export", "--jobs", 1, "--python", "false", "--out", "b", code=3)
+    assert "the latest run in b broke" in cli("merge", "a", "b", "--out", "all", code=3).stderr
+    assert "did not start" in cli.summary("all")["broken"]
+    assert (cli.folder / "all/summary.md").read_text().startswith("# exportfuzz: Broken run")
+    assert (cli.folder / "all/unexamined/left.xf").exists()
+
+
 def test_bad_input_is_named_before_anything_is_written(cli, copy):
     copy("a")
     assert "nowhere: holds no campaign" in cli("merge", "a", "nowhere", "--out", "all", code=2).stderr

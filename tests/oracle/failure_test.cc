@@ -9,6 +9,7 @@
 
 #include "src/base/data.h"
 #include "src/base/json.h"
+#include "src/base/text.h"
 #include "src/worker/messages.h"
 
 namespace xf {
@@ -18,11 +19,27 @@ Json RealFailures() {
   return Json::parse(ReadFile(DataPath("tests/oracle/failures.json")));
 }
 
+Verdict JudgeOn(const char* pipeline, const Failure& failure) {
+  return JudgeFailure(PipelineNamed(pipeline), failure);
+}
+
+Verdict JudgeSample(const Json& sample) {
+  return JudgeFailure(PipelineNamed(TextAt(sample, "pipeline")),
+                      ReadFailure(sample["error"]));
+}
+
+Failure Sample(const char* name) {
+  for (const Json& sample : RealFailures()) {
+    if (sample["name"] == name) return ReadFailure(sample["error"]);
+  }
+  throw std::logic_error(name);
+}
+
 TEST(FailureTest, TellsRealRefusalsFromRealErrors) {
   const Json samples = RealFailures();
-  ASSERT_GE(samples.size(), 20);
+  ASSERT_GE(samples.size(), 60);
   for (const Json& sample : samples) {
-    const Verdict verdict = JudgeFailure(ReadFailure(sample["error"]));
+    const Verdict verdict = JudgeSample(sample);
     EXPECT_EQ(kOutcomeName(verdict.outcome), TextAt(sample, "verdict"))
         << sample["name"];
   }
@@ -34,33 +51,46 @@ TEST(FailureTest, GivesRealErrorsOneSignatureForEachCause) {
   for (const Json& sample : RealFailures()) {
     if (sample["verdict"] != "differs") continue;
     const std::string cause = sample["name"];
-    const std::string signature =
-        JudgeFailure(ReadFailure(sample["error"])).signature;
+    const std::string signature = JudgeSample(sample).signature;
     EXPECT_EQ(by_cause.try_emplace(cause, signature).first->second, signature);
     EXPECT_EQ(by_signature.try_emplace(signature, cause).first->second, cause);
   }
 }
 
-TEST(FailureTest, PythonsOwnComplaintIsNoRefusal) {
-  Failure failure{
-      .type = "TypeError",
-      .message = "unsupported operand type(s) for +: 'int' and 'NoneType'",
-      .stage = "tvm-import",
-      .frames = {{"tvm/relax/frontend/torch/fx_translator.py", "_narrow",
-                  "end = start + length"}}};
-  EXPECT_EQ(JudgeFailure(failure).kind, Kind::kError);
-  failure.frames[0].code =
-      "raise TypeError(f'unsupported operand type {kind}')";
-  EXPECT_EQ(JudgeFailure(failure).outcome, Outcome::kUnsupported);
+TEST(FailureTest, NoRefusalQuotedInARealErrorExcusesIt) {
+  const Json samples = RealFailures();
+  for (const Json& error : samples) {
+    if (error["verdict"] != "differs") continue;
+    for (const Json& refusal : samples) {
+      const std::string words =
+          OneLine(TextAt(refusal["error"], "message"), 200);
+      Json quoting = error;
+      quoting["error"]["message"] = TextAt(error["error"], "message") +
+                                    "\n  File \"" + words +
+                                    "/m.py\", line 5\n    y = f(x)  # " + words;
+      EXPECT_EQ(JudgeSample(quoting).kind, Kind::kError)
+          << error["name"] << refusal["name"];
+    }
+  }
 }
 
-TEST(FailureTest, AnOpsOwnCheckOfADecompositionIsNoRefusal) {
-  const Failure failure{.type = "RuntimeError",
-                        .message =
-                            "Subtraction, the `-` operator, with two bool "
-                            "tensors is not supported.",
-                        .stage = "decompose"};
-  EXPECT_EQ(JudgeFailure(failure).kind, Kind::kError);
+TEST(FailureTest, ARuleHoldsOnlyForItsPipelineItsStageAndTheTargetsOwnCode) {
+  const Failure refusal = Sample("tvm lacks ops");
+  EXPECT_TRUE(JudgeOn("relax", refusal).refuses());
+  EXPECT_EQ(JudgeOn("decomposed", refusal).kind, Kind::kError);
+  Failure later = refusal;
+  later.stage = "tvm-compile";
+  EXPECT_EQ(JudgeOn("relax", later).kind, Kind::kError);
+  Failure users = refusal;
+  users.frames[0].file = "model.py";
+  EXPECT_EQ(JudgeOn("relax", users).kind, Kind::kError);
+}
+
+TEST(FailureTest, AGuardMayRejectOnlyWhatWasNotPromised) {
+  Failure guard = Sample("failed guard");
+  EXPECT_TRUE(JudgeOn("saveload", guard).refuses());
+  guard.unpromised = false;
+  EXPECT_EQ(JudgeOn("saveload", guard).kind, Kind::kError);
 }
 
 TEST(FailureTest, ScrubsTvmsVariablesWithOrWithoutANumber) {
@@ -68,11 +98,8 @@ TEST(FailureTest, ScrubsTvmsVariablesWithOrWithoutANumber) {
 }
 
 TEST(FailureTest, ListsEachOpThatTvmLacks) {
-  const Verdict verdict = JudgeFailure(
-      {.type = "AssertionError",
-       .message = "Unsupported function types ['to.device', 't.default']"});
-  EXPECT_EQ(verdict.refused,
-            (std::vector<std::string>{"to.device", "t.default"}));
+  EXPECT_EQ(JudgeOn("relax", Sample("tvm lacks ops")).refused,
+            (std::vector<std::string>{"unfold.default", "to.device"}));
 }
 
 TEST(FailureTest, AKernelThatOnnxRuntimeLacksIsARefusal) {
@@ -80,17 +107,20 @@ TEST(FailureTest, AKernelThatOnnxRuntimeLacksIsARefusal) {
       .type = "NotImplemented",
       .message =
           "[ONNXRuntimeError] : 9 : NOT_IMPLEMENTED : Could not find an "
-          "implementation for Mul(14) node with name 'node_Mul_14'"};
-  EXPECT_EQ(JudgeFailure(failure).outcome, Outcome::kUnsupported);
+          "implementation for Mul(14) node with name 'node_Mul_14'",
+      .stage = "run",
+      .frames = {
+          {.file = "onnxruntime/capi/onnxruntime_inference_collection.py"}}};
+  EXPECT_EQ(JudgeOn("onnx", failure).outcome, Outcome::kUnsupported);
 }
 
 TEST(FailureTest, ADeathIsNeverARefusal) {
-  EXPECT_EQ(JudgeFailure({.how = Failure::How::kCrashed,
-                          .message = "unsupported",
-                          .stage = "fx-trace"})
+  EXPECT_EQ(JudgeOn("relax-fx", {.how = Failure::How::kCrashed,
+                                 .message = "unsupported",
+                                 .stage = "fx-trace"})
                 .kind,
             Kind::kCrash);
-  EXPECT_EQ(JudgeFailure({.how = Failure::How::kHung}).kind, Kind::kHang);
+  EXPECT_EQ(JudgeOn("export", {.how = Failure::How::kHung}).kind, Kind::kHang);
 }
 
 }  // namespace

@@ -114,6 +114,25 @@ TEST(CauseTest, AnErrorThatFollowsFromAWrongShapeIsThatFault) {
   EXPECT_TRUE(SameCause(shape, error));
 }
 
+TEST(CauseTest, AKnownFaultTakesInNoOtherSymptomNodeOrRegression) {
+  Fault known = kThroughUnfold.Learn(kWritesWindows);
+  known.node = "copy (copy.default)";
+  const Fault hit = known;
+  known.known = true;
+  const auto changed = [&](const auto& change) {
+    Fault other = hit;
+    other.program = WithTwoInputs("v = unfold(x, 0, 1, 1)\nneg_(v)\nreturn x");
+    change(other);
+    return IsDuplicate(known, other);
+  };
+  EXPECT_TRUE(changed([](Fault&) {}));
+  EXPECT_TRUE(changed([](Fault& f) { f.baseline = {.regression = false}; }));
+  EXPECT_FALSE(changed([](Fault& f) { f.baseline = {.regression = true}; }));
+  EXPECT_FALSE(changed([](Fault& f) { f.kind = Kind::kShape; }));
+  EXPECT_FALSE(changed([](Fault& f) { f.node = "neg (neg.default)"; }));
+  EXPECT_FALSE(changed([](Fault& f) { f.changed_from = "another"; }));
+}
+
 TEST(CauseTest, OneErrorMessageMayHaveUnrelatedCauses) {
   Fault view = kThroughUnfold.Learn(kWritesWindows);
   Fault other_view = kNegativeSelect.Learn(kSelectsLast);
@@ -242,8 +261,19 @@ TEST_F(KnownTest, ANewFaultDoesNotHideBehindAKnownOne) {
   EXPECT_FALSE(kNegativeSelect.In(rest.program));
 }
 
+TEST_F(KnownTest, ACureAloneDoesNotExplainAnotherSymptom) {
+  const auto explanation = known_.Explain(
+      WithTwoInputs(kSelectsLast), Device::kCpu, PipelineNamed("relax"),
+      Verdict::Differs(Kind::kDType, ""),
+      [](const Program&, const Evaluation&) { return Verdict(); });
+  EXPECT_EQ(explanation.fault, nullptr);
+}
+
 TEST(StoredFaultTest, ReadsBackWholeAndNamesADamagedFile) {
-  const Fault fault = kThroughUnfold.Learn(kWritesWindows);
+  Fault fault = kThroughUnfold.Learn(kWritesWindows);
+  fault.baseline = {{{"torch", "2"}}, "ok", true};
+  fault.changed_from = "another";
+  fault.label = Label::kLimit;
   const Path folder = Path(testing::TempDir()) / "fault";
   WriteFile(folder / "program.xf", FormatProgram(fault.program));
   WriteFile(folder / "finding.json", FaultJson(fault));

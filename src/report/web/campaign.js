@@ -1,12 +1,13 @@
-// The page of a campaign: its findings, new ones first, then its plots and pipelines.
+// The page of a campaign: its findings, regressions first, then its plots and pipelines.
 
 const GROUPS = [
+  { status: "regression", name: "Regressions", tone: "bad", note: "they do better on the baseline" },
   { status: "new", name: "New", tone: "bad", note: "first seen in the latest run" },
   { status: "remaining", name: "Remaining", tone: "warn", note: "from earlier runs, and on no known list" },
   { status: "fixed", name: "Fixed", tone: "good", note: "they no longer occur" },
   { status: "known", name: "Known", tone: "plain", note: "on a known list" },
 ];
-// So few new faults are shown opened.
+// So few regressions, or else new faults, are shown opened.
 const FEW = 3;
 
 const withStatus = (status) => data.findings.filter((finding) => finding.status === status);
@@ -14,9 +15,10 @@ const rows = new Map(data.findings.map((finding) => [finding, findingRow(finding
 
 function overview() {
   const links = { findings: "Findings", time: "Over time", pipelines: "Pipelines" };
-  const tiles = GROUPS.map(({ status, tone }) => {
+  const shown = GROUPS.filter(({ status }) => status !== "regression" || data.compared || withStatus(status).length);
+  const tiles = shown.map(({ status, tone }) => {
     const count = withStatus(status).length + (status === "fixed" ? data.fixed_known.length : 0);
-    return tile(count, status, count ? tone : "plain");
+    return tile(count, status === "regression" ? "regressions" : status, count ? tone : "plain");
   });
   return [
     el(
@@ -28,6 +30,8 @@ function overview() {
     data.broken && el("div.card.bad", el("b", "The latest run broke off."), el("pre.wrapped", data.broken)),
     !data.broken && data.warning && el("div.card.warn", data.warning),
     el("div.tiles", tiles, tile(data.programs, "programs"), tile(data.traced, "traced")),
+    data.caveats.length > 0 &&
+      el("div.card", el("b", "Not covered by this verdict"), el("ul", data.caveats.map((text) => el("li", text)))),
   ];
 }
 
@@ -140,6 +144,7 @@ main.append(
   section("time", "Over time", plots()),
   section("pipelines", "Pipelines", pipelines()),
 );
-if (withStatus("new").length <= FEW) for (const finding of withStatus("new")) rows.get(finding).open = true;
+const urgent = withStatus(withStatus("regression").length ? "regression" : "new");
+if (urgent.length <= FEW) for (const finding of urgent) rows.get(finding).open = true;
 addEventListener("hashchange", openLinked);
 openLinked();

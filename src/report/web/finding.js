@@ -63,7 +63,8 @@ function findingBody(finding) {
   return el(
     "div.body",
     finding.description && el("p", withCode(finding.description)),
-    finding.flaky && el("p.warn", "It did not repeat alone in a fresh process."),
+    finding.baseline && el("p", finding.baseline),
+    finding.flaky && el("p.warn", "It does not repeat every time. Its hits say how often it was seen."),
     !finding.minimal && el("p.warn", withCode("It is not minimal; `exportfuzz reduce program.xf` goes on from here.")),
     el(
       "div.halves",

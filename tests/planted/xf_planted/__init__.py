@@ -10,6 +10,7 @@ import os
 
 from . import (
     decomposition,
+    disguises,
     disruptions,
     dynamo,
     functionalization,
@@ -34,6 +35,7 @@ RECALL_STAGES = (
     program_importer,
     fx_importer,
     legalization,
+    disguises,
 )
 
 

@@ -1,4 +1,4 @@
-"""Faults that test how a campaign survives its target. They are not in the recall set."""
+"""Changes that test how a campaign survives and judges its target. They are not in the recall set."""
 
 import os
 import time
@@ -6,12 +6,14 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from .graphs import Node, is_op
+from .graphs import Node, is_op, is_write
 from .hooks import around, fault
+from .program_importer import PROGRAM_IMPORTER
 from .tracing import TRACE, after_tracer
 
 COUNTER = "XF_PLANT_COUNTER"
 SOUND_IMPORTS = 15
+FLAKY_PERIOD = 6
 MEMORY_LIMIT = 3 * 10**9
 MEMORY_STEP = 32 * 2**20
 
@@ -67,8 +69,8 @@ def export_eats_memory(module: Any) -> None:
     _on_flip(module, _eat_memory)
 
 
-def _count_import() -> int:
-    # An append is atomic, so the offset after it numbers this import among those of all processes.
+def _count() -> int:
+    # An append is atomic, so the offset after it numbers this call among those of all processes.
     with open(os.environ[COUNTER], "ab", buffering=0) as counter:
         counter.write(b".")
         return counter.tell()
@@ -78,7 +80,7 @@ def _count_import() -> int:
 def relax_refuses_everything_later(module: Any) -> None:
     @around(module.BaseFXGraphImporter, "_check_unsupported_func_type")
     def _(check: Any, self: Any, nodes: Any) -> None:
-        if _count_import() > SOUND_IMPORTS:
+        if _count() > SOUND_IMPORTS:
             self.convert_map = {}
             # The check looks only at function calls, and a graph may have none.
             names = [getattr(node.target, "__name__", node.target) for node in nodes if node.op.startswith("call_")]
@@ -87,3 +89,43 @@ def relax_refuses_everything_later(module: Any) -> None:
                 for name in names or ["output"]
             ]
         check(self, nodes)
+
+
+@fault(TRACE)
+def flip_segfaults_now_and_then(module: Any) -> None:
+    _on_flip(module, lambda: segfault() if _count() % FLAKY_PERIOD == 1 else None)
+
+
+@fault(TRACE)
+def flip_fills_the_disk(module: Any) -> None:
+    def write() -> None:
+        with open("/dev/full", "wb", buffering=0) as full:
+            full.write(b".")
+
+    _on_flip(module, write)
+
+
+@fault("tvm")
+def tvm_fails_to_import(module: Any) -> None:
+    raise OSError("libtvm.so: undefined symbol")
+
+
+@fault(TRACE)
+def strict_refuses_writes(module: Any) -> None:
+    def slip(node: Node) -> None:
+        from torch._dynamo.exc import unimplemented
+
+        if is_write(node):
+            unimplemented(gb_type="In-place op", context="", explanation="", hints=[])
+
+    after_tracer(module, "_strict_export", slip)
+
+
+@fault(PROGRAM_IMPORTER)
+def select_wraps_its_index(module: Any) -> None:
+    """This mends a known fault, so that the pinned build has a regression against it."""
+
+    @around(module.ExportedProgramImporter, "_select")
+    def _(convert: Any, self: Any, node: Node) -> Any:
+        tensor, dim, index = node.args
+        return convert(self, SimpleNamespace(args=(tensor, dim, index % tensor.meta["val"].shape[dim])))

@@ -20,12 +20,15 @@ class Channel:
         self._socket.setblocking(True)
         # A compiler that the target starts must not keep the connection open.
         self._socket.set_inheritable(False)
+        # Every event carries these fields: the id of the request that it answers, if that has one.
+        self.tag: Json = {}
 
     def fileno(self) -> int:
         return self._socket.fileno()
 
     def send(self, event: str, /, **fields: Any) -> None:
-        text = json.dumps({"event": event, **fields}, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
+        message = {"event": event, **self.tag, **fields}
+        text = json.dumps(message, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
         self._socket.sendall(text.encode(errors="replace") + b"\n")
 
     def end_line(self) -> None:

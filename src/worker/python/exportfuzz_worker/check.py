@@ -16,7 +16,7 @@ def _run(name: str, trial: Trial) -> Json:
     if devices.cuda_is_poisoned():
         return {"skipped": "an earlier pipeline left CUDA unusable"}
     trial.rewind()
-    trial.result, trial.reached = {}, None
+    trial.result, trial.reached, trial.admitted = {}, None, False
     try:
         pipelines.find(name).run(trial)
     except TargetError as error:

@@ -74,3 +74,14 @@ def move(tree: Any, device: str) -> Any:
         return result if type(tensor) is torch.Tensor else result.as_subclass(type(tensor))
 
     return pytree.tree_map_only(torch.Tensor, move_one, tree)
+
+
+class AllOnCpu(torch.overrides.TorchFunctionMode):
+    """Puts every tensor on the CPU, so that a transfer returns its argument where it would have copied."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name, cpu = getattr(func, "__name__", ""), torch.device("cpu")
+        if name == "cuda":
+            return args[0].cpu()
+        args = [cpu if isinstance(x, torch.device) or (name == "to" and isinstance(x, str)) else x for x in args]
+        return func(*args, **{key: cpu if key == "device" else x for key, x in (kwargs or {}).items()})

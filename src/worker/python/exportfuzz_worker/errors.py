@@ -10,7 +10,7 @@ from types import FrameType
 
 import torch.fx
 
-from . import graphs, places
+from . import disk, graphs, places
 from .channel import Json
 
 _MAX_FRAMES = 12
@@ -38,6 +38,8 @@ def blame(stage: str) -> Iterator[None]:
     except TargetError:
         raise
     except (Exception, SystemExit) as error:
+        if disk.is_full(error):
+            raise
         raise TargetError(describe(error, stage)) from None
 
 

@@ -9,7 +9,8 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
-from . import tensors
+from . import arguments, tensors
+from .arguments import Args
 from .channel import Json
 from .spool import MIN_ELEMENTS, Spool
 
@@ -117,12 +118,19 @@ def _paths(value: Any, path: str) -> Iterator[str]:
         yield from _paths(item, path + step)
 
 
-def call(result: object, args: tuple[Any, ...], owner: torch.nn.Module | None, spool: Spool | None = None) -> Json:
+def _named_inputs(args: Args) -> list[tuple[str, object]]:
+    """Names go by path, so that an entry which `forward` adds to a container does not rename those after it."""
+    positional, keywords = arguments.split(args)
+    given = [*_numbered("input", positional), *((f"input {name}", value) for name, value in keywords.items())]
+    return [named for name, value in given for named in zip(_paths(value, name), leaves_of(value), strict=True)]
+
+
+def call(result: object, args: Args, owner: torch.nn.Module | None, spool: Spool | None = None) -> Json:
     """`owner` holds the buffers and parameters, if the pipeline exposes them. A user's module has a `spool`."""
     leaves: list[Any] = []
     structure = flatten(result, leaves)
     outputs = _numbered("output", leaves) if spool is None else zip(_paths(result, "output"), leaves, strict=True)
-    state = [*_numbered("input", leaves_of(args)), *(() if owner is None else tensors.named_state(owner))]
+    state = [*_named_inputs(args), *(() if owner is None else tensors.named_state(owner))]
     storages: dict[int, int] = {}
     return {
         "structure": structure,

@@ -1,5 +1,6 @@
 """Writes the part of a repro.py that follows the module."""
 
+import inspect
 import re
 
 from . import devices, pipelines
@@ -59,11 +60,15 @@ if __name__ == "__main__":
     torch.backends.cudnn.allow_tf32 = False  # if cuda
     dynamic_shapes = globals().get("DYNAMIC")
     second_device = "{second_device}"  # if moves
-    eager = {reference}()  # unless flat
+    eager = {reference}()  # if plain
+    with AllOnCpu():  # if to_cpu
+        eager = M()  # if to_cpu
     under_test = build()
     same = True
     for make_inputs in (inputs, globals().get("inputs2", inputs)):
-        expected = observe(eager, make_inputs())  # unless flat
+        expected = observe(eager, make_inputs())  # if plain
+        with AllOnCpu():  # if to_cpu
+            expected = observe(eager, make_inputs())  # if to_cpu
         expected = observe({reference}(), make_inputs())  # if flat
         expected = expected.replace(" on {first_type} ", " on {second_type} ")  # if moves
         print("expected:", expected, flush=True)
@@ -107,8 +112,12 @@ def write(request: Json, options: Options) -> Json:
         "cuda": options.device == "cuda",
         "cpu": options.device == "cpu",
         "moves": bool(second),
+        "to_cpu": second == "cpu",
+        "plain": not pipeline.flat and second != "cpu",
     }
     text = pipeline.scripts.get(request["kind"], pipeline.repro)
+    if flags["to_cpu"]:
+        text = f"\nfrom typing import Any\n\n\n{inspect.getsource(devices.AllOnCpu)}\n{text}"
     if '__name__ == "__main__"' not in text:
         main = _MAIN.format(
             seconds=_HANG_SECONDS,

@@ -1,12 +1,12 @@
 """Runs a file as `python FILE` would, without paying for the imports again. Leaves the process unfit for more."""
 
+import ctypes
 import os
 import runpy
 import sys
-import tempfile
 import traceback
 
-from . import reuse
+from . import disk, reuse
 from .channel import Json
 
 _TAIL_BYTES = 4000
@@ -20,7 +20,9 @@ def _exit_status(path: str) -> int:
             return int(stop.code or 0)
         print(stop.code, file=sys.stderr)
         return 1
-    except Exception:
+    except Exception as error:
+        if disk.is_full(error):
+            raise
         sys.stdout.flush()
         traceback.print_exc()
         return 1
@@ -37,7 +39,9 @@ def run(path: str) -> Json:
     sys.argv = [path]
     sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
     _flush()
-    with tempfile.TemporaryFile() as output:
+    # The output stays in memory, so that a full disk cannot make the script fail.
+    # conda's Python lacks os.memfd_create.
+    with open(ctypes.CDLL(None).memfd_create(b"output", 0), "w+b") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
         status = _exit_status(path)

@@ -2,9 +2,8 @@
 
 import json
 import os
-import traceback
 
-from . import check, devices, repro, script
+from . import check, devices, disk, repro, script
 from .channel import Channel, Json, Send
 from .options import Options
 
@@ -34,9 +33,13 @@ def serve(channel: Channel, options: Options) -> None:
     channel.send("ready", pid=os.getpid())
     for line in channel.lines():
         try:
-            restart = _answer(json.loads(line), options, channel.send)
-        except Exception:
-            channel.send("broken", reason=traceback.format_exc())
+            request = json.loads(line)
+            channel.tag = {"id": request["id"]} if "id" in request else {}
+            if channel.tag:
+                channel.send("accepted")
+            restart = _answer(request, options, channel.send)
+        except Exception as error:
+            channel.send("broken", **disk.breakdown(error))
             restart = devices.cuda_is_poisoned()
         if restart:
             channel.send("done", restart=True)

@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import functools
+import hashlib
 import importlib.metadata
 import logging
 import os
@@ -51,6 +53,19 @@ def _libtorch() -> str:
     return ""
 
 
+@functools.cache
+def _fingerprint(package: str) -> str:
+    """A source tree can be rebuilt and keep its version, so this goes by the sizes and times of its files."""
+    digest = hashlib.sha256()
+    for folder, inner, files in os.walk(os.path.dirname(sys.modules[package].__file__ or "")):
+        inner[:] = sorted(set(inner) - {"__pycache__", "include"})
+        for path in (os.path.join(folder, name) for name in sorted(files) if name.endswith((".py", ".so"))):
+            with contextlib.suppress(OSError):
+                status = os.stat(path)
+                digest.update(f"{status.st_size} {status.st_mtime_ns} ".encode())
+    return digest.hexdigest()[:16]
+
+
 def _warm_up(options: Options, names: list[str]) -> None:
     # Dynamo and AOTAutograd save the GPU's random state whenever there is a GPU, and so initialise CUDA.
     if not names or devices.cuda_problem() is None:
@@ -84,6 +99,10 @@ def prepare(options: Options) -> Json:
         "torch": str(torch.__version__),
         "tvm": getattr(sys.modules.get("tvm"), "__version__", None) or _version("apache-tvm"),
         "libtorch": _libtorch(),
+        "fingerprints": {
+            name: " ".join(_fingerprint(module.partition(".")[0]) for module in ("torch", *pipeline.packages))
+            for name, pipeline in usable.items()
+        },
         "packages": {name: version for name in sorted(others - {"apache-tvm"}) if (version := _version(name))},
         "devices": {"cpu": None, "sim": devices.sim_problem(options.sim_library), "cuda": devices.cuda_problem()},
         "pipelines": {name: dataclasses.asdict(found) for name, found in status.items()},

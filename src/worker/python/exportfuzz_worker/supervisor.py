@@ -1,7 +1,6 @@
 """The parent process: pays for the imports once, then forks a serving child whenever there is none."""
 
 import contextlib
-import ctypes
 import faulthandler
 import gc
 import os
@@ -12,16 +11,8 @@ import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
-from . import options
+from . import disk, options, processes
 from .channel import Channel
-
-_PR_SET_PDEATHSIG = 1
-
-
-def _die_with_parent(parent: int) -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    if os.getppid() != parent:
-        os._exit(0)
 
 
 def _exit(status: int) -> NoReturn:
@@ -35,9 +26,10 @@ def _exit(status: int) -> NoReturn:
 def _be_child(parent: int, serve: Callable[[], None]) -> NoReturn:
     status = 1
     try:
-        _die_with_parent(parent)
+        processes.die_with_parent(parent)
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         faulthandler.enable()
         serve()
         status = 0
@@ -62,7 +54,16 @@ def _wait(child: int, channel: Channel, wakeup: int) -> int:
         os.read(wakeup, 4096)
 
 
+def _terminate(*_: object) -> NoReturn:
+    processes.kill_descendants()
+    _exit(0)
+
+
 def _supervise(channel: Channel, serve: Callable[[], None]) -> None:
+    # A model may start processes of its own. SIGKILL would leave no time to end them.
+    processes.adopt_orphans()
+    signal.signal(signal.SIGTERM, _terminate)
+    processes.die_with_parent(os.getppid(), signal.SIGTERM)
     wakeup, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(waker)
     signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -72,6 +73,7 @@ def _supervise(channel: Channel, serve: Callable[[], None]) -> None:
         if child == 0:
             _be_child(parent, serve)
         code = os.waitstatus_to_exitcode(_wait(child, channel, wakeup))
+        processes.kill_descendants()
         if channel.at_end():
             return
         channel.end_line()
@@ -79,7 +81,7 @@ def _supervise(channel: Channel, serve: Callable[[], None]) -> None:
 
 
 def main() -> NoReturn:
-    _die_with_parent(os.getppid())
+    processes.die_with_parent(os.getppid())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     chosen = options.parse()
     channel = Channel(chosen.fd)
@@ -91,8 +93,8 @@ def main() -> NoReturn:
         from . import server, startup
 
         hello = startup.prepare(chosen)
-    except Exception:
-        channel.send("broken", reason=traceback.format_exc())
+    except Exception as error:
+        channel.send("broken", **disk.breakdown(error))
         _exit(1)
     gc.freeze()
     gc.enable()

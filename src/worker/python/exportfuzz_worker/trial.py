@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 
-from . import arguments, devices, graphs, observe, tensors
+from . import arguments, devices, graphs, observe, promise, tensors
 from .channel import Json, Send
 from .errors import TargetError, blame
 from .options import Options
@@ -29,6 +29,8 @@ class Trial:
         self.explain = explain
         self.result: Json = {}  # The running pipeline's reply. What it has put here is sent even if it then fails.
         self.reached: object = None  # The last graph that the running pipeline got to.
+        # Whether the program that the running pipeline starts from has been seen to take the second inputs.
+        self.admitted = False
         self._send = send
         self._programs: dict[str, ExportedProgram | TargetError] = {}
         self._snapshots: list[Snapshot] = []
@@ -65,8 +67,21 @@ class Trial:
         calls = []
         for index in CALLS:
             args = (inputs or self.subject.inputs)(index)
-            calls.append(self.observe(self.call(function, args, stage, seed), args, owner))
+            with self._noting_promise(index):
+                calls.append(self.observe(self.call(function, args, stage, seed), args, owner))
         return calls
+
+    @contextlib.contextmanager
+    def _noting_promise(self, call: int) -> Iterator[None]:
+        """A guard may reject only inputs that export has not promised to take, so an error says which they were."""
+        try:
+            yield
+        except TargetError as error:
+            if call and not self.admitted and error.description["stage"] == "run":
+                subject = self.subject
+                covered = promise.covers(subject.module(), subject.dynamic, subject.inputs(0), subject.inputs(call))
+                error.description["unpromised"] = not covered
+            raise
 
     def module_of(self, program: ExportedProgram) -> torch.fx.GraphModule:
         with self.stage("run"):
@@ -150,9 +165,11 @@ class Trial:
         first, second = (observe.leaves_of(self.subject.inputs(index)) for index in CALLS)
         if list(map(_guarded, first)) != list(map(_guarded, second)):
             try:
-                self.call(self.module_of(program), self.subject.inputs(1))
+                with self._noting_promise(1):
+                    self.call(self.module_of(program), self.subject.inputs(1))
             finally:
                 self.rewind()
+            self.admitted = True
 
 
 def _guarded(leaf: object) -> object:

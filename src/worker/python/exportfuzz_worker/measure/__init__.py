@@ -5,7 +5,6 @@ runs in a fork: of this process, or of the one that ran the stage before it.
 """
 
 import contextlib
-import ctypes
 import functools
 import gc
 import os
@@ -18,7 +17,7 @@ from typing import Any
 
 import torch
 
-from .. import subject, supervisor
+from .. import processes, subject
 from ..channel import Json, Send
 from ..errors import TargetError, blame
 from . import gauges, stages
@@ -42,9 +41,6 @@ def _warm_up(sources: tuple[str, ...], send: Any) -> None:
     torch.compiler.reset()
     gc.collect()
     gc.freeze()
-    # A stage that reused freed memory would seem to need none.
-    with contextlib.suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 class _Walk:
@@ -54,6 +50,7 @@ class _Walk:
         self._subject = loaded
         self._request = request
         self._send = send
+        self._released = 0.0
         # The module's own tally of its `__torch_function__`.
         self._tally: dict[str, int] = vars(sys.modules[type(loaded.module()).__module__]).get("TALLY", {})
 
@@ -73,6 +70,7 @@ class _Walk:
         with gauges.watching_guards() as guards:
             (product, calls), seconds = gauges.timed(lambda: gauges.count_calls(work))
         counters = {"python_calls": calls, "peak_memory_mb": max(gauges.peak_memory_mb() - memory, 0), **self._tally}
+        counters["released_memory_mb"] = self._released
         if stage.nodes is not None:
             counters["graph_nodes"] = stage.nodes(product)
         if stage.guarded:
@@ -93,9 +91,10 @@ class _Walk:
     def _fork(self, name: str, body: Callable[[], None]) -> None:
         self._send("stage", name=name)
         parent = os.getpid()
+        self._released = gauges.release_free_memory()
         if (child := os.fork()) == 0:
             try:
-                supervisor._die_with_parent(parent)
+                processes.die_with_parent(parent)
                 _, ceiling = resource.getrlimit(resource.RLIMIT_CPU)
                 with contextlib.suppress(ValueError):  # The ceiling is lower already.
                     resource.setrlimit(resource.RLIMIT_CPU, (self._request["cpu_limit"], ceiling))

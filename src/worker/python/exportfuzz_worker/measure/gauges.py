@@ -2,6 +2,7 @@
 
 import contextlib
 import cProfile
+import ctypes
 import functools
 import operator
 import resource
@@ -81,6 +82,17 @@ def peak_memory_mb() -> float:
     """The most that `memory_mb` has been since this process was forked."""
     status = _status_mb()
     return status["VmHWM"] - status.get("RssFile", 0)
+
+
+def release_free_memory() -> float:
+    """Gives the heap's free pages back, and returns how many megabytes they were.
+
+    A stage that reused them would seem to need no memory, and how many an earlier stage leaves varies from run to run.
+    """
+    before = memory_mb()
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+    return max(before - memory_mb(), 0)
 
 
 def _tree(depth: int) -> dict[str, Any]:

@@ -40,6 +40,8 @@ class Pipeline:
 class Status:
     unavailable: str | None
     missing_packages: tuple[str, ...] = ()
+    # Whether a package that it needs is installed and fails to import.
+    broken: bool = False
 
 
 def names() -> list[str]:
@@ -68,5 +70,5 @@ def status(name: str, options: Options) -> Status:
             else:
                 problems.append(f"cannot import {module}: {error}")
     if problems:
-        return Status("; ".join(problems), tuple(missing))
+        return Status("; ".join(problems), tuple(missing), broken=len(problems) > len(missing))
     return Status(devices.problem(options.device, options.sim_library) or pipeline.prepare(options))

@@ -1,8 +1,9 @@
 """The exported program, moved to a second device by `move_to_device_pass`."""
 
 from .. import devices
+from ..errors import TargetError
 from ..options import Options, full_name
-from ..trial import Trial
+from ..trial import Skip, Trial
 from . import Pipeline
 
 
@@ -20,6 +21,15 @@ def run(trial: Trial) -> None:
 
     trial.result["moved_to"] = second_device(trial.options)
     device = full_name(trial.result["moved_to"])
+    # A module that starts on the CPU has one device before the pass as well, so eager as it is stays the reference.
+    if device == "cpu":
+        try:
+            with devices.AllOnCpu():
+                module = trial.subject.module()
+                trial.result["reference"] = trial.call_twice(module, module, stage="eager")
+        except TargetError as error:
+            raise Skip(f"eager fails once all is on one device: {error}") from None
+    trial.check_guards(trial.exported())
     program = trial.export()  # The pass edits its argument.
     with trial.stage("move"):
         program = move_to_device_pass(program, device)

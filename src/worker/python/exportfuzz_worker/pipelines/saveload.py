@@ -37,6 +37,8 @@ def _logged_cause() -> Iterator[None]:
 
 
 def run(trial: Trial) -> None:
+    # The loaded program has to take whatever the saved one takes.
+    trial.check_guards(trial.exported())
     program, file = trial.exported(), io.BytesIO()
     with trial.stage("serialize"):
         torch.export.save(program, file)

@@ -1,0 +1,61 @@
+// What a job owes to earlier runs: findings and known faults to run again,
+// differences that were left unexamined, and programs that used to pass.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_REVIEW_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_REVIEW_H_
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/campaign/corpus.h"
+#include "src/campaign/triage_desk.h"
+
+namespace xf {
+
+class Review {
+ public:
+  // The job is one of several, among which each list is divided.
+  struct Share {
+    int number = 0;
+    int jobs = 1;
+  };
+
+  Review(Builds builds, Store& store, TriageDesk& desk, Share share)
+      : builds_(builds), store_(store), desk_(desk), share_(share) {}
+
+  // Does what cannot wait, and queues the rest. `pipelines` are those that run.
+  void Begin(const Pipelines& pipelines, const Corpus& corpus,
+             Seconds deadline);
+  // Examines the differences that earlier runs left, until time is up.
+  void TakeUp(const std::vector<Path>& backlog, Seconds until);
+
+  bool Done() const { return faults_.empty() && precedents_.empty(); }
+  // Takes the next item of the queue.
+  void Step();
+  // Counts the faults that have not had their turn.
+  void End();
+
+ private:
+  bool IsOwn(const std::string& name) const;
+  std::deque<std::string> OwnFaults(std::vector<std::string> ids);
+  void Recheck(const std::string& id);
+  // A refusal is a fault if the program passes on the baseline or, where there
+  // is none to ask, if it `passed` before.
+  std::optional<Difference> FirstFault(const Program& program,
+                                       const Pipelines& pipelines, bool passed);
+
+  Builds builds_;
+  Store& store_;
+  TriageDesk& desk_;
+  Share share_;
+  Pipelines pipelines_;
+  std::deque<std::string> faults_;
+  std::deque<Corpus::Entry> precedents_;
+  int steps_ = 0;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_REVIEW_H_
