@@ -63,6 +63,10 @@ void JudgeCounters(const Pair& pair, std::vector<Change>& changes) {
     const std::optional<double> from = pair.before.Find(metric.name);
     const std::optional<double> to = pair.after.Find(metric.name);
     if (!metric.margin || !from || !to) continue;
+    if (metric.name == kMemory.name &&
+        pair.before.Find(kReleased.name).has_value() !=
+            pair.after.Find(kReleased.name).has_value())
+      continue;
     const Trend trend = metric.margin->Exceeded(*from, *to)   ? Trend::kWorse
                         : metric.margin->Exceeded(*to, *from) ? Trend::kBetter
                                                               : Trend::kSteady;

@@ -45,6 +45,9 @@ inline constexpr Metric kNodes = {"graph_nodes", "Graph nodes", "nodes",
 inline constexpr Metric kGuards = {"guards", "Guards", "guards", Margin{}};
 inline constexpr Metric kMemory = {"peak_memory_mb", "Peak memory", "MB",
                                    Margin{.share = 0.25, .amount = 16}};
+// A reading without it may have reused free memory, and so may be far lower.
+inline constexpr Metric kReleased = {"released_memory_mb",
+                                     "Free memory released first", "MB"};
 inline constexpr Metric kCallsGrowth = {"calls_growth",
                                         "Growth of Python calls", "exponent",
                                         Margin{.amount = 0.1}};
@@ -65,7 +68,7 @@ inline constexpr Metric kYardstick = {"yardstick_ms", "The machine's yardstick",
 inline constexpr std::array kCounters = {
     kTraced,      kCalled,       kNodes,      kGuards,     kCallsGrowth,
     kPythonCalls, kMemory,       kEagerCalls, kTimeGrowth, kToEager,
-    kTimeToPlain, kCallsToPlain, kYardstick};
+    kTimeToPlain, kCallsToPlain, kReleased,   kYardstick};
 
 }  // namespace xf::overhead
 

@@ -51,6 +51,17 @@ TEST(Compare, AllowsNoMoreFramesNodesOrGuards) {
   }
 }
 
+TEST(Compare, DoesNotHoldMemoryAgainstAReadingThatReusedFreePages) {
+  Reading reused = Taking(1);
+  reused.Set("peak_memory_mb", 2);
+  Reading whole = Taking(1);
+  whole.Set("peak_memory_mb", 20);
+  whole.Set("released_memory_mb", 30);
+  EXPECT_THAT(Worse({{kName, reused}}, {{kName, whole}}), IsEmpty());
+  reused.Set("released_memory_mb", 0);
+  EXPECT_EQ(Worse({{kName, reused}}, {{kName, whole}}).size(), 1);
+}
+
 TEST(Compare, HoldsOtherCountersToTheirMargins) {
   EXPECT_FALSE(Alarms("python_calls", 10'000, 10'190));
   EXPECT_TRUE(Alarms("python_calls", 10'000, 10'210));
