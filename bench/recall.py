@@ -1,6 +1,6 @@
 """Recall: runs campaigns with every planted fault on, and reports how soon each was found, and how many times.
 
-A finding belongs to a planted fault if its program differs with that fault alone, and does not with none.
+A finding belongs to a planted fault if that fault alone changes its program's verdict, and otherwise to a real one.
 """
 
 import argparse
@@ -25,6 +25,7 @@ class Finding:
     pipeline: str
     program: str
     after: float  # Seconds into its campaign.
+    regression: bool
 
 
 class Product:
@@ -41,17 +42,18 @@ class Product:
             raise SystemExit(f"{' '.join(command)}: exit {done.returncode}")
         return done.stdout
 
-    def differing(self, plant: str, findings: list[Finding]) -> list[Finding]:
+    def verdicts(self, plant: str, findings: list[Finding]) -> dict[Finding, str]:
         """Each is checked on its own pipeline only, by one worker."""
         if not findings:
-            return []
+            return {}
         with tempfile.TemporaryDirectory() as folder:
             for number, finding in enumerate(findings):
                 case = f"{finding.program}# exportfuzz: format 1\n# exportfuzz: expect ok on {finding.pipeline}\n"
                 Path(folder, f"{number:05}.xf").write_text(case)
             lines = self.run(plant, "verify", folder).splitlines()
         rows = [row for name, row in itertools.pairwise(lines) if name.startswith(folder)]
-        return [finding for finding, row in zip(findings, rows, strict=True) if "to differs" in row]
+        words = [row.partition("CHANGED from ok to ")[2].partition(":")[0] or "ok" for row in rows]
+        return dict(zip(findings, words, strict=True))
 
 
 def campaign(product: Product, folder: Path, flags: list[str]) -> list[Finding]:
@@ -68,18 +70,22 @@ def campaign(product: Product, folder: Path, flags: list[str]) -> list[Finding]:
         fields = json.loads(file.with_name("finding.json").read_text())
         if not fields["known"]:
             after = file.stat().st_mtime - stamp.stat().st_mtime
-            findings.append(Finding(file.parent, fields["pipeline"], file.read_text(), after))
+            findings.append(
+                Finding(file.parent, fields["pipeline"], file.read_text(), after, bool(fields.get("regression")))
+            )
     return findings
 
 
 def attribute(product: Product, findings: list[Finding], faults: list[dict[str, str]]) -> dict[Finding, str]:
-    """The planted fault of each finding that has one, or "" if it differs with none."""
-    causes = dict.fromkeys(product.differing("", findings), "")
+    """The planted fault of each finding that has one, or "" if it fails in the same way with none."""
+    sound, planted = product.verdicts("", findings), product.verdicts("all", findings)
+    causes = {finding: "" for finding in findings if sound[finding] == planted[finding] != "ok"}
     for fault in faults:
         # Nothing that is planted in TVM can show in PyTorch.
         in_tvm = fault["pipeline"].startswith("relax")
         suspects = [f for f in findings if f not in causes and f.pipeline.startswith("relax") == in_tvm]
-        causes.update(dict.fromkeys(product.differing(fault["name"], suspects), fault["name"]))
+        alone = product.verdicts(fault["name"], suspects)
+        causes.update({finding: fault["name"] for finding in suspects if alone[finding] != sound[finding]})
     return causes
 
 
@@ -90,6 +96,7 @@ def main() -> None:
     parser.add_argument("--jobs", default="2")
     parser.add_argument("--seeds", nargs="+", default=["1"])
     parser.add_argument("--also-unguided", action="store_true", help="repeat each campaign with --no-guidance")
+    parser.add_argument("--baseline", action="store_true", help="hold each campaign against the sound build")
     parser.add_argument("--exportfuzz", default=str(ROOT / "tools" / "exportfuzz"))
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
@@ -102,6 +109,7 @@ def main() -> None:
     for seed in options.seeds:
         for mode, extra in modes.items():
             flags = ["--time", options.time, "--jobs", options.jobs, "--seed", seed, *extra]
+            flags += ["--baseline", product.python] if options.baseline else []
             runs[f"{mode}-{seed}"] = campaign(product, options.out / f"{mode}-{seed}", flags)
     causes = attribute(product, [finding for findings in runs.values() for finding in findings], faults)
     (options.out / "causes.tsv").write_text("".join(f"{f.folder}\t{cause}\n" for f, cause in causes.items()))
@@ -122,6 +130,13 @@ def main() -> None:
     row("findings for each", (f"{len(names) / max(len(set(names)), 1):.2f}" for names in planted))
     row("findings of real faults", (names.count("") for names in named))
     row("findings of no single planted fault", (names.count(None) for names in named))
+    if options.baseline:
+        for title, is_planted in (
+            ("planted faults' findings that are no regression", True),
+            ("real faults' that are", False),
+        ):
+            own = [[f for f in findings if f in causes and bool(causes[f]) == is_planted] for findings in runs.values()]
+            row(title, (sum(f.regression != is_planted for f in findings) for findings in own))
     row("lines reached", (json.loads((options.out / name / "summary.json").read_text())["lines"] for name in runs))
 
 

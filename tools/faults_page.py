@@ -9,12 +9,19 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _ANSWERS = {"differs": "yes", "ok": "no", "unsupported": "refused", "skipped": "not run"}
+_SECTIONS = {
+    "PyTorch": "",
+    "TVM": "",
+    "Documented limits": "PyTorch's manual, its source or a warning says not to do these, so they are no faults.",
+    "Our own lints": "These are findings of [`portable`](pipelines.md#portable). PyTorch promises nothing here.",
+}
 _INTRODUCTION = """# Faults found
 
-These {causes} causes occur in PyTorch {torch} and TVM {tvm}, on the CPU and the simulated device.
-`corpus/known` holds them as {entries} entries, since one cause can show in several ways. The grouping and the
-descriptions are model-labelled, from the programs, the graphs and the targets' source; upstream has confirmed none
-beyond those that have a link. The list is not complete: campaigns still find more, above all in TVM's importers.
+These {faults} faults occur in PyTorch {torch} and TVM {tvm}, on the CPU and the simulated device. After them come
+{limits} documented limits and {lints} lints, which a campaign meets too.
+`corpus/known` holds them all as {entries} entries, since one cause can show in several ways. The grouping, the labels
+and the descriptions are model-labelled, from the programs, the graphs and the targets' source; upstream has confirmed
+none beyond those that have a link. The list is not complete: campaigns still find more, above all in TVM's importers.
 
 The column {newer} says whether `check` on one of the cause's programs still differs with PyTorch {newer}, and the
 same TVM. `EXPORTFUZZ_PYTHON=NEWER_PYTHON python3 tools/faults_page.py` prints this page."""
@@ -28,13 +35,19 @@ class Entry:
     kind: str
     description: str
     link: str
+    label: str
     torch: str
     tvm: str
+
+    @property
+    def section(self) -> str:
+        by_label = {"limit": "Documented limits", "lint": "Our own lints"}
+        return by_label.get(self.label, "TVM" if self.pipeline.startswith("relax") else "PyTorch")
 
 
 def read_entry(folder: Path) -> Entry:
     fields = json.loads((folder / "finding.json").read_text())
-    texts = {name: fields.get(name, "") for name in ("pipeline", "device", "kind", "description", "link")}
+    texts = {name: fields.get(name, "") for name in ("pipeline", "device", "kind", "description", "link", "label")}
     versions = {name: fields["versions"].get(name) or "" for name in ("torch", "tvm")}
     return Entry(folder / "program.xf", **texts, **versions)
 
@@ -76,11 +89,15 @@ def main() -> None:
     newer = verdicts(command, entries)
 
     pinned = {name: max(getattr(entry, name) for entry in entries) for name in ("torch", "tvm")}
-    print(_INTRODUCTION.format(causes=len(causes), entries=len(entries), newer=release, **pinned))
-    for title in ("PyTorch", "TVM"):
-        print(f"\n## {title}\n\n| Cause | Pipelines | {release} | Programs |\n|---|---|---|---|")
+    labels = collections.Counter(cause[0].label for cause in causes.values())
+    counts = {"faults": labels[""], "limits": labels["limit"], "lints": labels["lint"], "entries": len(entries)}
+    print(_INTRODUCTION.format(newer=release, **counts, **pinned))
+    for title, note in _SECTIONS.items():
+        print(f"\n## {title}\n\n" + (note and f"{note}\n\n") + f"| Cause | Pipelines | {release} | Programs |")
+        print("|---|---|---|---|")
         for cause in causes.values():
-            if all(entry.pipeline.startswith("relax") for entry in cause) == (title == "TVM"):
+            # A cause in PyTorch may show in TVM too.
+            if min(entry.section for entry in cause) == title:
                 print(row(cause, newer))
 
 
