@@ -24,11 +24,11 @@ jobs:
         with:
           persist-credentials: false
 
-      # The toolchain and PyTorch's wheel take about 13 GB together.
+      # The toolchain, PyTorch's wheel and that of the baseline take about 19 GB together.
       - name: Make room
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
 
-      - name: Fetch the corpus, the findings and the history
+      - name: Fetch the corpus, the findings, the history and the list of the baseline's packages
         uses: actions/cache/restore@v4
         with:
           path: ${{ runner.temp }}/nightly

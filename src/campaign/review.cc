@@ -5,12 +5,15 @@
 #include "src/base/text.h"
 #include "src/check/expectations.h"
 #include "src/program/text.h"
+#include "src/triage/cause.h"
+#include "src/triage/variants.h"
 
 namespace xf {
 namespace {
 
 // The corpus is large, and lost support mostly shows in many of its programs.
 constexpr int kStepsForAPrecedent = 4;
+constexpr int kVariants = 40;  // Of each fault that has been mended.
 
 }  // namespace
 
@@ -29,7 +32,30 @@ std::deque<std::string> Review::OwnFaults(std::vector<std::string> ids) {
 
 void Review::Recheck(const std::string& id) {
   store_.Refresh();
-  if (!store_.statuses().contains(id)) desk_.Recheck(id);
+  if (store_.statuses().contains(id)) return;
+  if (store_.Find(id) == nullptr) return;
+  const Fault fault = *store_.Find(id);
+  desk_.Recheck(id);
+  const Rechecked status = store_.statuses().at(id);
+  if (status == Rechecked::kFixed || status == Rechecked::kChanged)
+    QueueVariantsIfMended(fault);
+}
+
+// Code that has just been mended is where a regression is likeliest, and the
+// fault's trigger has kept the search away from there.
+void Review::QueueVariantsIfMended(const Fault& fault) {
+  Baseline& baseline = builds_.baseline;
+  if (!baseline.Runs(*fault.pipeline) ||
+      !SameSymptom(
+          fault.kind, fault.signature,
+          baseline.checker().CheckOne(fault.program, *fault.pipeline).verdict))
+    return;
+  int left = kVariants;
+  for (Variant& variant :
+       DrawVariants(fault.program, builds_.target.device())) {
+    if (!variant.swapped && left-- > 0)
+      variants_.push_back({std::move(variant.program), fault.pipeline});
+  }
 }
 
 void Review::Begin(const Pipelines& pipelines, const Corpus& corpus,
@@ -105,8 +131,14 @@ void Review::TakeUp(const std::vector<Path>& backlog, Seconds until) {
 }
 
 void Review::Step() {
-  if (!precedents_.empty() &&
-      (faults_.empty() || steps_++ % kStepsForAPrecedent == 0)) {
+  if (!variants_.empty()) {
+    const auto [program, pipeline] = std::move(variants_.front());
+    variants_.pop_front();
+    const auto difference = FirstFault(program, {pipeline}, /*passed=*/false);
+    if (difference && difference->against.change > Change::kNone)
+      desk_.Handle(*difference);
+  } else if (!precedents_.empty() &&
+             (faults_.empty() || steps_++ % kStepsForAPrecedent == 0)) {
     const Corpus::Entry entry = std::move(precedents_.front());
     precedents_.pop_front();
     if (const auto difference =

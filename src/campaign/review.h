@@ -31,7 +31,9 @@ class Review {
   // Examines the differences that earlier runs left, until time is up.
   void TakeUp(const std::vector<Path>& backlog, Seconds until);
 
-  bool Done() const { return faults_.empty() && precedents_.empty(); }
+  bool Done() const {
+    return faults_.empty() && variants_.empty() && precedents_.empty();
+  }
   // Takes the next item of the queue.
   void Step();
   // Counts the faults that have not had their turn.
@@ -41,6 +43,7 @@ class Review {
   bool IsOwn(const std::string& name) const;
   std::deque<std::string> OwnFaults(std::vector<std::string> ids);
   void Recheck(const std::string& id);
+  void QueueVariantsIfMended(const Fault& fault);
   // A refusal is a fault if the program passes on the baseline or, where there
   // is none to ask, if it `passed` before.
   std::optional<Difference> FirstFault(const Program& program,
@@ -52,6 +55,7 @@ class Review {
   Share share_;
   Pipelines pipelines_;
   std::deque<std::string> faults_;
+  std::deque<std::pair<Program, const Pipeline*>> variants_;
   std::deque<Corpus::Entry> precedents_;
   int steps_ = 0;
 };

@@ -77,7 +77,6 @@ int Verify(const std::vector<Case>& cases, CheckerOptions options,
     needed.insert(each.pipelines.begin(), each.pipelines.end());
   options.pipelines.assign(needed.begin(), needed.end());
   Checker checker(options);
-  // Otherwise --update would record what this machine lacks as a verdict.
   checker.RequireAvailable();
   int code = 0;
   for (const Case& each : cases) {

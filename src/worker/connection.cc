@@ -17,8 +17,9 @@ namespace xf {
 namespace {
 
 constexpr Seconds kStartTimeout{600};
-// An idle child accepts a request at once, unless it has been stopped.
-constexpr Seconds kAcceptTimeout{60};
+// To fork a child, or for an idle one to accept a request. Both happen at once,
+// unless the process has been stopped.
+constexpr Seconds kPromptTimeout{60};
 constexpr int kSubmissions = 3;
 // PyTorch's and TVM's caches only grow; a new fork costs milliseconds.
 constexpr size_t kGrowthBeforeRefreshMb = 300;
@@ -113,7 +114,7 @@ Json Connection::Receive(Seconds wait) {
 
 void Connection::AwaitChild() {
   for (;;) {
-    const Json message = Receive(kStartTimeout);
+    const Json message = Receive(kPromptTimeout);
     if (message.is_null()) Break("did not fork a child to serve");
     if (message["event"] != "ready") continue;
     child_ = message.at("pid");
@@ -144,7 +145,7 @@ void Connection::Submit(Json request) {
     if (ftruncate(log_.get(), 0) != 0) Break("has lost its log");
     request["id"] = ++request_id_;
     parent_->channel().Send(Dump(request));
-    const Json reply = Receive(kAcceptTimeout);
+    const Json reply = Receive(kPromptTimeout);
     if (!reply.is_null() && reply.value("id", int64_t{0}) == request_id_)
       return;
     // There is no telling how much of the request is still in the socket.

@@ -86,6 +86,12 @@ def test_a_moved_program_must_end_up_on_the_new_device():
     assert gpu_check.judge(EAGER, {"calls": EAGER["calls"], "moved_to": "cpu"}, "state")[0] == "device"
 
 
+def test_a_moved_program_is_held_against_eager_on_one_device():
+    on_one_device = [observed(5.0), observed(6.0)]
+    assert gpu_check.judge(EAGER, {"calls": on_one_device, "reference": on_one_device}, "state") is None
+    assert gpu_check.judge(EAGER, {"calls": EAGER["calls"], "reference": on_one_device}, "state")[0] == "value"
+
+
 @pytest.fixture(scope="module")
 def worker(tmp_path_factory):
     log = tmp_path_factory.mktemp("worker") / "worker.log"

@@ -53,10 +53,12 @@ END
 
 # xf_keep_baseline STATE PYTHON INSTALLED: INSTALLED is not empty if the script installed that environment itself.
 xf_keep_baseline() {
-  local environment
+  local environment copy=--reflink=auto
+  # pip replaces files and never edits them, so links to those of the script's own environment stay as they are.
+  [[ -z $3 ]] || copy=--link
   environment=$(xf_copyable_environment "$2") || return
   if [[ -n $environment ]]; then
-    xf_replace_baseline "$1" cp -a --reflink=auto "$environment/." || return
+    xf_replace_baseline "$1" cp -a "$copy" "$environment/." || return
   else
     xf_name_baseline "$1" "$(xf_absolute "$2")" || return
   fi
