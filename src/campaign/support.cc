@@ -13,6 +13,7 @@ namespace {
 constexpr std::string_view kHeader = "exportfuzz support 3";
 constexpr std::string_view kErrorMark = "error: ";
 constexpr double kTellingShare = 0.6;
+constexpr int kMostTries = 3;
 
 // Such a fact keeps company with every refusal, and avoiding it by mistake
 // would shut out much of the language.
@@ -158,7 +159,7 @@ void Support::Record(const Facts& facts, const Verdict& verdict) {
       ++evidence.changes;
       ++evidence.seen;
       ++evidence.accepted;
-      if (evidence.test == Test::kRefused) evidence.test = Test::kUnclear;
+      if (evidence.test == Test::kRefused) evidence.test = Test::kNone;
       // Coincidences would pile up without end.
       std::erase_if(evidence.stopped, [&](const auto& entry) {
         return entry.second * 8 < evidence.accepted;
@@ -251,7 +252,9 @@ const std::string* Support::BroadLesson(const std::string& form) const {
 std::vector<std::string> Support::Untested(const Facts& facts) const {
   std::vector<std::string> forms = FormsOf(facts, /*with_foldable=*/false);
   std::erase_if(forms, [&](const std::string& form) {
-    return BroadLesson(form) == nullptr || forms_.at(form).test != Test::kNone;
+    return BroadLesson(form) == nullptr ||
+           forms_.at(form).test != Test::kNone ||
+           forms_.at(form).tries >= kMostTries;
   });
   return forms;
 }
@@ -271,7 +274,8 @@ void Support::NoteTest(const std::string& form, const Verdict& verdict) {
       });
   evidence.test = reasons.empty() ? Test::kTaken
                   : again         ? Test::kRefused
-                                  : Test::kUnclear;
+                                  : Test::kNone;
+  ++evidence.tries;
   ++evidence.changes;
 }
 
@@ -293,14 +297,15 @@ void Support::Load(const Path& file) {
   if (lines.empty() || lines[0] != kHeader) return;
   for (const std::string& line : lines) {
     const std::vector<std::string> fields = Split(line, '\t');
-    if (fields.size() < 5 || fields.size() % 2 == 0) continue;
+    if (fields.size() < 6 || fields.size() % 2 != 0) continue;
     Evidence& evidence = forms_[fields[0]];
     if (Integer(fields[1]) <= evidence.changes) continue;
     evidence = {.changes = Integer(fields[1]),
                 .seen = Integer(fields[2]),
                 .accepted = Integer(fields[3]),
-                .test = static_cast<Test>(Integer(fields[4]))};
-    for (size_t i = 5; i < fields.size(); i += 2)
+                .test = static_cast<Test>(Integer(fields[4])),
+                .tries = Integer(fields[5])};
+    for (size_t i = 6; i < fields.size(); i += 2)
       evidence.stopped[fields[i]] = Integer(fields[i + 1]);
   }
 }
@@ -308,9 +313,9 @@ void Support::Load(const Path& file) {
 void Support::Save(const Path& file) const {
   std::string text = std::string(kHeader) + "\n";
   for (const auto& [form, evidence] : forms_) {
-    text +=
-        fmt::format("{}\t{}\t{}\t{}\t{}", form, evidence.changes, evidence.seen,
-                    evidence.accepted, static_cast<int>(evidence.test));
+    text += fmt::format("{}\t{}\t{}\t{}\t{}\t{}", form, evidence.changes,
+                        evidence.seen, evidence.accepted,
+                        static_cast<int>(evidence.test), evidence.tries);
     for (const auto& [reason, count] : evidence.stopped) {
       if (count * 4 > evidence.seen)
         text += fmt::format("\t{}\t{}", reason, count);

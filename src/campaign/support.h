@@ -38,8 +38,8 @@ class Support {
   int Accepted(const Op& op) const;
 
   // A lesson that shuts out a whole op or fact is tried on a minimal program.
-  // These are the forms of such lessons that the program has, and that have not
-  // been tried yet.
+  // These are the forms of such lessons that the program has, and that no such
+  // try has settled yet.
   std::vector<std::string> Untested(const Facts& facts) const;
   static bool Has(const Facts& facts, const std::string& form);
   // `verdict` is that of a minimal program with the form. If the pipeline took
@@ -56,13 +56,14 @@ class Support {
   void Save(const Path& file) const;
 
  private:
-  enum class Test : uint8_t { kNone, kRefused, kTaken, kUnclear };
+  enum class Test : uint8_t { kNone, kRefused, kTaken };
 
   struct Evidence {
     int changes = 0;  // Only this never falls, so it tells which copy is newer.
     int seen = 0;
     int accepted = 0;
     Test test = Test::kNone;
+    int tries = 0;  // A minimal program may be stopped by something else.
     std::map<std::string, int> stopped;  // By reason.
 
     bool Explains(const std::string& form, int count) const;

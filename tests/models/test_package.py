@@ -65,9 +65,9 @@ def test_its_worker_has_the_users_environment_and_the_simulated_device(installed
 def test_it_installs_nothing(installed):
     (installed.folder / "onnx.py").write_text("raise ModuleNotFoundError(name='onnx')")
     (installed.folder / "p.xf").write_text("xf 1\ninput x float32 [1] data=[1]\nreturn x\n")
-    done = installed("check", "p.xf", "--pipelines", "onnx", PYTHONPATH=str(installed.folder))
+    done = installed("check", "p.xf", "--pipelines", "onnx", code=3, PYTHONPATH=str(installed.folder))
     assert "skipped: onnx is not installed" in done.stdout
-    assert done.stderr == ""
+    assert done.stderr.startswith("exportfuzz: the pipeline onnx cannot run")
 
 
 def test_it_finds_no_library_by_a_path_of_the_machine_that_built_it(installed):

@@ -12,7 +12,7 @@ def test_hello(worker):
     hello = worker.hello
     assert (hello["protocol"], hello["devices"]["cpu"]) == (1, None)
     assert os.path.isfile(hello["libtorch"])
-    assert hello["pipelines"]["export"] == {"unavailable": None, "missing_packages": []}
+    assert hello["pipelines"]["export"] == {"unavailable": None, "missing_packages": [], "broken": False}
     assert "no pipeline" in hello["pipelines"]["no-such-thing"]["unavailable"]
 
 
