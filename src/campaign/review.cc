@@ -32,8 +32,7 @@ std::deque<std::string> Review::OwnFaults(std::vector<std::string> ids) {
 
 void Review::Recheck(const std::string& id) {
   store_.Refresh();
-  if (store_.statuses().contains(id)) return;
-  if (store_.Find(id) == nullptr) return;
+  if (store_.statuses().contains(id) || store_.Find(id) == nullptr) return;
   const Fault fault = *store_.Find(id);
   desk_.Recheck(id);
   const Rechecked status = store_.statuses().at(id);

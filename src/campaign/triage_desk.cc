@@ -169,9 +169,12 @@ void TriageDesk::WeighFlaky(const std::string& id) {
 TriageDesk::Ration* TriageDesk::RationFor(const Difference& difference,
                                           const Fault* namesake) {
   const BaselineResult& against = difference.against;
-  if (namesake != nullptr)
-    return against.regression() ? &regression_lookalikes_ : &lookalikes_;
-  return against.known() && !against.regression() ? &old_faults_ : nullptr;
+  // A regression may wait only if its namesake fails the run already.
+  if (against.regression())
+    return namesake != nullptr && !namesake->known ? &regression_lookalikes_
+                                                   : nullptr;
+  if (namesake != nullptr) return &lookalikes_;
+  return against.known() ? &old_faults_ : nullptr;
 }
 
 TriageDesk::Handled TriageDesk::Examine(Difference difference,
@@ -190,7 +193,7 @@ TriageDesk::Handled TriageDesk::Examine(Difference difference,
   store_.Refresh();
   const KnownFaults faults = store_.faults().For(IsRegression(against));
   KnownFaults::Locate locate;
-  // The baseline is better evidence than a wrong node that nothing is new here.
+  // If the baseline fails in just the same way, no wrong node has to be found.
   if (against.change != Change::kNone && !IsNative(*pipeline)) {
     locate = [&](const Program& p, const Verdict& v) {
       return OriginOf(
