@@ -182,7 +182,9 @@ def judge(eager: Json, result: Json, promise: str) -> tuple[str, str] | None:
         return "error", _describe(result["error"])
     if "skipped" in result:
         return "error", f"it did not run: {result['skipped']}"
-    expected = [eager["calls"][0], eager["fresh"]] if promise == "outputs" else result.get("reference", eager["calls"])
+    expected = (
+        [eager["calls"][0], eager["fresh"]] if promise == "outputs" else result.get("reference") or eager["calls"]
+    )
     if len(expected) != len(result["calls"]):
         return "structure", "a call is missing"
     found = [
