@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "src/base/data.h"
-#include "src/check/checker.h"
-#include "src/triage/cause.h"
+#include "src/target/checker.h"
+#include "src/triage/identity.h"
 #include "src/triage/investigate.h"
 
 namespace xf {
@@ -65,7 +65,7 @@ TEST_P(KnownFaultTest, StillOccurs) {
   const Verdict& verdict = result.verdict;
   EXPECT_TRUE(FailsAsRecorded(fault_, result))
       << kOutcomeName(verdict.outcome) << ": " << verdict.detail << "\n"
-      << verdict.signature << OriginOf(result.departure, fault_.kind).site;
+      << verdict.signature << OriginOf(result.divergence, fault_.kind).site;
   if (!has_site && fault_.signature.empty())
     EXPECT_EQ(verdict.detail, fault_.detail);
 }

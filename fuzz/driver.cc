@@ -7,10 +7,10 @@
 #include "src/base/data.h"
 #include "src/base/errors.h"
 #include "src/base/text.h"
-#include "src/campaign/packer.h"
 #include "src/generate/generator.h"
 #include "src/generate/mutator.h"
 #include "src/program/text.h"
+#include "src/search/packer.h"
 
 namespace xf {
 

@@ -5,7 +5,7 @@
 
 #include "fuzz/driver.h"
 #include "fuzz/features.h"
-#include "src/check/native.h"
+#include "src/target/native.h"
 
 namespace xf {
 namespace {

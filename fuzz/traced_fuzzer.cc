@@ -7,9 +7,9 @@
 #include "fuzz/driver.h"
 #include "src/base/errors.h"
 #include "src/base/text.h"
-#include "src/campaign/supply.h"
-#include "src/campaign/support_cache.h"
-#include "src/check/checker.h"
+#include "src/search/program_source.h"
+#include "src/search/support_cache.h"
+#include "src/target/checker.h"
 
 namespace xf {
 namespace {
@@ -33,13 +33,12 @@ class Traced : public FuzzTarget {
       throw InputError("--pipelines= names no pipeline");
     checker_ = std::make_unique<Checker>(options);
     for (const Pipeline* pipeline : options.pipelines) {
-      const std::string reason = IsNative(*pipeline)
+      const std::string reason = pipeline->native
                                      ? "it has a fuzzer of its own"
                                      : checker_->Unavailable(*pipeline);
-      if (!reason.empty())
-        throw InputError(std::string(pipeline->name) + ": " + reason);
+      if (!reason.empty()) throw InputError(pipeline->name + ": " + reason);
       checker_->RequireHealthy(*pipeline);
-      supplies_.emplace_back(*pipeline, kFuzzedDevice, Known())
+      sources_.emplace_back(*pipeline, kFuzzedDevice, Known())
           .support()
           .Load(SupportFile(*pipeline, {checker_.get()}));
     }
@@ -50,10 +49,10 @@ class Traced : public FuzzTarget {
 
   // For one pipeline at a time, as in a campaign.
   std::optional<Program> Steer(Program program, Random& random) override {
-    Supply& supply =
-        *std::next(supplies_.begin(),
-                   static_cast<ptrdiff_t>(random.Below(supplies_.size())));
-    std::optional<Candidate> steered = supply.Adopt(std::move(program), random);
+    ProgramSource& source =
+        *std::next(sources_.begin(),
+                   static_cast<ptrdiff_t>(random.Below(sources_.size())));
+    std::optional<Candidate> steered = source.Adopt(std::move(program), random);
     if (!steered) return std::nullopt;
     return std::move(steered->program);
   }
@@ -64,9 +63,9 @@ class Traced : public FuzzTarget {
     for (const uint32_t line : checker_->worker().TakeLines())
       lines[line % lines.size()] = 1;
     const Facts facts = Describe(program, evaluation);
-    auto supply = supplies_.begin();
+    auto source = sources_.begin();
     for (const Result& result : checked.results) {
-      (supply++)->Learn(facts, result.verdict);
+      (source++)->Learn(facts, result.verdict);
       if (result.verdict.differs() && !IsKnown(program, result))
         ReportDifference(program, *result.pipeline, result.verdict);
     }
@@ -83,7 +82,7 @@ class Traced : public FuzzTarget {
         [&](const Program& hit, const Verdict& verdict) {
           return OriginOf(
               checker_->CheckOne(hit, *result.pipeline, Effort::kExplain)
-                  .departure,
+                  .divergence,
               verdict.kind);
         });
     return explanation.fault != nullptr ||
@@ -92,7 +91,8 @@ class Traced : public FuzzTarget {
   }
 
   std::unique_ptr<Checker> checker_;
-  std::list<Supply> supplies_;  // In the order of the checker's pipelines.
+  std::list<ProgramSource>
+      sources_;  // In the order of the checker's pipelines.
 };
 
 }  // namespace

@@ -7,7 +7,7 @@ and 3 if the worker does not start.
 import argparse
 import collections
 import contextlib
-import itertools
+import ctypes
 import json
 import os
 import signal
@@ -26,6 +26,7 @@ MANIFEST_FORMAT = 1
 RESULTS_FORMAT = 1
 START_TIMEOUT = 600.0
 EXIT_TIMEOUT = 10.0
+ORACLE = Path(__file__).absolute().with_name("libxf_oracle.so")
 
 OUT_OF_RANGE = """
 import torch
@@ -139,61 +140,20 @@ class Worker:
         return [*events, event]
 
 
-def _pairs(expected: Json, actual: Json, promise: str) -> list[tuple[Json, Json, bool]]:
-    """The leaves to compare, and whether each is state. State that is not exposed shows in the second call."""
-    pairs = [(want, got, False) for want, got in zip(expected["outputs"], actual["outputs"], strict=True)]
-    if promise != "outputs":
-        exposed = {leaf["name"]: leaf for leaf in actual["state"]}
-        pairs += [(want, exposed[want["name"]], True) for want in expected["state"] if want["name"] in exposed]
-    return pairs
-
-
-def _differences(expected: Json, actual: Json, promise: str, moved_to: str | None) -> Iterator[tuple[str, str]]:
-    """Kinds and details for one call. The comparison is exact; NaN comes as a string, and so equals itself."""
-    if actual["structure"] not in (None, expected["structure"]):
-        yield "structure", f"expected {expected['structure']}, got {actual['structure']}"
-        return
-    if len(expected["outputs"]) != len(actual["outputs"]):
-        yield "structure", f"expected {len(expected['outputs'])} outputs, got {len(actual['outputs'])}"
-        return
-    pairs = _pairs(expected, actual, promise)
-    for want, got, is_state in pairs:
-        want = want | {"device": (moved_to or want["device"]) if got["device"] else ""}
-        for kind, key in ("dtype", "dtype"), ("shape", "shape"), ("device", "device"), ("value", "values"):
-            if want[key] != got[key]:
-                detail = f"{key} of {want['name']}: expected {want[key]!s:.200}, got {got[key]!s:.200}"
-                yield "state" if is_state else kind, detail
-                break
-    if promise == "aliasing":
-        known = [(want, got) for want, got, _ in pairs if min(want["storage"], got["storage"]) >= 0]
-        for (want, got), (other_want, other_got) in itertools.combinations(known, 2):
-            shared = want["storage"] == other_want["storage"]
-            if shared != (got["storage"] == other_got["storage"]):
-                yield "alias", f"{want['name']} and {other_want['name']} should {'' if shared else 'not '}share storage"
-
-
 def _describe(error: Json) -> str:
     return f"{error['type']} during {error['stage']}: {' '.join(error['message'].split()):.300}"
 
 
 def judge(eager: Json, result: Json, promise: str) -> tuple[str, str] | None:
     """The kind and the detail of what is wrong, if anything. The pipeline took this program where it was bundled."""
-    if "error" in result:
-        return "error", _describe(result["error"])
-    if "skipped" in result:
-        return "error", f"it did not run: {result['skipped']}"
-    expected = (
-        [eager["calls"][0], eager["fresh"]] if promise == "outputs" else result.get("reference") or eager["calls"]
-    )
-    if len(expected) != len(result["calls"]):
-        return "structure", "a call is missing"
-    found = [
-        (kind, f"call {number}: {detail}")
-        for number, (want, got) in enumerate(zip(expected, result["calls"], strict=True), start=1)
-        for kind, detail in _differences(want, got, promise, result.get("moved_to"))
-    ]
-    order = ["structure", "dtype", "shape", "device", "value", "state", "alias"]
-    return min(found, key=lambda each: order.index(each[0]), default=None)
+    differs, reply = ctypes.CDLL(str(ORACLE)).Differs, ctypes.create_string_buffer(1000)
+    differs.restype = ctypes.c_bool
+    if not differs(
+        json.dumps(eager).encode(), json.dumps(result).encode(), promise.encode(), reply, ctypes.c_size_t(len(reply))
+    ):
+        return None
+    kind, _, detail = reply.value.decode(errors="replace").partition(" ")
+    return kind, detail
 
 
 def _stoppage(events: list[Json]) -> tuple[str, str]:
@@ -274,6 +234,7 @@ def read_bundle(folder: Path) -> Bundle:
         manifest = json.loads(path.read_bytes())
         if manifest["format"] != MANIFEST_FORMAT:
             raise UnusableError(f"{path} is format {manifest['format']}, and this script reads {MANIFEST_FORMAT}")
+        ctypes.CDLL(str(ORACLE))
         promises = manifest["promises"]
         if unknown := set(promises.values()) - {"outputs", "state", "aliasing"}:
             raise ValueError(f"unknown promise {unknown.pop()}")

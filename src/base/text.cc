@@ -112,6 +112,14 @@ std::string Suggestion(std::string_view word,
   return suggestion;
 }
 
+std::string FirstFree(const std::string& name,
+                      const std::function<bool(const std::string&)>& taken) {
+  std::string candidate = name;
+  for (int suffix = 2; taken(candidate); ++suffix)
+    candidate = name + "-" + std::to_string(suffix);
+  return candidate;
+}
+
 uint64_t StableHash(std::string_view text) {
   uint64_t hash = 0xcbf29ce484222325;
   for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;

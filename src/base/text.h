@@ -4,6 +4,7 @@
 #define EXPORTFUZZ_SRC_BASE_TEXT_H_
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,10 @@ std::string OneLine(std::string_view text, size_t limit);
 // "; did you mean 'x'?" for the closest candidate, or "" if none is close.
 std::string Suggestion(std::string_view word,
                        const std::vector<std::string>& candidates);
+
+// `name`, or the first of "name-2", "name-3" and so on that is not taken.
+std::string FirstFree(const std::string& name,
+                      const std::function<bool(const std::string&)>& taken);
 
 // FNV-1a. Stored names depend on it, so it must never change.
 uint64_t StableHash(std::string_view text);

@@ -8,11 +8,11 @@
 
 #include "src/base/json.h"
 #include "src/base/text.h"
-#include "src/campaign/backlog.h"
 #include "src/campaign/job.h"
 #include "src/campaign/lifetime.h"
-#include "src/campaign/tuning.h"
 #include "src/report/progress.h"
+#include "src/search/tuning.h"
+#include "src/store/backlog.h"
 
 namespace xf {
 namespace {
@@ -25,18 +25,19 @@ bool MayBeAKill(const std::string& reason) {
 
 class Supervisor {
  public:
-  Supervisor(const CampaignOptions& options, KnownFaults known, Ledger& ledger)
+  Supervisor(const CampaignOptions& options, KnownFaults known,
+             CampaignState& state)
       : options_(options),
-        ledger_(ledger),
-        summary_(ledger.summary()),
+        state_(state),
+        summary_(state.summary()),
         store_(options.folder, std::move(known)),
-        random_(ledger.BeginRun(options)) {}
+        random_(state.BeginRun(options)) {}
 
   void Run() {
     for (const std::string& warning : summary_.warnings)
       progress_.Note(warning);
     store_.BeginRun();
-    ledger_.Save();
+    state_.Save();
     const int64_t total =
         options_.programs.value_or(std::numeric_limits<int64_t>::max());
     const Seconds deadline =
@@ -64,11 +65,11 @@ class Supervisor {
           std::min(Now() - std::exchange(polled_, Now()), Seconds(1));
       for (Running& job : jobs_) job.silence += passed;
       jobs_.remove_if([&](Running& job) { return !Listen(job); });
-      progress_.Update(ledger_.Status(options_, news_));
+      progress_.Update(state_.Status(options_, news_));
       if (Now() - saved < tuning::kSaveEvery) continue;
       saved = Now();
       NoteRechecks();
-      ledger_.Save();
+      state_.Save();
     }
     jobs_.clear();
     NoteRechecks();
@@ -123,7 +124,7 @@ class Supervisor {
         continue;
       }
       const Tally tally = ReadTally(message.at("tally"));
-      ledger_.Count(tally);
+      state_.Count(tally);
       job.plan.programs -= tally.programs;
       for (const auto& entry : message.at("unexamined").items())
         summary_.unexamined_counted[entry.key()] +=
@@ -163,12 +164,12 @@ class Supervisor {
   void NoteRechecks() {
     store_.Refresh();
     for (const auto& [id, status] : store_.statuses()) {
-      ledger_.NoteRecheck(id, status);
+      state_.NoteRecheck(id, status);
     }
   }
 
   const CampaignOptions& options_;
-  Ledger& ledger_;
+  CampaignState& state_;
   Summary& summary_;
   Store store_;
   Random random_;
@@ -185,15 +186,15 @@ CampaignResult RunCampaign(const CampaignOptions& options) {
   const Lifetime lifetime;
   // First, so that a bad list leaves no folder behind.
   KnownFaults known = KnownFaults::Load(options.known);
-  Ledger ledger(options.folder);
+  CampaignState state(options.folder);
   try {
-    Supervisor(options, std::move(known), ledger).Run();
+    Supervisor(options, std::move(known), state).Run();
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
-    ledger.summary().broken = error.what();
+    state.summary().broken = error.what();
   }
-  return ledger.Close();
+  return state.Close();
 }
 
 }  // namespace xf

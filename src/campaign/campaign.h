@@ -3,8 +3,8 @@
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_CAMPAIGN_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_CAMPAIGN_H_
 
-#include "src/campaign/ledger.h"
-#include "src/campaign/options.h"
+#include "src/search/options.h"
+#include "src/store/campaign_state.h"
 
 namespace xf {
 

@@ -5,12 +5,12 @@
 #include <ranges>
 
 #include "src/base/json.h"
-#include "src/campaign/native_lane.h"
 #include "src/campaign/review.h"
-#include "src/campaign/scheduler.h"
-#include "src/campaign/traced_lane.h"
-#include "src/campaign/triage_desk.h"
-#include "src/campaign/tuning.h"
+#include "src/campaign/triager.h"
+#include "src/search/native_lane.h"
+#include "src/search/scheduler.h"
+#include "src/search/traced_lane.h"
+#include "src/search/tuning.h"
 
 namespace xf {
 namespace {
@@ -29,9 +29,10 @@ class Job {
         supervisor_(supervisor),
         checker_(ForSearch()),
         baseline_(options.baseline, ForSearch()),
-        desk_({checker_, baseline_}, store,
-              plan.deadline + tuning::kTriageGrace, !options.Repeats()),
-        review_({checker_, baseline_}, store, desk_, {plan.number, plan.jobs}),
+        triager_({checker_, baseline_}, store,
+                 plan.deadline + tuning::kTriageGrace, !options.Repeats()),
+        review_({checker_, baseline_}, store, triager_,
+                {plan.number, plan.jobs}),
         random_(plan.seed) {}
 
   void Run() {
@@ -51,6 +52,8 @@ class Job {
       }
       Report(false);
     }
+    // One native batch may be the whole run, and earns its share of rechecks.
+    if (options_.programs) RecheckIfDue();
     review_.End();
     Report(true);
     if (!options_.Repeats()) lane_->SaveSupport();
@@ -71,7 +74,7 @@ class Job {
   void Report(bool last) {
     if (last || Now() > saved_ + tuning::kSaveEvery) {
       saved_ = Now();
-      desk_.SaveHits();
+      triager_.SaveHits();
     }
     if (last || Now() > reported_ + tuning::kReportEvery) {
       reported_ = Now();
@@ -84,9 +87,9 @@ class Job {
         tally_.cpu["baseline"] += worker.TakeCpuTime().count();
         worker.TakeLines();  // They guide nothing.
       }
-      supervisor_.Send(Dump({{"unexamined", desk_.TakeUnexamined()},
+      supervisor_.Send(Dump({{"unexamined", triager_.TakeUnexamined()},
                              {"tally", TallyJson(std::exchange(tally_, {}))},
-                             {"news", desk_.TakeNews()}}));
+                             {"news", triager_.TakeNews()}}));
     }
   }
 
@@ -99,7 +102,7 @@ class Job {
 
   // With a count of programs, a bulk batch would leave none for the others.
   bool RunsInBulk(const Pipeline& pipeline) const {
-    return IsNative(pipeline) && (!options_.programs || pipelines_.size() == 1);
+    return pipeline.native && (!options_.programs || pipelines_.size() == 1);
   }
 
   void Start() {
@@ -115,8 +118,8 @@ class Job {
         uncompared.emplace(pipeline->name,
                            baseline_.checker().Unavailable(*pipeline));
       pipelines_.push_back(pipeline);
-      has_worker_ = has_worker_ || !IsNative(*pipeline);
-      tally_.pipelines[std::string(pipeline->name)];
+      has_worker_ = has_worker_ || !pipeline->native;
+      tally_.pipelines[pipeline->name];
     }
     std::ranges::sort(pipelines_);
     supervisor_.Send(Dump({{"versions", checker_.versions()},
@@ -172,7 +175,7 @@ class Job {
   int Triage(const Difference& difference, bool affordable = true) {
     // It may take a while, and what has been counted should show meanwhile.
     Report(false);
-    const TriageDesk::Handled handled = desk_.Handle(difference, affordable);
+    const Triager::Handled handled = triager_.Handle(difference, affordable);
     Book(handled.known ? "known" : "triage");
     return handled.is_new ? 1 : 0;
   }
@@ -186,17 +189,18 @@ class Job {
         random_.Next(), count, checker_.options(), store_.faults());
     const double cpu = (CpuTime() - cpu_before).count();
     tally_.cpu["native"] += cpu;
-    tally_.pipelines[std::string(pipeline.name)].seconds += cpu;
+    tally_.pipelines[pipeline.name].seconds += cpu;
     made_ += batch.tally.programs;
     tally_ += batch.tally;
     native_credit_ += Book("check") * tuning::kNativeTriageShare;
     if (batch.tally.pipelines.at("functionalize").checked == 0)
       checker_.RequireHealthy(pipeline);
     for (const Difference& difference : batch.unexplained)
-      desk_.Save(difference);
-    desk_.CountUnexamined("differences beyond the first few of a native batch",
-                          batch.more_unexplained);
-    for (const auto& [id, hits] : batch.hits) desk_.CountHits(id, hits);
+      triager_.Save(difference);
+    triager_.CountUnexamined(
+        "differences beyond the first few of a native batch",
+        batch.more_unexplained);
+    for (const auto& [id, hits] : batch.hits) triager_.CountHits(id, hits);
     Book("known");
     int causes = 0;
     // Differences are plentiful here, and one that is passed over comes again.
@@ -222,12 +226,10 @@ class Job {
   void TracedRound(const Pipeline& leader, Scheduler& scheduler) {
     const std::vector<Candidate> programs =
         lane_->Draw(leader, plan_.programs - made_);
-    // Ancestors cost little, since their stages run anyway.
-    Pipelines lineage = Lineage(leader);
-    std::erase_if(lineage, [&](const Pipeline* pipeline) {
-      return pipeline != &leader &&
-             std::ranges::count(tuning::kFeedNothing, pipeline->name) > 0;
-    });
+    // The pipelines that it starts from cost little, since they run anyway.
+    Pipelines lineage;
+    for (const Pipeline* each = &leader; each != nullptr; each = each->after)
+      lineage.push_back(each);
     const auto joins = [&](const Pipeline* pipeline) {
       return std::ranges::count(lineage, pipeline) == 0;
     };
@@ -265,7 +267,7 @@ class Job {
     const bool adapts = options_.guided && !options_.Repeats();
     if (adapts) scheduler.Reward(leader, round.new_lines, 0);
     for (const Difference& difference : round.differences)
-      desk_.Save(difference);
+      triager_.Save(difference);
     for (const Difference& difference : round.differences) {
       const Pipeline* pipeline = difference.pipeline;
       const Seconds begun = Now();
@@ -282,7 +284,7 @@ class Job {
   Seconds beaten_{0};
   Checker checker_;
   Baseline baseline_;
-  TriageDesk desk_;
+  Triager triager_;
   Review review_;
   Random random_;
   Pipelines pipelines_;

@@ -3,8 +3,8 @@
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_JOB_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_JOB_H_
 
-#include "src/campaign/options.h"
-#include "src/campaign/store.h"
+#include "src/search/options.h"
+#include "src/store/store.h"
 
 namespace xf {
 

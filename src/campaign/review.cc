@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "src/base/text.h"
-#include "src/check/expectations.h"
+#include "src/model/expectations.h"
 #include "src/program/text.h"
-#include "src/triage/cause.h"
+#include "src/triage/identity.h"
 #include "src/triage/variants.h"
 
 namespace xf {
@@ -25,7 +25,7 @@ bool Review::IsOwn(const std::string& name) const {
 
 std::deque<std::string> Review::OwnFaults(std::vector<std::string> ids) {
   std::erase_if(ids, [&](const std::string& id) {
-    return !IsOwn(id) || desk_.PipelineFor(*store_.Find(id)) == nullptr;
+    return !IsOwn(id) || triager_.PipelineFor(*store_.Find(id)) == nullptr;
   });
   return {ids.begin(), ids.end()};
 }
@@ -34,7 +34,7 @@ void Review::Recheck(const std::string& id) {
   store_.Refresh();
   if (store_.statuses().contains(id) || store_.Find(id) == nullptr) return;
   const Fault fault = *store_.Find(id);
-  desk_.Recheck(id);
+  triager_.Recheck(id);
   const Rechecked status = store_.statuses().at(id);
   if (status == Rechecked::kFixed || status == Rechecked::kChanged)
     QueueVariantsIfMended(fault);
@@ -46,7 +46,7 @@ void Review::QueueVariantsIfMended(const Fault& fault) {
   Baseline& baseline = builds_.baseline;
   if (!baseline.Runs(*fault.pipeline) ||
       !SameSymptom(
-          fault.kind, fault.signature,
+          fault,
           baseline.checker().CheckOne(fault.program, *fault.pipeline).verdict))
     return;
   int left = kVariants;
@@ -90,9 +90,8 @@ std::optional<Difference> Review::FirstFault(const Program& program,
     const Verdict& verdict = result.verdict;
     const BaselineResult against =
         builds_.baseline.Compare(program, *result.pipeline, verdict);
-    const bool lost =
-        verdict.refuses() && (against.known() ? against.regression() : passed);
-    if (verdict.differs() || lost)
+    if (IsFault(verdict, against) ||
+        (passed && verdict.refuses() && !against.known()))
       return Difference{program, result.pipeline, verdict, against};
   }
   return std::nullopt;
@@ -116,14 +115,14 @@ void Review::TakeUp(const std::vector<Path>& backlog, Seconds until) {
         seen.verdicts.begin()->second == kOutcomeName(Outcome::kUnsupported);
     const std::optional<Difference> difference =
         FirstFault(program, wanted, was_refused);
-    // The desk keeps it under a name of its own from here on.
-    if (difference) desk_.Save(*difference);
+    // The triager keeps it under a name of its own from here on.
+    if (difference) triager_.Save(*difference);
     if (!difference || Backlog(store_.folder()).FileOf(*difference) != file)
       std::filesystem::remove(file);
     if (difference) {
-      desk_.Handle(*difference);
+      triager_.Handle(*difference);
     } else {
-      desk_.CountUnexamined(
+      triager_.CountUnexamined(
           "differences of earlier runs that did not come back", 1);
     }
   }
@@ -135,14 +134,14 @@ void Review::Step() {
     variants_.pop_front();
     const auto difference = FirstFault(program, {pipeline}, /*passed=*/false);
     if (difference && difference->against.change > Change::kNone)
-      desk_.Handle(*difference);
+      triager_.Handle(*difference);
   } else if (!precedents_.empty() &&
              (faults_.empty() || steps_++ % kStepsForAPrecedent == 0)) {
     const Corpus::Entry entry = std::move(precedents_.front());
     precedents_.pop_front();
     if (const auto difference =
             FirstFault(entry.program, entry.passed, /*passed=*/true))
-      desk_.Handle(*difference);
+      triager_.Handle(*difference);
   } else {
     Recheck(faults_.front());
     faults_.pop_front();
@@ -150,7 +149,7 @@ void Review::Step() {
 }
 
 void Review::End() {
-  desk_.CountUnexamined(
+  triager_.CountUnexamined(
       "known faults and findings that there was no time to run again",
       std::ranges::count_if(faults_, [&](const std::string& id) {
         return !store_.statuses().contains(id);

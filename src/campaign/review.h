@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "src/campaign/corpus.h"
-#include "src/campaign/triage_desk.h"
+#include "src/campaign/triager.h"
+#include "src/search/corpus.h"
 
 namespace xf {
 
@@ -22,8 +22,8 @@ class Review {
     int jobs = 1;
   };
 
-  Review(Builds builds, Store& store, TriageDesk& desk, Share share)
-      : builds_(builds), store_(store), desk_(desk), share_(share) {}
+  Review(Builds builds, Store& store, Triager& triager, Share share)
+      : builds_(builds), store_(store), triager_(triager), share_(share) {}
 
   // Does what cannot wait, and queues the rest. `pipelines` are those that run.
   void Begin(const Pipelines& pipelines, const Corpus& corpus,
@@ -51,7 +51,7 @@ class Review {
 
   Builds builds_;
   Store& store_;
-  TriageDesk& desk_;
+  Triager& triager_;
   Share share_;
   Pipelines pipelines_;
   std::deque<std::string> faults_;

@@ -9,7 +9,7 @@
 #include "src/cli/commands.h"
 #include "src/report/finding_files.h"
 #include "src/report/overview.h"
-#include "src/triage/cause.h"
+#include "src/triage/identity.h"
 
 namespace xf {
 namespace {
@@ -38,10 +38,9 @@ std::string Answer(Checker& checker, const Fault& fault) {
       checker.CheckOne(fault.program, *fault.pipeline).verdict;
   std::string answer(kOutcomeName(verdict.outcome));
   if (verdict.differs()) {
-    answer += fmt::format(" ({}{})", kKindName(verdict.kind),
-                          SameSymptom(fault.kind, fault.signature, verdict)
-                              ? ""
-                              : ", in another way");
+    answer +=
+        fmt::format(" ({}{})", kKindName(verdict.kind),
+                    SameSymptom(fault, verdict) ? "" : ", in another way");
   } else if (!verdict.detail.empty()) {
     answer += ": " + OneLine(verdict.detail, 100);
   }

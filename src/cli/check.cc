@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "src/base/json.h"
-#include "src/check/account.h"
-#include "src/check/arguments.h"
-#include "src/check/baseline.h"
-#include "src/check/expectations.h"
-#include "src/check/load.h"
 #include "src/cli/commands.h"
 #include "src/cli/model_flags.h"
+#include "src/model/arguments.h"
+#include "src/model/expectations.h"
+#include "src/model/format_results.h"
+#include "src/model/load.h"
 #include "src/report/finding_files.h"
+#include "src/target/baseline.h"
 
 namespace xf {
 namespace {
@@ -40,15 +40,15 @@ Json ToJson(const Result& result) {
   return json;
 }
 
-std::string AccountOfRegressions(const std::vector<Result>& results,
-                                 const std::vector<BaselineResult>& against,
-                                 Baseline& baseline) {
+std::string FormatRegressions(const std::vector<Result>& results,
+                              const std::vector<BaselineResult>& against,
+                              Baseline& baseline) {
   std::string rows;
   for (size_t i = 0; i < results.size(); ++i) {
     const Pipeline& pipeline = *results[i].pipeline;
     if (against[i].regression()) {
       rows += fmt::format("  {:<14}REGRESSION: it was {}\n", pipeline.name,
-                          VerdictWords(against[i].before));
+                          against[i].before.Words());
     } else if (!against[i].known()) {
       rows += fmt::format("  {:<14}not compared: {}\n", pipeline.name,
                           baseline.checker().Unavailable(pipeline));
@@ -63,7 +63,8 @@ std::string AccountOfRegressions(const std::vector<Result>& results,
 bool CheckAndPrint(Checker& checker, Baseline& baseline, const Path& file,
                    bool json) {
   const std::vector<Result> checked = CheckFile(checker, file);
-  const std::vector<BaselineResult> against = baseline.Compare(file, checked);
+  const std::vector<BaselineResult> against =
+      CompareFile(baseline, file, checked);
   if (json) {
     Json line = {{"file", file.string()},
                  {"results", Json::array()},
@@ -78,10 +79,9 @@ bool CheckAndPrint(Checker& checker, Baseline& baseline, const Path& file,
     if (baseline.given()) line["baseline"] = baseline.versions();
     fmt::print("{}\n", Dump(line));
   } else {
-    fmt::print("{}\n{}{}", file.string(), Account(checked),
-               baseline.given()
-                   ? AccountOfRegressions(checked, against, baseline)
-                   : "");
+    fmt::print(
+        "{}\n{}{}", file.string(), FormatResults(checked),
+        baseline.given() ? FormatRegressions(checked, against, baseline) : "");
   }
   std::fflush(stdout);
   return baseline.given()

@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "src/campaign/ledger.h"
 #include "src/cli/command.h"
+#include "src/store/campaign_state.h"
 
 namespace xf {
 

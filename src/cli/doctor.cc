@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "src/base/json.h"
-#include "src/campaign/support.h"
-#include "src/campaign/support_cache.h"
 #include "src/cli/commands.h"
 #include "src/report/finding_files.h"
+#include "src/search/support_cache.h"
+#include "src/search/support_model.h"
 
 namespace xf {
 namespace {
@@ -21,7 +21,7 @@ Json Examine(Checker& checker, const Pipeline& pipeline) {
   // The others take up to a minute each.
   if (reason.empty() && pipeline.use != Use::kOnRequest)
     reason = checker.SelfTest(pipeline);
-  Support support;
+  SupportModel support;
   support.Load(SupportFile(pipeline, {&checker}));
   const auto accepted = std::ranges::count_if(
       AllOps(), [&](const Op& op) { return support.Accepted(op) > 0; });
@@ -84,8 +84,7 @@ int DoctorCommand(const DoctorArguments& arguments) {
     report["devices"][device] = {{"works", reason.empty()}, {"reason", reason}};
   }
   for (const Pipeline* pipeline : options.pipelines) {
-    report["pipelines"][std::string(pipeline->name)] =
-        Examine(checker, *pipeline);
+    report["pipelines"][pipeline->name] = Examine(checker, *pipeline);
   }
   if (arguments.json) {
     fmt::print("{}\n", Dump(report));

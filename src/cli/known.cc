@@ -35,23 +35,19 @@ int KnownAddCommand(const KnownArguments& arguments) {
   for (const std::string& finding : arguments.findings)
     faults.push_back(ReadFault(finding));
   for (Fault& fault : faults) {
-    // One program may have failed in two ways, and then each has an entry.
-    Path folder = list / fault.id;
-    for (int suffix = 2; std::filesystem::exists(folder / "finding.json");
-         ++suffix) {
+    const Path folder =
+        list / FirstFree(fault.id, [&](const std::string& id) {
+          return std::filesystem::exists(list / id / "finding.json") &&
+                 !SameEntry(ReadFault(list / id), fault);
+        });
+    if (std::filesystem::exists(folder / "finding.json")) {
       const Fault earlier = ReadFault(folder);
-      if (earlier.signature != fault.signature ||
-          earlier.changed_from != fault.changed_from) {
-        folder = list / fmt::format("{}-{}", fault.id, suffix);
-        continue;
-      }
       // Adding a fault again brings its new triggers, and keeps what was
       // written.
       Absorb(fault, earlier);
       if (!earlier.description.empty()) fault.description = earlier.description;
       if (!earlier.link.empty()) fault.link = earlier.link;
       fault.label = earlier.label;
-      break;
     }
     if (!arguments.description.empty())
       fault.description = arguments.description;

@@ -1,4 +1,4 @@
-#include "src/campaign/merge.h"
+#include "src/store/merge.h"
 
 #include "src/cli/commands.h"
 #include "src/cli/conclude.h"

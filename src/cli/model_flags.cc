@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include "src/base/errors.h"
-#include "src/check/module.h"
+#include "src/model/module.h"
 
 namespace xf {
 namespace {

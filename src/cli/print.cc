@@ -10,10 +10,10 @@
 #include "src/base/data.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
-#include "src/check/load.h"
 #include "src/cli/commands.h"
 #include "src/generate/generator.h"
 #include "src/generate/liveness.h"
+#include "src/model/load.h"
 #include "src/program/edit.h"
 #include "src/program/python.h"
 #include "src/program/text.h"
@@ -31,15 +31,13 @@ struct PrintArguments {
 
 constexpr int kManifestFormat = 1;
 
-// Those that a plain comparison with eager judges, as gpu_check.py does.
+// A bundle can hold these pipelines.
 constexpr std::array kBundled = {"export",     "strict",     "saveload",
                                  "functional", "decomposed", "moved",
                                  "relax"};
 
 // So many programs in a row that pass nowhere mean a broken target.
 constexpr int kPatience = 30;
-
-constexpr auto kPromiseName = NamesOf<Promise>("outputs", "state", "aliasing");
 
 // The options under which programs are judged here.
 CheckerOptions JudgeOptions(const TargetFlags& flags) {
@@ -139,6 +137,7 @@ class Bundle {
     }
     copy(source / "device/sim_device.py", "device/sim_device.py");
     copy(DataPath("tools/gpu_check.py"), "gpu_check.py");
+    copy(source / "oracle/libxf_oracle.so", "libxf_oracle.so");
     Json sim_library;
     if (device_ == Device::kSim) {
       constexpr const char* kLibrary = "device/libsim_device.so";
@@ -149,7 +148,7 @@ class Bundle {
 
     Json promises = Json::object();
     for (const auto& [pipeline, count] : checks_)
-      promises[std::string(pipeline->name)] = kPromiseName(pipeline->promise);
+      promises[pipeline->name] = kPromiseName(pipeline->promise);
     const Json manifest = {{"format", kManifestFormat},
                            {"device", kDeviceName(device_)},
                            {"judged_on", kDeviceName(judge_.device())},

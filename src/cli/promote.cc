@@ -5,9 +5,9 @@
 #include "src/base/data.h"
 #include "src/base/errors.h"
 #include "src/base/text.h"
-#include "src/check/expectations.h"
-#include "src/check/load.h"
 #include "src/cli/commands.h"
+#include "src/model/expectations.h"
+#include "src/model/load.h"
 #include "src/program/text.h"
 #include "src/report/finding_files.h"
 
@@ -88,7 +88,7 @@ void Promote(const Path& folder, const Path& cases,
   for (const Result& result : CheckFile(checker, folder / "program.xf")) {
     // What this machine lacks says nothing about the program.
     if (!checker.Unavailable(*result.pipeline).empty()) continue;
-    const std::string words = VerdictWords(result.verdict);
+    const std::string words = result.verdict.Words();
     expectations.verdicts[result.pipeline] = words;
     const bool gone =
         result.pipeline == fault.pipeline && !result.verdict.differs();

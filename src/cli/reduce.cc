@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "src/base/errors.h"
-#include "src/campaign/claim.h"
-#include "src/campaign/damage.h"
-#include "src/campaign/store.h"
-#include "src/campaign/triage_desk.h"
-#include "src/check/load.h"
+#include "src/campaign/triager.h"
 #include "src/cli/commands.h"
+#include "src/model/load.h"
 #include "src/report/finding_files.h"
+#include "src/store/damage.h"
+#include "src/store/folder_lock.h"
+#include "src/store/store.h"
 
 namespace xf {
 namespace {
@@ -39,7 +39,7 @@ int ReduceCommand(const ReduceArguments& arguments) {
   for (const Result& result : checked.results) {
     BaselineResult against =
         baseline.Compare(loaded.program, *result.pipeline, result.verdict);
-    if (result.verdict.differs() || against.regression())
+    if (IsFault(result.verdict, against))
       differences.push_back({loaded.program, result.pipeline, result.verdict,
                              std::move(against)});
   }
@@ -53,7 +53,7 @@ int ReduceCommand(const ReduceArguments& arguments) {
       differences, {},
       [](const Difference& d) { return d.against.regression(); });
 
-  const Claim claim(arguments.out);
+  const FolderLock lock(arguments.out);
   for (const std::string& warning : SetAsideDamage(arguments.out))
     fmt::print(stderr, "{}\n", warning);
   checker.RequireHealthy(*difference.pipeline);
@@ -62,7 +62,7 @@ int ReduceCommand(const ReduceArguments& arguments) {
   store.BeginRun();
   const Builds builds{checker, baseline};
   const std::string id =
-      TriageDesk(builds, store, Seconds::max(), /*rationed=*/false)
+      Triager(builds, store, Seconds::max(), /*budgeted=*/false)
           .File(Investigate(builds, {}, difference))
           .id;
   const Fault& fault = *store.Find(id);

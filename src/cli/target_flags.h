@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "src/check/checker.h"
 #include "src/cli/command.h"
+#include "src/target/checker.h"
 
 namespace xf {
 

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "src/base/errors.h"
-#include "src/check/account.h"
-#include "src/check/arguments.h"
-#include "src/check/expectations.h"
-#include "src/check/load.h"
 #include "src/cli/commands.h"
 #include "src/cli/model_flags.h"
+#include "src/model/arguments.h"
+#include "src/model/expectations.h"
+#include "src/model/format_results.h"
+#include "src/model/load.h"
 #include "src/report/finding_files.h"
 
 namespace xf {
@@ -33,7 +33,7 @@ struct Case {
 bool Holds(const Case& each, const std::vector<Result>& results) {
   bool holds = true;
   for (const Result& result : results) {
-    const std::string actual = VerdictWords(result.verdict);
+    const std::string actual = result.verdict.Words();
     const auto stated = each.expected.verdicts.find(result.pipeline);
     std::string complaint;
     if (stated == each.expected.verdicts.end()) {
@@ -59,7 +59,7 @@ bool Holds(const Case& each, const std::vector<Result>& results) {
 void Update(Case each, const std::vector<Result>& results, Device device) {
   if (device != Device::kCpu) each.expected.device = device;
   for (const Result& result : results)
-    each.expected.verdicts[result.pipeline] = VerdictWords(result.verdict);
+    each.expected.verdicts[result.pipeline] = result.verdict.Words();
   const std::string text = WithExpectations(each.text, each.expected);
   if (text == each.text) return;
   const Path file = std::filesystem::canonical(each.file);

@@ -6,14 +6,14 @@
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
-#include "src/campaign/backlog.h"
 #include "src/campaign/campaign.h"
-#include "src/campaign/joiner.h"
 #include "src/campaign/lifetime.h"
-#include "src/campaign/store.h"
-#include "src/campaign/tuning.h"
 #include "src/cluster/ray_link.h"
 #include "src/report/progress.h"
+#include "src/search/tuning.h"
+#include "src/store/backlog.h"
+#include "src/store/finding_merger.h"
+#include "src/store/store.h"
 
 namespace xf {
 namespace {
@@ -37,12 +37,12 @@ std::string ErrorOf(const TaskResult& result) {
 class Coordinator {
  public:
   Coordinator(const CampaignOptions& options, const ClusterOptions& cluster,
-              Ledger& ledger)
+              CampaignState& state)
       : options_(options),
         cluster_(cluster),
-        ledger_(ledger),
-        joiner_(options.folder),
-        random_(ledger.BeginRun(options)),
+        state_(state),
+        merger_(options.folder),
+        random_(state.BeginRun(options)),
         ray_(cluster.python, cluster.address,
              ScratchOf(options.folder) / "ray.log"),
         unassigned_(options.programs) {}
@@ -51,7 +51,7 @@ class Coordinator {
     while (!ray_.resources() && !Lifetime::Interrupted())
       ray_.Await(Seconds(0.25));
     deadline_ = Now() + options_.time.value_or(kNoLimit);
-    ledger_.Save();
+    state_.Save();
     for (bool unsaved = false; !Lifetime::Interrupted();) {
       while (std::ssize(running_) < Shards() && IsWorthARound()) Launch();
       if (running_.empty()) return;
@@ -65,10 +65,10 @@ class Coordinator {
       const std::optional<TaskResult> result = ray_.Await(Seconds(0.25));
       if (result) Finish(*result);
       progress_.Update(fmt::format("{}; {} shards, {} rounds",
-                                   ledger_.Status(options_, news_),
+                                   state_.Status(options_, news_),
                                    running_.size(), rounds_));
       // Rounds end in bursts, and one save after each burst is enough.
-      if (std::exchange(unsaved, result.has_value()) && !result) ledger_.Save();
+      if (std::exchange(unsaved, result.has_value()) && !result) state_.Save();
     }
   }
 
@@ -167,25 +167,25 @@ class Coordinator {
     Hits hits;
     for (const auto& [id, run] : ReadRunRecords(shard)) hits = run.hits;
     for (const Located& finding : LocateFindings(shard)) {
-      if (!joiner_.Add(finding, hits[finding.fault.id]).is_new) continue;
+      if (!merger_.Add(finding, hits[finding.fault.id]).is_new) continue;
       progress_.Note("found: " + finding.fault.title);
       ++news_;
     }
-    joiner_.AddCorpusOf(shard);
-    ledger_.Count(theirs.tally);
+    merger_.AddCorpusOf(shard);
+    state_.Count(theirs.tally);
     Backlog(options_.folder).AddThoseOf(shard);
-    ledger_.NoteRun(theirs, std::identity());
+    state_.NoteRun(theirs, std::identity());
     if (!theirs.versions.empty()) {
-      ledger_.summary().versions = theirs.versions;
-      ledger_.summary().skipped = theirs.skipped;
+      state_.summary().versions = theirs.versions;
+      state_.summary().skipped = theirs.skipped;
     }
     return theirs.tally.programs;
   }
 
   const CampaignOptions& options_;
   const ClusterOptions& cluster_;
-  Ledger& ledger_;
-  Joiner joiner_;
+  CampaignState& state_;
+  FindingMerger merger_;
   Random random_;
   RayLink ray_;
   Progress progress_;
@@ -204,18 +204,18 @@ class Coordinator {
 CampaignResult RunOnCluster(const CampaignOptions& options,
                             const ClusterOptions& cluster) {
   const Lifetime lifetime;
-  Ledger ledger(options.folder);
+  CampaignState state(options.folder);
   try {
     // Marks the findings as known or not, by today's lists.
     Store(options.folder, KnownFaults::Load(options.known)).BeginRun();
-    Coordinator(options, cluster, ledger).Run();
+    Coordinator(options, cluster, state).Run();
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
     // SIGTERM to the whole group ends the driver too.
-    if (!Lifetime::Interrupted()) ledger.summary().broken = error.what();
+    if (!Lifetime::Interrupted()) state.summary().broken = error.what();
   }
-  return ledger.Close();
+  return state.Close();
 }
 
 }  // namespace xf

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "src/campaign/ledger.h"
+#include "src/store/campaign_state.h"
 
 namespace xf {
 

@@ -9,7 +9,7 @@
 #include "src/base/data.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
-#include "src/check/interpreter.h"
+#include "src/target/interpreter.h"
 
 namespace xf {
 namespace {

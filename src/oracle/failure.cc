@@ -5,7 +5,6 @@
 #include <regex>
 
 #include "src/base/text.h"
-#include "src/oracle/refusals.h"
 
 namespace xf {
 namespace {
@@ -15,6 +14,35 @@ std::string WithoutColours(const std::string& text) {
   return Contains(text, "\x1b")
              ? std::regex_replace(text.substr(0, 2000), kColour, "")
              : text;
+}
+
+// Returns the opening line of the exception and of each that caused it, as
+// "TYPE: MESSAGE". A compiler wraps its back end's exception in one of its own.
+std::vector<std::string> Openings(const Failure& failure) {
+  constexpr std::string_view kCause = "\nCaused by ";
+  constexpr size_t kLongest = 300;
+  const std::string_view message = failure.message;
+  std::vector<std::string> lines = {failure.type + ": " +
+                                    OneLine(message, kLongest)};
+  for (size_t at = 0;
+       (at = message.find(kCause, at)) != std::string_view::npos;)
+    lines.push_back(OneLine(message.substr(at += kCause.size()), kLongest));
+  return lines;
+}
+
+// Whatever no rule of the pipeline or of an ancestor covers is an error.
+bool IsRefusal(const Pipeline& pipeline, const Failure& failure) {
+  const std::string file = failure.frames.empty() ? "" : failure.frames[0].file;
+  const auto covers = [&,
+                       openings = Openings(failure)](const RefusalRule& rule) {
+    return std::ranges::count(rule.stages, failure.stage) > 0 &&
+           file.starts_with(rule.raised_in) &&
+           (failure.unpromised || !rule.unpromised) &&
+           std::ranges::any_of(openings, rule.matches);
+  };
+  return std::ranges::any_of(Lineage(pipeline), [&](const Pipeline* each) {
+    return std::ranges::any_of(each->refusals, covers);
+  });
 }
 
 // TVM lists every op that it lacks; other refusals name one thing.

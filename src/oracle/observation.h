@@ -80,7 +80,7 @@ struct FixedDevice {
 };
 
 // The first graph node whose value in the backend is not PyTorch's.
-struct Departure {
+struct Divergence {
   std::string node;
   std::string target;
   std::string converter;
@@ -88,6 +88,14 @@ struct Departure {
   std::string stage;
   bool through_alias = false;  // An older tensor missed this node's write.
   std::optional<Place> place = std::nullopt;
+};
+
+// One node's value in PyTorch and in the back end. Where only its declared type
+// is known, neither has elements.
+struct Probe {
+  Divergence at;
+  Leaf expected;
+  Leaf actual;
 };
 
 // All that one pipeline showed for one module.
@@ -103,7 +111,9 @@ struct PipelineRun {
   // Each .to() that returned its own argument, which was then written to.
   std::vector<Place> written_transfers;
   std::string graph;
-  std::optional<Departure> departure;
+  std::optional<Divergence>
+      divergence;             // The worker finds it in PyTorch's graphs.
+  std::vector<Probe> probes;  // They are in the order of the graph.
 };
 
 }  // namespace xf

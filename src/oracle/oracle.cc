@@ -80,7 +80,6 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
     return Verdict::Skipped(
         "it mutates storage shared among its inputs or buffers");
   }
-  const bool lint = pipeline.name == "portable";
   Calls adjusted;
   if (pipeline.promise == Promise::kOutputs)
     adjusted = {eager.calls.at(0), eager.fresh};
@@ -96,13 +95,26 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
   }
   if (run.failure) {
     Verdict verdict = JudgeFailure(pipeline, *run.failure);
-    if (lint && verdict.differs()) {
+    if (pipeline.lint && verdict.differs()) {
       return Verdict::Skipped("there is no graph to lint: " + verdict.detail);
     }
     return verdict;
   }
-  return lint ? Lint(run, pipeline.promise, precision)
-              : Compare(expected, run.calls, pipeline.promise, precision);
+  return pipeline.lint
+             ? Lint(run, pipeline.promise, precision)
+             : Compare(expected, run.calls, pipeline.promise, precision);
+}
+
+std::optional<Divergence> FirstDivergence(const PipelineRun& run,
+                                          const Precision& precision) {
+  for (auto [at, expected, actual] : run.probes) {
+    const Verdict verdict =
+        Compare({{.outputs = {expected}}}, {{.outputs = {actual}}},
+                Promise::kOutputs, precision);
+    at.aspect = kKindName(verdict.kind);
+    if (verdict.differs()) return at;
+  }
+  return run.divergence;
 }
 
 std::optional<std::string> Unsteadiness(const EagerRun& eager,

@@ -13,6 +13,10 @@ namespace xf {
 Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
               const PipelineRun& run, const Precision& precision = kExact);
 
+// Returns the first node of the run that is wrong, if one is known.
+std::optional<Divergence> FirstDivergence(const PipelineRun& run,
+                                          const Precision& precision);
+
 inline constexpr std::string_view kUnsteadyEager =
     "eager disagrees with itself";
 

@@ -1,44 +1,72 @@
 #include "src/oracle/pipeline.h"
 
 #include <algorithm>
-#include <array>
+#include <regex>
 
+#include "src/base/data.h"
 #include "src/base/errors.h"
+#include "src/base/json.h"
 #include "src/base/text.h"
 
 namespace xf {
+namespace {
 
-std::span<const Pipeline> AllPipelines() {
-  using enum Promise;
-  using enum Use;
-  // clang-format off
-  static constexpr auto kPipelines = std::to_array<Pipeline>({
-      // name          parent        stage                 promise    shared use         seconds
-      {"functionalize", "",          "functionalization",  kState,    false, kCampaigns, 0.0004},
-      {"export",       "",           "tracing",            kAliasing, true,  kAlways,    0.03},
-      {"strict",       "",           "tracing by dynamo",  kAliasing, true,  kAlways,    0.1},
-      {"saveload",     "export",     "serialization",      kAliasing, true,  kCampaigns, 0.05},
-      {"reexport",     "export",     "tracing again",      kState,    true,  kCampaigns, 0.04},
-      {"unflatten",    "export",     "unflattening",       kState,    true,  kCampaigns, 0.02},
-      {"portable",     "export",     "tracing",            kState,    true,  kAlways,    0.02},
-      {"moved",        "export",     "moving to a device", kState,    false, kCampaigns, 0.04},
-      {"functional",   "export",     "functionalization",  kState,    false, kCampaigns, 0.08},
-      {"decomposed",   "functional", "decomposition",      kState,    false, kAlways,    0.16},
-      {"relax",        "decomposed", "TVM",                kOutputs,  false, kAlways,    0.3},
-      {"relax-raw",    "export",     "TVM",                kOutputs,  false, kCampaigns, 0.14},
-      {"relax-fx",     "",           "TVM",                kOutputs,  true,  kCampaigns, 0.11},
-      {"aot-eager",    "",           "AOTAutograd",        kAliasing, true,  kOnRequest, 0.2},
-      {"inductor",     "aot-eager",  "Inductor",           kAliasing, true,  kOnRequest, 3},
-      {"aoti",         "decomposed", "AOTInductor",        kState,    false, kOnRequest, 8},
-      {"onnx",         "decomposed", "ONNX",               kOutputs,  false, kOnRequest, 3},
-  });
-  // clang-format on
-  return kPipelines;
+constexpr auto kUseName = NamesOf<Use>("always", "campaigns", "request");
+
+RefusalRule ReadRule(const Json& json) {
+  const auto matches =
+      [words = std::regex(TextAt(json, "words"))](const std::string& line) {
+        return std::regex_search(line, words,
+                                 std::regex_constants::match_continuous);
+      };
+  return {Split(TextAt(json, "stages"), ' '), json.at("raised_in"), matches,
+          json.at("unpromised")};
 }
 
+const Pipeline* Find(const std::vector<Pipeline>& table,
+                     std::string_view name) {
+  const auto found = std::ranges::find(table, name, &Pipeline::name);
+  return found == table.end() ? nullptr : &*found;
+}
+
+Pipeline ReadPipeline(const Json& json, const std::vector<Pipeline>& earlier) {
+  Pipeline pipeline{
+      .name = json.at("name"),
+      .parent = Find(earlier, TextAt(json, "parent")),
+      .after = Find(earlier, TextAt(json, "after")),
+      .stage = json.at("blame"),
+      .substages = json.at("substages"),
+      .promise = kPromiseName.Find(TextAt(json, "promise")).value(),
+      .takes_shared_mutation = json.at("takes_shared_mutation"),
+      .use = kUseName.Find(TextAt(json, "use")).value(),
+      .seconds = json.at("seconds"),
+      .sources = json.at("sources"),
+      .native = json.at("native"),
+      .lint = json.at("lint"),
+      .moves = json.at("moves"),
+      .probes = json.at("probes")};
+  std::ranges::transform(json.at("refusals"),
+                         std::back_inserter(pipeline.refusals), ReadRule);
+  return pipeline;
+}
+
+const std::vector<Pipeline>& Table() {
+  static const std::vector<Pipeline> kTable = [] {
+    const Json declared =
+        Json::parse(ReadFile(DataPath("src/worker/python/pipelines.json")));
+    std::vector<Pipeline> table;
+    table.reserve(declared.size());
+    for (const Json& each : declared)
+      table.push_back(ReadPipeline(each, table));
+    return table;
+  }();
+  return kTable;
+}
+
+}  // namespace
+
 const Pipeline& PipelineNamed(std::string_view name) {
-  const auto found = std::ranges::find(AllPipelines(), name, &Pipeline::name);
-  if (found != AllPipelines().end()) return *found;
+  if (const Pipeline* found = Find(Table(), name)) return *found;
   const std::vector<std::string> all =
       NamesOf(DefaultPipelines(Use::kOnRequest));
   const std::string suggestion = Suggestion(name, all);
@@ -59,7 +87,7 @@ Pipelines PipelinesNamed(const std::vector<std::string>& names) {
 
 Pipelines DefaultPipelines(Use use) {
   Pipelines pipelines;
-  for (const Pipeline& pipeline : AllPipelines()) {
+  for (const Pipeline& pipeline : Table()) {
     if (pipeline.use <= use) pipelines.push_back(&pipeline);
   }
   return pipelines;
@@ -67,16 +95,19 @@ Pipelines DefaultPipelines(Use use) {
 
 std::vector<std::string> NamesOf(const Pipelines& pipelines) {
   std::vector<std::string> names;
-  for (const Pipeline* pipeline : pipelines) names.emplace_back(pipeline->name);
+  for (const Pipeline* pipeline : pipelines) names.push_back(pipeline->name);
   return names;
 }
 
 Pipelines Lineage(const Pipeline& pipeline) {
   Pipelines lineage;
-  if (!pipeline.parent.empty())
-    lineage = Lineage(PipelineNamed(pipeline.parent));
+  if (pipeline.parent != nullptr) lineage = Lineage(*pipeline.parent);
   lineage.push_back(&pipeline);
   return lineage;
+}
+
+bool Inherits(const Pipeline& pipeline, const Pipeline& ancestor) {
+  return std::ranges::count(Lineage(pipeline), &ancestor) > 0;
 }
 
 }  // namespace xf

@@ -1,22 +1,27 @@
-// The routes out of PyTorch, and what each promises.
+// The routes out of PyTorch, as their Python files declare them.
 
 #ifndef EXPORTFUZZ_SRC_ORACLE_PIPELINE_H_
 #define EXPORTFUZZ_SRC_ORACLE_PIPELINE_H_
 
 #include <cstdint>
-#include <span>
+#include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "src/base/names.h"
+
 namespace xf {
 
-// Each includes those before it.
+// Each promise includes those before it.
 enum class Promise : uint8_t {
-  kOutputs,  // Keeps no state, so each call is held against a fresh module.
+  kOutputs,  // It keeps no state, so each call is held against a fresh module.
   kState,
   kAliasing,
 };
+inline constexpr auto kPromiseName =
+    NamesOf<Promise>("outputs", "state", "aliasing");
 
 enum class Use : uint8_t {
   kAlways,     // By default in `check` and `run`.
@@ -24,38 +29,52 @@ enum class Use : uint8_t {
   kOnRequest,
 };
 
+// A way in which a target says that it does not offer something.
+struct RefusalRule {
+  std::vector<std::string> stages;
+  std::string raised_in;  // The innermost Python file's path begins with this.
+  std::function<bool(const std::string&)> matches;  // It gets "TYPE: MESSAGE".
+  // The rule holds only for inputs that export has not promised to take.
+  bool unpromised = false;
+};
+
+// docs/worker.md describes the declaration that these fields come from.
 struct Pipeline {
-  std::string_view name;
-  std::string_view parent;  // Whose faults it inherits; empty if nobody's.
-  std::string_view stage;   // The stage that it adds to its parent.
-  Promise promise;
-  bool takes_shared_mutation;  // Of storage shared among inputs or buffers.
-  Use use;
-  double seconds;  // Rough CPU cost of one program, parents included.
+  std::string name;
+  const Pipeline* parent = nullptr;  // It inherits that one's faults.
+  const Pipeline* after = nullptr;   // It starts from that one's program.
+  std::string stage;                 // This is blamed for its own faults.
+  std::map<std::string, std::string> substages;  // By the worker's stage.
+  Promise promise = Promise::kOutputs;
+  bool takes_shared_mutation = false;  // Inputs or buffers may share storage.
+  Use use = Use::kOnRequest;
+  double seconds = 0;  // One program costs about this, parents included.
+  std::vector<std::string> sources;  // It runs these packages beside PyTorch.
+  std::vector<RefusalRule> refusals;
+  bool native = false;  // It runs .xf programs on the linked LibTorch.
+  bool lint = false;
+  bool moves = false;   // Its results are on a second device.
+  bool probes = false;  // It can report the value of each node.
 };
 
 using Pipelines = std::vector<const Pipeline*>;
 
-// Parents come before their children, and pointers order the same way.
-std::span<const Pipeline> AllPipelines();
-
 // Throws InputError, with a suggestion.
 const Pipeline& PipelineNamed(std::string_view name);
 
-// Those of `names`, once each, in the given order.
+// Returns those of `names`, once each, in the given order.
 Pipelines PipelinesNamed(const std::vector<std::string>& names);
 
+// Parents come before their children, and pointers order the same way.
 Pipelines DefaultPipelines(Use use);
 
 std::vector<std::string> NamesOf(const Pipelines& pipelines);
 
-// Its ancestors, earliest first, then itself.
+// Returns its ancestors, earliest first, and then itself.
 Pipelines Lineage(const Pipeline& pipeline);
 
-// Whether it runs .xf programs in this process, on the linked LibTorch.
-inline bool IsNative(const Pipeline& pipeline) {
-  return pipeline.name == "functionalize";
-}
+// Whether `pipeline` is `ancestor`, or inherits from it.
+bool Inherits(const Pipeline& pipeline, const Pipeline& ancestor);
 
 }  // namespace xf
 

@@ -59,6 +59,13 @@ struct Verdict {
   // The kind of the fault that this would be; kNone if it is ok or skipped.
   Kind symptom() const { return refuses() ? Kind::kUnsupported : kind; }
 
+  // "ok", "unsupported", "skipped" or "differs KIND".
+  std::string Words() const {
+    std::string words(kOutcomeName(outcome));
+    return kind == Kind::kNone ? words
+                               : words.append(" ").append(kKindName(kind));
+  }
+
   static Verdict Skipped(std::string reason) {
     return {.outcome = Outcome::kSkipped, .detail = std::move(reason)};
   }

@@ -7,7 +7,7 @@
 #include "src/base/text.h"
 #include "src/overhead/metrics.h"
 #include "src/overhead/statistics.h"
-#include "src/worker/connection.h"
+#include "src/target/connection.h"
 
 namespace xf::overhead {
 namespace {

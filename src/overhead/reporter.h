@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "src/worker/target.h"
+#include "src/target/target.h"
 
 namespace xf::overhead {
 

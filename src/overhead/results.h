@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "src/base/files.h"
-#include "src/worker/target.h"
+#include "src/target/target.h"
 
 namespace xf::overhead {
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 #include <span>
+#include <sstream>
 
 #include "src/base/text.h"
 #include "src/program/python_subclass.h"
@@ -37,8 +38,10 @@ Value Nest(const std::vector<double>& data, DType dtype,
 
 class Printer {
  public:
-  Printer(const Program& program, Device device)
+  // With `numbered`, each statement's line begins with "#" and its index.
+  Printer(const Program& program, Device device, bool numbered = false)
       : program_(program),
+        numbered_(numbered),
         local_{VarNames(program), device, program.flavor},
         root_(local_),
         last_use_(local_.names.size()) {
@@ -189,13 +192,15 @@ class Printer {
            "\n";
   }
 
-  static std::string Block(Statements statements, const PythonScope& scope) {
+  std::string Block(Statements statements, const PythonScope& scope) const {
     std::string text;
     bool no_grad = false;
     for (const Statement& statement : statements) {
       if (statement.no_grad && !no_grad)
         text += "        with torch.no_grad():\n";
       no_grad = statement.no_grad;
+      if (numbered_)
+        text += fmt::format("#{}", &statement - program_.statements.data());
       text += std::string(no_grad ? 12 : 8, ' ') +
               PythonStatement(statement, scope) + "\n";
     }
@@ -277,6 +282,7 @@ class Printer {
   }
 
   const Program& program_;
+  bool numbered_;
   PythonScope local_;  // Bare names.
   PythonScope root_;   // As M.forward writes them.
   std::vector<const Statement*> last_use_;
@@ -287,6 +293,16 @@ class Printer {
 
 std::string PrintPython(const Program& program, Device device) {
   return Printer(program, device).Print();
+}
+
+std::map<int, size_t> StatementsByLine(const Program& program, Device device) {
+  std::istringstream text(Printer(program, device, /*numbered=*/true).Print());
+  std::map<int, size_t> statements;
+  std::string line;
+  for (int number = 1; std::getline(text, line); ++number) {
+    if (line.starts_with('#')) statements[number] = std::stoul(line.substr(1));
+  }
+  return statements;
 }
 
 std::string PrintOneLine(const Program& program, Device device) {

@@ -5,8 +5,8 @@
 
 #include <string>
 
+#include "src/target/worker.h"
 #include "src/triage/fault.h"
-#include "src/worker/worker.h"
 
 namespace xf {
 

@@ -16,8 +16,7 @@ std::string Table(const Summary& summary) {
   constexpr std::string_view kRow = "  {:<14}{:>9}{:>13}{:>9}\n";
   std::string text =
       fmt::format(kRow, "pipeline", "checked", "unsupported", "differs");
-  for (const Pipeline& pipeline : AllPipelines()) {
-    const std::string name(pipeline.name);
+  for (const std::string& name : NamesOf(DefaultPipelines(Use::kOnRequest))) {
     if (const auto skipped = summary.skipped.find(name);
         skipped != summary.skipped.end()) {
       text += fmt::format("  {:<14}skipped: {}\n", name, skipped->second);

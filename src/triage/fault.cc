@@ -18,26 +18,19 @@ Enum ReadName(const Json& json, const char* key, const Names<Enum, N>& names) {
   return *value;
 }
 
-// Facts have no spaces, and a line of them reads better than a list.
-FactSet ReadWords(const Json& json, const char* key) {
-  FactSet words = Split(TextAt(json, key), ' ');
-  std::ranges::sort(words);
-  return words;
-}
-
 Clause ReadClause(const Json& json) {
-  return {ReadWords(json, "ops"), ReadWords(json, "facts"),
-          ReadWords(json, "needed"),
+  return {Split(TextAt(json, "ops"), ' '), ParseFacts(TextAt(json, "facts")),
+          ParseFacts(TextAt(json, "needed")),
           json.value("links", std::vector<size_t>())};
 }
 
 Json ClauseJson(const Clause& clause) {
   Json json = Json::object();
-  FactSet ops = clause.ops;  // In the order in which they are read back.
+  std::vector<std::string> ops = clause.ops;
   std::ranges::sort(ops);
   if (!ops.empty()) json["ops"] = Join(ops, " ");
-  if (!clause.facts.empty()) json["facts"] = Join(clause.facts, " ");
-  if (!clause.needed.empty()) json["needed"] = Join(clause.needed, " ");
+  if (!clause.facts.empty()) json["facts"] = FormatFacts(clause.facts);
+  if (!clause.needed.empty()) json["needed"] = FormatFacts(clause.needed);
   if (!clause.links.empty()) json["links"] = clause.links;
   return json;
 }

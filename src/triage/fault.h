@@ -11,10 +11,10 @@
 
 #include "src/base/files.h"
 #include "src/base/names.h"
+#include "src/feature/trigger.h"
 #include "src/oracle/pipeline.h"
 #include "src/oracle/verdict.h"
-#include "src/triage/trigger.h"
-#include "src/worker/target.h"
+#include "src/target/target.h"
 
 namespace xf {
 

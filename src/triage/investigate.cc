@@ -6,10 +6,9 @@
 #include <set>
 
 #include "src/base/text.h"
-#include "src/check/expectations.h"
 #include "src/program/python.h"
 #include "src/program/text.h"
-#include "src/triage/cause.h"
+#include "src/triage/identity.h"
 #include "src/triage/learn.h"
 #include "src/triage/reduce.h"
 
@@ -99,9 +98,9 @@ class Investigator {
       fault_.flaky = !MoveToEarliest();
       if (!fault_.flaky && MoveToRoot()) reduced_on = nullptr;
     }
-    Result explained = checker_.CheckOne(
-        fault_.program, *fault_.pipeline,
-        fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kExplain);
+    Result explained =
+        checker_.CheckOne(fault_.program, *fault_.pipeline,
+                          EffortFor(fault_.kind, Effort::kExplain));
     Blame(explained);
     fault_.affected = {fault_.pipeline};
     if (!IsBrief()) FindAffected();
@@ -111,7 +110,7 @@ class Investigator {
           return MeetsAnotherFault(p, e) ? Answer::kUnclear
                                          : Ask(p, e, other_op).answer;
         },
-        Experiments(), sightings_)};
+        Experiments(), failing_forms_)};
     Name();
     return {std::move(fault_), std::move(explained.graph)};
   }
@@ -122,7 +121,7 @@ class Investigator {
     const auto refused_before = [&](const std::string& thing) {
       return std::ranges::count(refused_, thing) > 0;
     };
-    return SameSymptom(fault_.kind, fault_.signature, verdict) &&
+    return SameSymptom(fault_, verdict) &&
            (against_.known() ||
             std::ranges::all_of(verdict.refused, refused_before));
   }
@@ -162,7 +161,7 @@ class Investigator {
   // that fault with another symptom.
   void Minimise() {
     Program best = fault_.program;
-    sightings_.clear();
+    failing_forms_.clear();
     std::set<std::string> failed;
     bool blocked = false;
     bool wary = true;
@@ -190,8 +189,8 @@ class Investigator {
       }
       if (reply.against.known()) against_ = std::move(reply.against);
       if (program.statements.size() != best.statements.size())
-        sightings_.clear();
-      sightings_.push_back(best = program);
+        failing_forms_.clear();
+      failing_forms_.push_back(best = program);
       return true;
     };
     fault_.program = Reduce(best, fault_.device, persists);
@@ -296,8 +295,7 @@ class Investigator {
             bool check_site) {
     if (Now() > deadline_) return {};
     const Checked checked = checker_.Check(
-        program, evaluation, {fault_.pipeline},
-        fault_.kind == Kind::kHang ? Effort::kHasty : Effort::kNormal);
+        program, evaluation, {fault_.pipeline}, EffortFor(fault_.kind));
     if (checked.invalid) return {};
     const Verdict& verdict = checked.results[0].verdict;
     if (!Shows(verdict))
@@ -312,24 +310,23 @@ class Investigator {
     if (check_site && !fault_.site.empty() && !IsFailure(fault_.kind)) {
       const Result explained =
           checker_.CheckOne(program, *fault_.pipeline, Effort::kExplain);
-      if (OriginOf(explained.departure, fault_.kind).site != fault_.site)
+      if (OriginOf(explained.divergence, fault_.kind).site != fault_.site)
         return {};
     }
     return {Answer::kPersists, std::move(against)};
   }
 
   void Blame(const Result& explained) {
-    fault_.site = OriginOf(explained.departure, fault_.kind).site;
+    fault_.site = OriginOf(explained.divergence, fault_.kind).site;
     std::string within = failed_stage_;
-    if (explained.departure && !IsFailure(fault_.kind)) {
-      fault_.node =
-          explained.departure->node + " (" + explained.departure->target + ")";
-      within = explained.departure->stage;
+    if (explained.divergence && !IsFailure(fault_.kind)) {
+      fault_.node = explained.divergence->node + " (" +
+                    explained.divergence->target + ")";
+      within = explained.divergence->stage;
     }
-    fault_.stage = fault_.pipeline->stage;
-    if (within == "tvm-import") fault_.stage = "TVM's importer";
-    if (within == "tvm-compile") fault_.stage = "TVM's compiler";
-    if (within == "tvm-run") fault_.stage = "TVM, between import and run";
+    const auto& substages = fault_.pipeline->substages;
+    fault_.stage = substages.contains(within) ? substages.at(within)
+                                              : fault_.pipeline->stage;
     if (within == "run") fault_.stage += kWhenRun;
   }
 
@@ -340,10 +337,8 @@ class Investigator {
     std::erase_if(others, [&](const Pipeline* other) {
       const bool slow =
           other->use == Use::kOnRequest || fault_.kind == Kind::kHang;
-      const bool foreign =
-          (other->stage == "TVM") != (fault_.pipeline->stage == "TVM");
-      return slow || foreign ||
-             std::ranges::count(Lineage(*other), fault_.pipeline) > 0;
+      const bool foreign = other->sources != fault_.pipeline->sources;
+      return slow || foreign || Inherits(*other, *fault_.pipeline);
     });
     const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
     for (const Result& result :
@@ -384,7 +379,7 @@ class Investigator {
   std::string failed_stage_;
   std::vector<std::string> refused_;
   // The forms that reduction went through once it had lost its last statement.
-  std::vector<Program> sightings_;
+  std::vector<Program> failing_forms_;
   std::set<const Fault*> present_;
 };
 
@@ -399,14 +394,8 @@ Investigation Investigate(Builds builds, const KnownFaults& known,
 std::optional<OnBaseline> Record(Baseline& baseline,
                                  const BaselineResult& result) {
   if (!result.known()) return std::nullopt;
-  return OnBaseline{baseline.versions(), VerdictWords(result.before),
+  return OnBaseline{baseline.versions(), result.before.Words(),
                     result.regression()};
-}
-
-bool FailsAsRecorded(const Fault& fault, const Result& result) {
-  return SameSymptom(fault.kind, fault.signature, result.verdict) &&
-         (fault.site.empty() || IsFailure(fault.kind) ||
-          OriginOf(result.departure, fault.kind).site == fault.site);
 }
 
 }  // namespace xf

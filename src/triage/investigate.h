@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "src/check/baseline.h"
-#include "src/check/checker.h"
+#include "src/target/baseline.h"
+#include "src/target/checker.h"
 #include "src/triage/known.h"
 
 namespace xf {
@@ -49,10 +49,6 @@ Investigation Investigate(Builds builds, const KnownFaults& known,
 // What a fault stores of the result; empty if that is unknown.
 std::optional<OnBaseline> Record(Baseline& baseline,
                                  const BaselineResult& result);
-
-// Whether the fault's own program, checked with Effort::kExplain where the
-// fault has a site, still has the fault's symptom and goes wrong there.
-bool FailsAsRecorded(const Fault& fault, const Result& result);
 
 }  // namespace xf
 

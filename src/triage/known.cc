@@ -10,22 +10,6 @@
 
 namespace xf {
 
-namespace {
-
-// `origin` runs the program again, so it is asked only if it can tell.
-bool Accounts(const Fault& fault, const Verdict& verdict,
-              const std::function<std::optional<Origin>()>& origin) {
-  const bool same = SameSymptom(fault.kind, fault.signature, verdict);
-  if (same && !verdict.signature.empty()) return true;
-  const Origin own = OriginOf(fault);
-  if (own.site.empty() && (!same || own.op.empty())) return same;
-  const std::optional<Origin> seen = origin();
-  if (!seen) return same;
-  return own.site.empty() ? own.op == seen->op : own.site == seen->site;
-}
-
-}  // namespace
-
 Path ShippedList() { return DataPath("corpus/known"); }
 
 KnownFaults KnownFaults::Load(const std::vector<Path>& folders) {
@@ -64,8 +48,7 @@ bool KnownFaults::Excuses(const Fault& finding) const {
   return std::ranges::any_of(faults_, [&](const auto& entry) {
     const Fault& listed = entry.second;
     if (listed.shipped && finding.IsRegression()) return false;
-    return (listed.id == finding.id && listed.signature == finding.signature &&
-            listed.changed_from == finding.changed_from) ||
+    return (listed.id == finding.id && SameEntry(listed, finding)) ||
            IsDuplicate(listed, finding);
   });
 }
@@ -91,9 +74,7 @@ std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
 
 const Fault* KnownFaults::Named(const Verdict& verdict) const {
   for (const auto& [id, fault] : faults_) {
-    if (!fault.triggers.empty() &&
-        SameSymptom(fault.kind, fault.signature, verdict))
-      return &fault;
+    if (!fault.triggers.empty() && SameSymptom(fault, verdict)) return &fault;
   }
   return nullptr;
 }
@@ -122,7 +103,7 @@ KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
     std::optional<Origin> origin;
     const auto suspect =
         std::ranges::find_if(obstacles, [&](const Obstacle& o) {
-          return Accounts(*o.fault, verdict, [&] {
+          return AccountsFor(*o.fault, verdict, [&] {
             if (locate && !origin) origin = locate(program, verdict);
             return origin;
           });

@@ -9,10 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "src/triage/cause.h"
 #include "src/triage/fault.h"
+#include "src/triage/identity.h"
 
 namespace xf {
+
+using Hits = std::map<std::string, int64_t>;  // By fault.
 
 class KnownFaults {
  public:

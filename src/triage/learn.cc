@@ -15,27 +15,26 @@ constexpr int kOpTries = 40;
 
 // A fact, and its clause: a statement's index, or one past them for the
 // program.
-using Claim = std::pair<size_t, std::string>;
+using Claim = std::pair<size_t, Fact>;
 using Claims = std::set<Claim>;
 
 // Of `count` statements from `first` on.
 Claims ClaimsOf(const Facts& facts, size_t first, size_t count) {
   Claims claims;
   for (size_t i = 0; i < count; ++i) {
-    for (const std::string& fact : facts.statements[first + i].facts) {
+    for (const Fact& fact : facts.statements[first + i].facts) {
       // The op of an earlier clause says it already.
-      if (!fact.starts_with("via=")) claims.emplace(i, fact);
+      if (fact.topic != Topic::kVia) claims.emplace(i, fact);
     }
   }
-  for (const std::string& fact : facts.program) {
+  for (const Fact& fact : facts.program) {
     // An operand's dtype or rank says it already, and of intermediates too.
-    const size_t colon = fact.find(':');
-    const bool repeats = colon != std::string::npos &&
-                         !fact.ends_with(":strided") &&
-                         std::ranges::any_of(claims, [&](const Claim& claim) {
-                           return claim.first < count &&
-                                  claim.second.ends_with(fact.substr(colon));
-                         });
+    const bool repeats =
+        fact.topic == Topic::kTensor && fact.value != "strided" &&
+        std::ranges::any_of(claims, [&](const Claim& claim) {
+          return claim.first < count && claim.second.topic == Topic::kTensor &&
+                 claim.second.value == fact.value;
+        });
     if (!repeats) claims.emplace(count, fact);
   }
   return claims;
@@ -62,14 +61,14 @@ class Learner {
     }
   }
 
-  void TakeIn(const Program& sighting, Device device) {
+  void TakeIn(const Program& failing_form, Device device) {
     const Claims claims =
-        ClaimsOf(Describe(sighting, Evaluate(sighting, device)), 0,
+        ClaimsOf(Describe(failing_form, Evaluate(failing_form, device)), 0,
                  program_.statements.size());
     std::erase_if(held_,
                   [&](const Claim& claim) { return !claims.contains(claim); });
-    for (size_t i = 0; i < sighting.statements.size(); ++i)
-      AddOp(i, *sighting.statements[i].op);
+    for (size_t i = 0; i < failing_form.statements.size(); ++i)
+      AddOp(i, *failing_form.statements[i].op);
   }
 
   Trigger Run() && {
@@ -150,11 +149,11 @@ class Learner {
   // A fault of all arithmetic is no fault of copies and fills.
   void TryAnOpThatOnlyMoves(size_t statement,
                             const std::vector<Trial*>& swaps) {
+    const Claim computes{statement, Fact::Flag("computes")};
     int tries = kOpsToGeneralise;
     for (Trial* variant : swaps) {
-      if (!held_.contains({statement, "computes"})) return;
-      if (variant->tried || variant->claims.contains({statement, "computes"}))
-        continue;
+      if (!held_.contains(computes)) return;
+      if (variant->tried || variant->claims.contains(computes)) continue;
       if (Ask(*variant) == Answer::kCured || --tries == 0) return;
     }
   }
@@ -204,7 +203,7 @@ class Learner {
     for (const Trial* cure : cures_) {
       Claims lost = Lost(*cure);
       const auto common = [](const Claim& claim) {
-        return IsCommonplace(claim.second);
+        return claim.second.IsCommonplace();
       };
       if (!std::ranges::all_of(lost, common)) std::erase_if(lost, common);
       cures.push_back(std::move(lost));
@@ -228,14 +227,15 @@ class Learner {
       // Such facts say no more than the op does, unless they were seen to
       // matter.
       const bool implied =
-          IsCommonplace(fact) ||
-          (IsAboutTheCall(fact) &&
+          fact.IsCommonplace() ||
+          (fact.IsAboutTheCall() &&
            (clause(index).ops.empty() || !CanLose({index, fact})));
-      const bool bounds_ops = fact == "computes" && clause(index).ops.empty();
+      const bool bounds_ops =
+          fact == Fact::Flag("computes") && clause(index).ops.empty();
       if (implied && !bounds_ops && !needed.contains({index, fact})) continue;
       clause(index).facts.push_back(fact);
       const bool names_kind =
-          fact.starts_with("is=") && clause(index).ops.empty();
+          fact.topic == Topic::kGroup && clause(index).ops.empty();
       if (names_kind || needed.contains({index, fact}))
         clause(index).needed.push_back(fact);
     }
@@ -255,9 +255,10 @@ class Learner {
 
 Trigger LearnTrigger(const Program& program, Device device,
                      const Experiment& experiment, int budget,
-                     std::span<const Program> sightings) {
+                     std::span<const Program> failing) {
   Learner learner(program, device, experiment, budget);
-  for (const Program& sighting : sightings) learner.TakeIn(sighting, device);
+  for (const Program& failing_form : failing)
+    learner.TakeIn(failing_form, device);
   return std::move(learner).Run();
 }
 

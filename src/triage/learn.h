@@ -6,7 +6,7 @@
 #include <functional>
 #include <span>
 
-#include "src/triage/trigger.h"
+#include "src/feature/trigger.h"
 
 namespace xf {
 
@@ -23,11 +23,11 @@ using Experiment =
 
 // Starts from all that is true of `program`, and drops each fact that some
 // failing variant lacks. Runs at most `budget` experiments; facts that stay
-// untested stay in, so the trigger errs on the narrow side. `sightings` are
-// variants that are already known to fail, with as many statements.
+// untested stay in, so the trigger errs on the narrow side. Those of `failing`
+// are variants that are already known to fail, with as many statements.
 Trigger LearnTrigger(const Program& program, Device device,
                      const Experiment& experiment, int budget,
-                     std::span<const Program> sightings = {});
+                     std::span<const Program> failing = {});
 
 }  // namespace xf
 

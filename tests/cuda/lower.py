@@ -10,19 +10,18 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python"))
 
-from exportfuzz_worker import subject
+from exportfuzz_worker import registry, subject
 from exportfuzz_worker.errors import TargetError
 from exportfuzz_worker.options import Options
-from exportfuzz_worker.relax import exported, machine
+from exportfuzz_worker.relax import route
 from exportfuzz_worker.trial import Trial
 
 
 def imported(path):
     with subject.load(path.read_text(), str(path), "cpu") as loaded:
         trial = Trial(loaded, Options(-1, "cpu", (), None), lambda event, /, **fields: None)
-        program = trial.decomposed()
-        with trial.stage("tvm-import"):
-            return exported.to_relax(program)
+        trial.pipeline = registry.find("relax")
+        return route.to_relax(trial.source(), "cpu")
 
 
 def cuda_sources(module):
@@ -43,7 +42,7 @@ def main(arch, out, *paths):
         except TargetError as error:
             refused[path.stem] = error.description
             continue
-        if source := "".join(cuda_sources(machine.compile_for_gpu(module, gpu).mod)):
+        if source := "".join(cuda_sources(route.compile_for_gpu(module, gpu).mod)):
             Path(out, path.stem + ".cu").write_text(source)
         else:
             folded.append(path.stem)

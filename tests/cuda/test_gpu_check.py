@@ -13,6 +13,8 @@ sys.path.insert(0, str(ROOT / "tools"))
 
 import gpu_check  # noqa: E402
 
+gpu_check.ORACLE = ROOT / "src/oracle/libxf_oracle.so"
+
 EXPORT = {"export": "aliasing"}
 MODULE = """
 import torch
@@ -54,7 +56,7 @@ def observed(value=1.0):
     }
 
 
-EAGER = {"calls": [observed(), observed(2.0)], "fresh": observed(3.0)}
+EAGER = {"calls": [observed(), observed(2.0)], "fresh": observed(3.0), "mutates_shared": False}
 
 
 @pytest.mark.parametrize(

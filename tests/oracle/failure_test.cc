@@ -10,7 +10,7 @@
 #include "src/base/data.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
-#include "src/worker/messages.h"
+#include "src/oracle/messages.h"
 
 namespace xf {
 namespace {

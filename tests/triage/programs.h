@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "src/feature/describe.h"
 #include "src/program/text.h"
-#include "src/triage/facts.h"
 
 namespace xf {
 

@@ -12,8 +12,9 @@
 namespace xf {
 namespace {
 
-bool Has(const Program& program, const Evaluation& evaluation,
-         const std::string& op, const FactSet& wanted) {
+bool Uses(const Program& program, const Evaluation& evaluation,
+          const std::string& op, const char* facts) {
+  const FactSet wanted = ParseFacts(facts);
   return std::ranges::any_of(Describe(program, evaluation).statements,
                              [&](const StatementFacts& s) {
                                return (op.empty() || s.op->name == op) &&
@@ -51,7 +52,7 @@ class ReduceTest : public SeededTest {
 
 TEST_F(ReduceTest, KeepsOnlyTheStatementThatMatters) {
   const auto casts = [](const Program& p, const Evaluation& e) {
-    return Has(p, e, "copy_", {"mixed-dtypes"});
+    return Uses(p, e, "copy_", "mixed-dtypes");
   };
   for (const Program& minimum : Minima(casts, 12)) {
     EXPECT_EQ(minimum.statements.size(), 1) << FormatProgram(minimum);
@@ -62,7 +63,7 @@ TEST_F(ReduceTest, KeepsOnlyTheStatementThatMatters) {
 
 TEST_F(ReduceTest, MostHitsOfOneCauseEndAsOneProgram) {
   const auto through_select = [](const Program& p, const Evaluation& e) {
-    return Has(p, e, "", {"seen-through-alias", "via=select.int"});
+    return Uses(p, e, "", "seen-through-alias via=select.int");
   };
   std::multiset<std::string> bodies;
   for (const Program& minimum : Minima(through_select, 12)) {
@@ -87,7 +88,7 @@ TEST_F(ReduceTest, ShedsEveryTraitThatIsNotNeeded) {
                               .program;
   const Program minimum =
       Reduce(program, Device::kCpu, [](const Program& p, const Evaluation& e) {
-        return Has(p, e, "flip", {});
+        return Uses(p, e, "flip", "");
       });
   EXPECT_EQ(FormatProgram(minimum),
             "xf 1\ninput x0 float32 [2] data=[1, 2]\nv0 = flip(x0, "

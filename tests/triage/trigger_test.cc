@@ -1,13 +1,13 @@
 // Learning, matching and grouping, with predicates in place of a target.
 
-#include "src/triage/trigger.h"
+#include "src/feature/trigger.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
 #include "src/base/errors.h"
-#include "src/triage/cause.h"
+#include "src/triage/identity.h"
 #include "src/triage/known.h"
 #include "src/triage/learn.h"
 #include "tests/triage/programs.h"
@@ -21,11 +21,11 @@ struct Flaw {
   std::string fact;
 
   bool In(const Program& program) const {
-    return std::ranges::any_of(
-        FactsOf(program).statements, [&](const StatementFacts& s) {
-          return (op.empty() || s.op->name == op) &&
-                 std::ranges::binary_search(s.facts, fact);
-        });
+    return std::ranges::any_of(FactsOf(program).statements,
+                               [&](const StatementFacts& s) {
+                                 return (op.empty() || s.op->name == op) &&
+                                        Has(s.facts, Fact::Parse(fact));
+                               });
   }
 
   Fault Learn(const std::string& body) const {
@@ -211,8 +211,9 @@ TEST(TriggerTest, StaysOnThePipelinesWhereItWasLearned) {
 TEST(TriggerTest, TwoHitsOfOneCauseWidenItToWhatTheyShare) {
   const auto casting = [](const char* op, const char* accident) {
     return Trigger{
-        .statements = {
-            {.ops = {op}, .facts = {"casts", accident}, .needed = {"casts"}}}};
+        .statements = {{.ops = {op},
+                        .facts = ParseFacts(std::string("casts ") + accident),
+                        .needed = ParseFacts("casts")}}};
   };
   Trigger trigger = casting("to.dtype", "self:int64");
   ASSERT_TRUE(Unite(trigger, casting("to.device", "self:float64")));

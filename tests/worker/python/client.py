@@ -70,9 +70,10 @@ class Worker:
         found |= {event["event"]: event for event in events if event["event"] in ("eager", "invalid")}
         return found | {"stages": [event["name"] for event in events if event["event"] == "stage"]}
 
-    def repro(self, source, pipeline, kind="value", state=False, aliasing=False):
-        reply = self.ask(command="repro", pipeline=pipeline, kind=kind, state=state, aliasing=aliasing)[0]
+    def repro(self, source, pipeline, kind="value"):
+        reply = self.ask(command="repro", pipeline=pipeline, kind=kind)[0]
         assert reply["event"] == "repro", reply
+        reply = reply["answer"]
         return source.replace("import torch\n", "import torch\n" + reply["prelude"], 1) + reply["text"]
 
     def script(self, path, text):

@@ -118,6 +118,6 @@ def test_moved_ends_on_the_second_device(sim_library, tmp_path, device, second):
             assert contents(reply[name]["calls"]) == contents(reply["eager"]["calls"])
             assert {leaf["device"] for call in reply[name]["calls"] for leaf in call["outputs"]} == {where}
         source = module("return x + 1", top=f'DEVICE = "{device}"', inputs="(torch.ones(2, device=DEVICE),)")
-        repro = worker.repro(source, "moved", state=True)
+        repro = worker.repro(source, "moved")
         assert "sim_device.so" in repro
         assert worker.script(tmp_path / "repro.py", repro)["exit"] == 0

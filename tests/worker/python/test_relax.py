@@ -44,9 +44,9 @@ def test_the_premise_shows_what_symbolic_trace_got_wrong(tvm_worker):
     assert values(tvm_worker.check(source, ["relax-fx"])["relax-fx"]["premise"]) == [[[1, 2, 3]]] * 2
 
 
-def test_uninitialised_memory_is_no_departure(tvm_worker):
+def test_uninitialised_memory_is_no_divergence(tvm_worker):
     result = tvm_worker.check(module("return torch.empty_like(x).copy_(x)"), ["relax"], explain=True)["relax"]
-    assert result["departure"] is None
+    assert result["probes"] == []
     assert "R.function" in result["graph"]
 
 
@@ -78,12 +78,13 @@ def patched(tvm_worker, tmp_path_factory):
 
 @pytest.mark.parametrize("name", FLAT)
 def test_a_wrong_value_is_traced_to_its_node(patched, name):
-    found = patched.check(module("return (x + 1).flip([0]) * 2"), [name], explain=True)[name]["departure"]
-    assert (found["node"], found["converter"], found["aspect"], found["stage"]) == ("flip", "_flip", "value", "tvm-run")
+    found = patched.check(module("return (x + 1).flip([0]) * 2"), [name], explain=True)[name]["probes"][0]
+    assert (found["node"], found["converter"], found["stage"]) == ("flip", "_flip", "tvm-run")
+    assert (found["expected"]["values"], found["actual"]["values"]) == ([3, 2, 1], [1, 2, 3])
 
 
 def test_a_wrong_dtype_is_found_even_if_a_later_node_fails(patched):
     result = patched.check(module("return x.cumsum(0).sum(0)"), ["relax"], explain=True)["relax"]
     assert (result["error"]["stage"], result["error"]["node"]) == ("tvm-import", "sum.dim_IntList")
-    found = result["departure"]
-    assert (found["target"], found["aspect"], found["stage"]) == ("cumsum.default", "dtype", "tvm-import")
+    found = result["probes"][0]
+    assert (found["target"], found["actual"]["dtype"], found["stage"]) == ("cumsum.default", "int32", "tvm-import")

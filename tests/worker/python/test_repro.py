@@ -13,7 +13,7 @@ def run(worker, tmp_path):
 def test_exit_status(worker, run, name):
     if reason := worker.hello["pipelines"].get(name, {}).get("unavailable"):
         pytest.skip(reason)
-    sound = run(module("return [x / x], -x") if name in FLAT else ACCUMULATOR, name, state=name not in FLAT)
+    sound = run(module("return [x / x], -x") if name in FLAT else ACCUMULATOR, name)
     assert sound["exit"] == 0, sound["output"]
     faulty = run(TWO_FACED, name)
     assert faulty["exit"] == 1
@@ -22,18 +22,17 @@ def test_exit_status(worker, run, name):
 
 
 def test_only_what_is_promised_is_compared(run):
-    writes = module("if type(x) is torch.Tensor: x.add_(1)", "return torch.zeros_like(x)")
-    assert [run(writes, "export", state=state)["exit"] for state in (False, True)] == [0, 1]
-    assert run(ACCUMULATOR, "export", state=False)["exit"] == 0
+    writes = module("if type(x) is torch.Tensor: x.add_(1)", "return x * 0")
+    assert [run(writes, name)["exit"] for name in ("relax-fx", "export")] == [0, 1]
     aliases = module("return x[:] if type(x) is torch.Tensor else x.clone()")
-    assert [run(aliases, "export", state=True, aliasing=flag)["exit"] for flag in (False, True)] == [0, 1]
+    assert [run(aliases, name)["exit"] for name in ("reexport", "export")] == [0, 1]
 
 
 def test_the_lints_scripts_agree_with_the_lint(worker, run):
     portable = worker.check(TO_THEN_MUTATE, ["portable"])["portable"]
     differs = values(portable["calls"]) != values(portable["reference"])
-    assert run(TO_THEN_MUTATE, "portable", "mutation-target", state=True)["exit"] == differs
-    assert run(module("return x.cpu() + 1"), "portable", "mutation-target", state=True)["exit"] == 0
+    assert run(TO_THEN_MUTATE, "portable", "mutation-target")["exit"] == differs
+    assert run(module("return x.cpu() + 1"), "portable", "mutation-target")["exit"] == 0
 
     source = module("return x + torch.ones(3)")
     fixed = worker.check(source, ["portable"])["portable"]["fixed_devices"]

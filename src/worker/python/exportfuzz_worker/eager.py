@@ -4,7 +4,7 @@ import torch
 
 from . import observe, snapshot, tensors
 from .channel import Json
-from .trial import CALLS, Trial
+from .trial import Trial
 
 _OTHER_SEED = 4
 
@@ -21,11 +21,10 @@ def run(trial: Trial) -> Json:
         return seen
 
     module = trial.subject.module()
-    event["calls"] = [call(module, index) for index in CALLS]
+    event["calls"] = [call(module, index) for index in trial.calls]
     del module
-    event["fresh"] = call(trial.subject.module(), CALLS[-1])
+    event["fresh"] = call(trial.subject.module(), 1)
     if trial.subject.by_user:
         # With another seed, so that a module which draws random numbers disagrees with itself.
-        module = trial.subject.module()
-        event["again"] = trial.call_twice(module, module, stage="eager", seed=_OTHER_SEED)
+        event["again"] = trial.call_each(trial.subject.module(), stage="eager", seed=_OTHER_SEED)
     return event

@@ -45,6 +45,10 @@ def editable_copy(module: GraphModule) -> GraphModule:
     return GraphModule(module, graph)
 
 
+def is_graph(value: object) -> bool:
+    return isinstance(value, torch.export.ExportedProgram | GraphModule) or type(value).__name__ == "IRModule"
+
+
 def text(reached: Any) -> str:
     """An exported program, an FX module or a Relax module, without the comments, which hold paths."""
     module = getattr(reached, "graph_module", reached)

@@ -12,6 +12,10 @@ class Options:
     sim_library: str | None
     searching: bool = False
 
+    @property
+    def second_device(self) -> str:
+        return "sim" if self.device == "cpu" else "cpu"
+
 
 def parse() -> Options:
     parser = argparse.ArgumentParser(description="The Python worker of exportfuzz.")

@@ -3,9 +3,13 @@
 import inspect
 import re
 
-from . import devices, pipelines
+from torch.export import ExportedProgram
+
+from . import devices, registry
 from .channel import Json
+from .excerpt import Excerpt
 from .options import Options, full_name
+from .pipeline import Pipeline
 
 _HANG_SECONDS = 60
 
@@ -35,15 +39,18 @@ def to_second_device(t):  # if moves
     return whole.as_strided(t.shape, t.stride(), t.storage_offset())  # if moves
 
 
-def observe(module, args):
-    from operator import attrgetter  # if buffers
+def state_of(module):  # if state
+    module = getattr(module, "_orig_mod", module)  # if state
+    is_module = isinstance(module, torch.nn.Module)  # if state
+    return dict([*module.named_buffers(), *module.named_parameters()]) if is_module else {}  # if state
 
+
+def observe(module, args):
     result = module(*args)
     seen = {"result": [describe(t) for t in torch.utils._pytree.tree_leaves(result)]}  # if flat
     seen = {"result": torch.utils._pytree.tree_map(describe, result)}  # unless flat
     state = {f"input {i}": t for i, t in enumerate(args)}  # if state
-    for name, _ in [*M().named_buffers(), *M().named_parameters()]:  # if buffers
-        state[name] = attrgetter(name)(module)  # if buffers
+    state |= {name: state_of(module)[name] for name in exposed}  # if state
     seen.update({name: describe(t) for name, t in state.items()})  # if state
     named = {f"output {i}": t for i, t in enumerate(torch.utils._pytree.tree_leaves(result))} | state  # if aliasing
     named = {name: t for name, t in named.items() if torch.is_tensor(t) and t.numel()}  # if aliasing
@@ -64,6 +71,7 @@ if __name__ == "__main__":
     with AllOnCpu():  # if to_cpu
         eager = M()  # if to_cpu
     under_test = build()
+    exposed = sorted(state_of(M()).keys() & state_of(under_test).keys())  # if state
     same = True
     for make_inputs in (inputs, globals().get("inputs2", inputs)):
         expected = observe(eager, make_inputs())  # if plain
@@ -72,7 +80,8 @@ if __name__ == "__main__":
         expected = observe({reference}(), make_inputs())  # if flat
         expected = expected.replace(" on {first_type} ", " on {second_type} ")  # if moves
         print("expected:", expected, flush=True)
-        actual = observe(under_test, make_inputs())  # unless moves
+        actual = observe(under_test, make_inputs())  # if as_given
+        actual = observe(under_test, [plain(t) for t in make_inputs()])  # if unwraps
         actual = observe(under_test, [to_second_device(t) for t in make_inputs()])  # if moves
         print("actual:  ", actual, flush=True)
         same = same and actual == expected
@@ -97,27 +106,43 @@ def _prelude() -> str:
     return f'import os\n\n\n{function}\n\n\nload_sim_device(os.path.join(os.path.dirname(__file__), "sim_device.so"))\n'
 
 
+def _route(pipeline: Pipeline, options: Options, excerpt: Excerpt) -> str:
+    """An expression for what the pipeline builds, whose code goes into `excerpt`."""
+    source = _route(pipeline.after, options, excerpt) if pipeline.after else "M()"
+    name = "build_" + pipeline.name.replace("-", "_")
+    excerpt.add(pipeline.build, name)
+    spelled = {
+        "args": "inputs()",
+        "kwargs": "{}",
+        "options": "{'dynamic_shapes': dynamic_shapes}",
+        "device": repr(options.device),
+    }
+    wanted = list(inspect.signature(pipeline.build).parameters)[1:]
+    return f"{name}({', '.join([source, *(spelled.get(key, key) for key in wanted)])})"
+
+
 def write(request: Json, options: Options) -> Json:
-    if request["pipeline"] not in pipelines.names():
-        raise ValueError(f"there is no pipeline named {request['pipeline']}")
-    pipeline = pipelines.find(request["pipeline"])
-    second = pipeline.moves_to(options) if pipeline.moves_to else ""
-    state = request["state"] or request["aliasing"]
+    pipeline, excerpt = registry.find(request["pipeline"]), Excerpt(options.device)
+    second = options.second_device if pipeline.traits.moves else ""
     flags = {
-        "flat": pipeline.flat,
-        "state": state,
-        "buffers": state and pipeline.exposes_state,
-        "aliasing": request["aliasing"],
+        "flat": pipeline.promise == "outputs",
+        "state": pipeline.promise != "outputs",
+        "aliasing": pipeline.promise == "aliasing",
         "hang": request["kind"] == "hang",
         "cuda": options.device == "cuda",
-        "cpu": options.device == "cpu",
         "moves": bool(second),
+        "unwraps": pipeline.traits.plain,
+        "as_given": not second and not pipeline.traits.plain,
         "to_cpu": second == "cpu",
-        "plain": not pipeline.flat and second != "cpu",
+        "plain": pipeline.promise != "outputs" and second != "cpu",
     }
-    text = pipeline.scripts.get(request["kind"], pipeline.repro)
     if flags["to_cpu"]:
-        text = f"\nfrom typing import Any\n\n\n{inspect.getsource(devices.AllOnCpu)}\n{text}"
+        excerpt.add(devices.AllOnCpu)
+    if (text := pipeline.traits.scripts.get(request["kind"])) is None:
+        route = _route(pipeline, options, excerpt)
+        if inspect.signature(pipeline.build).return_annotation is ExportedProgram:
+            route += ".module()"
+        text = f"\n{excerpt.text()}\n\n\ndef build():\n    return {route}\n"
     if '__name__ == "__main__"' not in text:
         main = _MAIN.format(
             seconds=_HANG_SECONDS,

@@ -3,7 +3,7 @@
 import json
 import os
 
-from . import check, devices, disk, repro, script
+from . import check, devices, disk, repro, script, startup
 from .channel import Channel, Json, Send
 from .options import Options
 
@@ -20,7 +20,10 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
             measure.run(request, send)
             return False
         case "repro":
-            send("repro", **repro.write(request, options))
+            send("repro", answer=repro.write(request, options))
+            return False
+        case "fingerprint":
+            send("fingerprint", answer={"hash": startup.fingerprint(request["pipeline"])})
             return False
         case "script":
             send("script", **script.run(request["path"]))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import torch
 
-from . import check, coverage, devices, pipelines, reuse
+from . import check, coverage, devices, registry, reuse
 from .channel import Json
 from .options import Options
 
@@ -66,6 +66,10 @@ def _fingerprint(package: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def fingerprint(name: str) -> str:
+    return " ".join(map(_fingerprint, ("torch", *registry.find(name).sources)))
+
+
 def _warm_up(options: Options, names: list[str]) -> None:
     # Dynamo and AOTAutograd save the GPU's random state whenever there is a GPU, and so initialise CUDA.
     if not names or devices.cuda_problem() is None:
@@ -80,9 +84,9 @@ def prepare(options: Options) -> Json:
     _configure()
     if options.device == "sim":
         devices.load_sim(options.sim_library)
-    status = {name: pipelines.status(name, options) for name in options.pipelines}
-    usable = {name: pipelines.find(name) for name in status if status[name].unavailable is None}
-    warm = [name for name, pipeline in usable.items() if pipeline.warm_up]
+    status = {name: registry.status(name, options) for name in options.pipelines}
+    usable = {name: registry.find(name) for name in status if status[name].unavailable is None}
+    warm = [name for name, pipeline in usable.items() if pipeline.traits.warm_up]
     if options.searching:
         reuse.start()
         coverage.start()
@@ -91,7 +95,7 @@ def prepare(options: Options) -> Json:
     _warm_up(options, warm)
     # Some packages reset the filters when they are imported.
     _configure()
-    others = {"numpy"} | {package for pipeline in usable.values() for package in pipeline.packages.values()}
+    others = {"numpy"} | {package for pipeline in usable.values() for package in pipeline.traits.packages.values()}
     return {
         "protocol": PROTOCOL,
         "python": sys.executable,
@@ -99,10 +103,6 @@ def prepare(options: Options) -> Json:
         "torch": str(torch.__version__),
         "tvm": getattr(sys.modules.get("tvm"), "__version__", None) or _version("apache-tvm"),
         "libtorch": _libtorch(),
-        "fingerprints": {
-            name: " ".join(_fingerprint(module.partition(".")[0]) for module in ("torch", *pipeline.packages))
-            for name, pipeline in usable.items()
-        },
         "packages": {name: version for name in sorted(others - {"apache-tvm"}) if (version := _version(name))},
         "devices": {"cpu": None, "sim": devices.sim_problem(options.sim_library), "cuda": devices.cuda_problem()},
         "pipelines": {name: dataclasses.asdict(found) for name, found in status.items()},

@@ -1,20 +1,22 @@
 """One request's work on one module: its stages, and the exported programs that its pipelines share."""
 
 import contextlib
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch.export import ExportedProgram
+from torch.utils import _pytree as pytree
 
 from . import arguments, devices, graphs, observe, promise, tensors
 from .channel import Json, Send
 from .errors import TargetError, blame
-from .options import Options
+from .options import Options, full_name
+from .pipeline import Pipeline, stage_runner
 from .snapshot import Snapshot
 from .subject import Args, Subject
 
-CALLS = (0, 1)
 _SEED = 3
 
 
@@ -23,10 +25,13 @@ class Skip(Exception):
 
 
 class Trial:
+    pipeline: Pipeline  # This is the one that is running.
+
     def __init__(self, subject: Subject, options: Options, send: Send, explain: bool = False) -> None:
         self.subject = subject
         self.options = options
         self.explain = explain
+        self.calls = range(2)
         self.result: Json = {}  # The running pipeline's reply. What it has put here is sent even if it then fails.
         self.reached: object = None  # The last graph that the running pipeline got to.
         # Whether the program that the running pipeline starts from has been seen to take the second inputs.
@@ -35,6 +40,7 @@ class Trial:
         self._programs: dict[str, ExportedProgram | TargetError] = {}
         self._snapshots: list[Snapshot] = []
         self._fingerprints: dict[str, graphs.Fingerprint] = {}
+        stage_runner.set(self._run_stage)
 
     @contextlib.contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -42,6 +48,25 @@ class Trial:
         with blame(name):
             yield
             devices.synchronize()
+
+    def _run_stage(self, name: str, shortcut: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        with self.stage(name):
+            if shortcut and self.options.searching and not self.explain and self.options.device != "cuda":
+                # An error is reported as the usual way raises it.
+                with contextlib.suppress(Exception):
+                    return shortcut(*args, **kwargs)
+            result = function(*args, **kwargs)
+        # The module of an exported program says less than the program does.
+        if graphs.is_graph(result) and not (isinstance(result, torch.nn.Module) and self.pipeline.after):
+            self.reached = result
+        return result
+
+    def inputs(self, call: int) -> Args:
+        """The call's arguments, as the running pipeline takes them."""
+        args, traits = self.subject.inputs(call), self.pipeline.traits
+        if traits.plain:
+            args = pytree.tree_map_only(torch.Tensor, _plain, args)
+        return devices.move(args, full_name(self.options.second_device)) if traits.moves else args
 
     def call(self, function: Callable[..., Any], args: Args, stage: str = "run", seed: int = _SEED) -> Any:
         self.subject.seed(seed)
@@ -55,20 +80,24 @@ class Trial:
     def observe_flat(self, result: object) -> Json:
         return observe.flat_call(result, self.subject.spool)
 
-    def call_twice(
+    def call_each(
         self,
         function: Callable[..., Any],
-        owner: torch.nn.Module | None,
+        owner: object = None,
         inputs: Callable[[int], Args] | None = None,
         stage: str = "run",
         seed: int = _SEED,
+        flat: bool = False,
     ) -> list[Json]:
-        """`owner` holds the state to observe."""
+        """`owner` holds the state to observe, if `function` does not hold it itself."""
+        owner = getattr(function, "_orig_mod", function) if owner is None else owner
+        owner = owner if isinstance(owner, torch.nn.Module) else None
         calls = []
-        for index in CALLS:
+        for index in self.calls:
             args = (inputs or self.subject.inputs)(index)
             with self._noting_promise(index):
-                calls.append(self.observe(self.call(function, args, stage, seed), args, owner))
+                result = self.call(function, args, stage, seed)
+            calls.append(self.observe_flat(result) if flat else self.observe(result, args, owner))
         return calls
 
     @contextlib.contextmanager
@@ -88,54 +117,40 @@ class Trial:
             module: torch.fx.GraphModule = program.module()
         return module
 
-    def run_program(self, program: ExportedProgram, inputs: Callable[[int], Args] | None = None) -> list[Json]:
-        self.reached = program
-        module = self.module_of(program)
-        return self.call_twice(module, module, inputs)
+    def source(self) -> ExportedProgram:
+        """The shared program that the running pipeline starts from. It may be run and read, but not edited."""
+        assert self.pipeline.after is not None
+        return self.shared(self.pipeline.after)
 
-    def export(self, strict: bool = False) -> ExportedProgram:
-        """A program that no other pipeline sees."""
-        module, (args, kwargs) = self.subject.module(), arguments.split(self.subject.inputs(0))
-        with self.stage("strict" if strict else "export"):
-            program = torch.export.export(module, args, kwargs, dynamic_shapes=self.subject.dynamic, strict=strict)
-        self.reached = program
-        return program
-
-    def exported(self) -> ExportedProgram:
-        """The shared non-strict export. It may be run and read, but not edited."""
-        return self._shared("export", self.export)
-
-    @contextlib.contextmanager
-    def retracing(self) -> Iterator[ExportedProgram]:
-        """The shared export, for a stage that traces it again."""
-        program = self.exported()
-        spoilt = True
+    def build(self, pipeline: Pipeline) -> Any:
+        """Calls the pipeline's `build` with what its parameters name."""
+        traits, after, dynamic = pipeline.traits, pipeline.after, self.subject.dynamic
+        source = self.subject.module() if after is None else self.shared(after)
+        if traits.edits:
+            # The programs share their state and their subgraphs, so all are made again if they are needed.
+            self._programs.clear()
+        wanted = list(inspect.signature(pipeline.build).parameters)[1:]
+        args, kwargs = arguments.split(self.subject.inputs(0) if "args" in wanted else ())
+        offered = {"args": args, "kwargs": kwargs, "dynamic_shapes": dynamic, "options": {"dynamic_shapes": dynamic}}
+        offered |= {"device": self.options.device, "second_device": full_name(self.options.second_device)}
+        built = None
         try:
-            yield program
-            # Tracing adds guards to the program's shape environment.
-            spoilt = self.subject.dynamic is not None
+            built = self._run_stage(traits.stage, None, pipeline.build, source, **{key: offered[key] for key in wanted})
         finally:
-            if spoilt:
-                self._programs.pop("export", None)
+            # Tracing adds guards to the program's shape environment.
+            if after is not None and traits.retraces and (built is None or dynamic is not None):
+                self._programs.pop(after.name, None)
+        return built
 
-    def decomposed(self) -> ExportedProgram:
-        """The shared program in Core ATen."""
-
-        def decompose() -> ExportedProgram:
-            with self.retracing() as program, self.stage("decompose"):
-                lowered: ExportedProgram = program.run_decompositions()
-            return lowered
-
-        return self._shared("decompose", decompose)
-
-    def _shared(self, key: str, make: Callable[[], ExportedProgram]) -> ExportedProgram:
+    def shared(self, pipeline: Pipeline) -> ExportedProgram:
+        key = pipeline.name
         # Stages that return a new program still edit the old one at times: decomposing does, in its subgraphs.
         if key in self._fingerprints and not self._fingerprints[key].matches():
             del self._fingerprints[key]
             self._programs.pop(key, None)
         if key not in self._programs:
             try:
-                made = self._programs[key] = make()
+                made = self._programs[key] = self.build(pipeline)
             except TargetError as error:
                 self._programs[key] = error
             else:
@@ -160,17 +175,28 @@ class Trial:
             self._programs.clear()
             self._snapshots.clear()
 
-    def check_guards(self, program: ExportedProgram) -> None:
-        """Raises if the second inputs are outside what was exported: backends take that on trust."""
-        first, second = (observe.leaves_of(self.subject.inputs(index)) for index in CALLS)
-        if list(map(_guarded, first)) != list(map(_guarded, second)):
-            try:
-                with self._noting_promise(1):
-                    self.call(self.module_of(program), self.subject.inputs(1))
-            finally:
-                self.rewind()
-            self.admitted = True
+    def check_guards(self) -> TargetError | None:
+        """Returns how the source rejects the second inputs, if it does. Back ends take their inputs on trust."""
+        first, second = (observe.leaves_of(self.subject.inputs(index)) for index in (0, 1))
+        if list(map(_guarded, first)) == list(map(_guarded, second)):
+            return None
+        program = self.source()
+        try:
+            with self._noting_promise(1):
+                self.call(self.module_of(program), self.subject.inputs(1))
+        except TargetError as error:
+            return error
+        finally:
+            self.rewind()
+        self.admitted = True
+        return None
 
 
 def _guarded(leaf: object) -> object:
     return tuple(leaf.shape) if isinstance(leaf, torch.Tensor) else leaf
+
+
+def _plain(tensor: torch.Tensor) -> torch.Tensor:
+    if tensors.is_wrapper(plain := tensors.plain(tensor)):
+        raise Skip(f"a {type(tensor).__name__} has no one tensor of data to hand over")
+    return plain

@@ -1,13 +1,31 @@
 """`torch.compile` with Dynamo and AOTAutograd, but no compiler behind them."""
 
-import functools
+from collections.abc import Callable
+from typing import Any
 
-from .. import compiling
-from . import Pipeline
+import torch
 
-REPRO = """
-def build():
-    return torch.compile(M(), backend="aot_eager", fullgraph=True)
-"""
+from .. import compiling, refusals
+from ..pipeline import Traits
 
-PIPELINE = Pipeline(functools.partial(compiling.run, backend="aot_eager"), REPRO)
+AFTER = None
+PROMISE = "aliasing"
+
+
+def build(module: torch.nn.Module) -> Callable[..., Any]:
+    torch.compiler.reset()
+    return torch.compile(module, fullgraph=True, backend="aot_eager")
+
+
+_REFUSALS = refusals.SIZES + refusals.GRAPH_BREAKS + refusals.FUNCTIONALIZATION + refusals.SET_ON_INPUT
+TRAITS = Traits(
+    140,
+    "AOTAutograd",
+    "compile",
+    0.2,
+    "request",
+    "compile",
+    refusals=_REFUSALS,
+    takes_shared_mutation=True,
+    before=compiling.capture_graph,
+)

@@ -1,36 +1,24 @@
 """The exported program, compiled ahead of time by AOTInductor."""
 
-import os
 import tempfile
+from typing import Any
 
-import torch
+from torch.export import ExportedProgram
 
 from .. import compiling
-from ..subject import Args
-from ..trial import Trial
-from . import Pipeline
+from ..pipeline import Traits
+
+PARENT = "decomposed"
+PROMISE = "state"
 
 
-def run(trial: Trial) -> None:
-    def inputs(call: int) -> Args:
-        if call:
-            trial.check_guards(trial.exported())
-        return trial.subject.inputs(call)
-
-    program = trial.export()  # Inductor's passes edit the graph.
-    with tempfile.TemporaryDirectory() as folder:
-        with trial.stage("compile"):
-            package = torch._inductor.aoti_compile_and_package(program, package_path=os.path.join(folder, "m.pt2"))
-            compiled = torch._inductor.aoti_load_package(package)
-        trial.result["calls"] = trial.call_twice(compiled, None, inputs)
-
-
-REPRO = """
-def build():
+def build(program: ExportedProgram) -> Any:
     from torch._inductor import aoti_compile_and_package, aoti_load_package
 
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)
-    return aoti_load_package(aoti_compile_and_package(program, inductor_configs={"emulate_precision_casts": True}))
-"""
+    with tempfile.TemporaryDirectory() as folder:
+        configs = {"emulate_precision_casts": True}
+        path = aoti_compile_and_package(program, package_path=f"{folder}/m.pt2", inductor_configs=configs)
+        return aoti_load_package(path)
 
-PIPELINE = Pipeline(run, REPRO, prepare=compiling.prepare_inductor, warm_up=False, exposes_state=False)
+
+TRAITS = Traits(160, "AOTInductor", "compile", 8, "request", edits=True, warm_up=False, prepare=compiling.prepare)

@@ -1,17 +1,16 @@
 """The exported program, functionalized and decomposed to Core ATen."""
 
-from ..trial import Trial
-from . import Pipeline
+from torch.export import ExportedProgram
+
+from ..pipeline import Traits
+
+PARENT = "functional"
+PROMISE = "state"
 
 
-def run(trial: Trial) -> None:
-    trial.result["calls"] = trial.run_program(trial.decomposed())
+def build(program: ExportedProgram) -> ExportedProgram:
+    lowered: ExportedProgram = program.run_decompositions()
+    return lowered
 
 
-REPRO = """
-def build():
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)
-    return program.run_decompositions().module()
-"""
-
-PIPELINE = Pipeline(run, REPRO)
+TRAITS = Traits(100, "decomposition", "decompose", 0.16, "always", shares=True, retraces=True)

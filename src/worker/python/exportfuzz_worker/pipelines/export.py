@@ -1,17 +1,29 @@
 """Non-strict `torch.export.export`."""
 
-from ..trial import Trial
-from . import Pipeline
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+
+from .. import refusals
+from ..arguments import Args
+from ..pipeline import Traits
+
+AFTER = None
+PROMISE = "aliasing"
 
 
-def run(trial: Trial) -> None:
-    trial.result["calls"] = trial.run_program(trial.exported())
+def build(module: torch.nn.Module, args: Args, kwargs: dict[str, Any], options: dict[str, Any]) -> ExportedProgram:
+    return torch.export.export(module, args, kwargs, **{"strict": False, **options})
 
 
-REPRO = """
-def build():
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)
-    return program.module()
-"""
-
-PIPELINE = Pipeline(run, REPRO)
+TRAITS = Traits(
+    20,
+    "tracing",
+    "export",
+    0.03,
+    "always",
+    refusals=refusals.SIZES + refusals.EXPORT,
+    takes_shared_mutation=True,
+    shares=True,
+)

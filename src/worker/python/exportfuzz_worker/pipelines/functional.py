@@ -1,19 +1,17 @@
 """The exported program, functionalized but not decomposed."""
 
-from ..trial import Trial
-from . import Pipeline
+from torch.export import ExportedProgram
+
+from .. import refusals
+from ..pipeline import Traits
+
+PROMISE = "state"
 
 
-def run(trial: Trial) -> None:
-    with trial.retracing() as program, trial.stage("functionalize"):
-        functional = program.run_decompositions({})
-    trial.result["calls"] = trial.run_program(functional)
+def build(program: ExportedProgram) -> ExportedProgram:
+    lowered: ExportedProgram = program.run_decompositions({})
+    return lowered
 
 
-REPRO = """
-def build():
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)
-    return program.run_decompositions({}).module()
-"""
-
-PIPELINE = Pipeline(run, REPRO)
+_REFUSALS = refusals.FUNCTIONALIZATION + refusals.SET_ON_INPUT + refusals.MUTATIONS_IN_EXPORT
+TRAITS = Traits(90, "functionalization", "functionalize", 0.08, refusals=_REFUSALS, shares=True, retraces=True)

@@ -1,15 +1,24 @@
 """`torch.compile` with Inductor."""
 
-import functools
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import torch
 
 from .. import compiling
-from . import Pipeline
+from . import aot_eager
 
-REPRO = """
-def build():
-    return torch.compile(M(), backend="inductor", fullgraph=True, options={"emulate_precision_casts": True})
-"""
+AFTER = None
+PARENT = "aot-eager"
+PROMISE = "aliasing"
 
-PIPELINE = Pipeline(
-    functools.partial(compiling.run, backend="inductor"), REPRO, prepare=compiling.prepare_inductor, warm_up=False
+
+def build(module: torch.nn.Module) -> Callable[..., Any]:
+    torch.compiler.reset()
+    return torch.compile(module, fullgraph=True, backend="inductor", options={"emulate_precision_casts": True})
+
+
+TRAITS = dataclasses.replace(
+    aot_eager.TRAITS, position=150, blame="Inductor", seconds=3, warm_up=False, prepare=compiling.prepare
 )

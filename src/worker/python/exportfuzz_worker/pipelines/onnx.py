@@ -1,38 +1,49 @@
 """The exported program, converted by `torch.onnx.export` and run by ONNX Runtime."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
-from .. import tensors
-from ..trial import CALLS, Trial
-from . import Pipeline
+from ..pipeline import Refusal, Traits
+
+PARENT = "decomposed"
+SOURCES = ["onnxscript"]
 
 
-def run(trial: Trial) -> None:
-    program = trial.export()  # The exporter's passes edit the graph.
+def build(program: ExportedProgram) -> Callable[..., Any]:
     count = len(program.graph_signature.user_outputs)
-    with trial.stage("onnx-export"):
-        converted: Any = torch.onnx.export(program, (), dynamo=True, verbose=False)
-    calls = []
-    for call in CALLS:
-        if call:
-            trial.check_guards(trial.exported())
-        args = pytree.tree_map_only(torch.Tensor, tensors.host_copy, trial.subject.inputs(call))
+    converted: Any = torch.onnx.export(program, (), dynamo=True, verbose=False)
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        args, kwargs = pytree.tree_map_only(torch.Tensor, lambda t: t.cpu().contiguous().clone(), (args, kwargs))
         # The exporter puts mutated tensors, if it keeps them, after the user's outputs.
-        calls.append(trial.observe_flat(trial.call(converted, args)[:count]))
-    trial.result["calls"] = calls
+        return converted(*args, **kwargs)[:count]
+
+    return run
 
 
-REPRO = """
-def build():
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)
-    count = len(program.graph_signature.user_outputs)
-    converted = torch.onnx.export(program, (), dynamo=True, verbose=False)
-    return lambda *args: converted(*[plain(t).cpu().contiguous() for t in args])[:count]
-"""
-
-PACKAGES = {"onnx": "onnx", "onnxscript": "onnxscript", "onnxruntime": "onnxruntime"}
-
-PIPELINE = Pipeline(run, REPRO, packages=PACKAGES, warm_up=False, flat=True)
+# ONNX has no translation for some ops, and its runtime leaves out some dtypes.
+_REFUSALS = (
+    Refusal("onnx-export", "torch/onnx/", r"DispatchError: No ONNX function found for "),
+    Refusal(
+        "onnx-export run",
+        "onnxruntime/",
+        r"NotImplemented: \[ONNXRuntimeError\] : 9 : NOT_IMPLEMENTED : Could not find an implementation",
+    ),
+)
+_PACKAGES = {"onnx": "onnx", "onnxscript": "onnxscript", "onnxruntime": "onnxruntime"}
+TRAITS = Traits(
+    170,
+    "ONNX",
+    "onnx-export",
+    3,
+    "request",
+    refusals=_REFUSALS,
+    packages=_PACKAGES,
+    edits=True,
+    plain=True,
+    warm_up=False,
+)

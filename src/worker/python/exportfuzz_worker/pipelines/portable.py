@@ -4,14 +4,21 @@ import contextlib
 import functools
 
 import torch
+from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
 
 from .. import graphs, places
 from ..channel import Json
 from ..device_calls import DeviceWatcher
 from ..errors import TargetError
+from ..pipeline import Traits
 from ..trial import Trial
-from . import Pipeline
+
+PROMISE = "state"
+
+
+def build(program: ExportedProgram) -> ExportedProgram:
+    return program
 
 
 def _source_call(node: Node) -> tuple[places.Line, str]:
@@ -52,34 +59,29 @@ def _force_copies(module: GraphModule, transfers: set[tuple[places.Line, str]]) 
 
 def _watch(trial: Trial, force_copies: bool) -> tuple[DeviceWatcher, list[Json]]:
     module, watcher = trial.subject.module(), DeviceWatcher(force_copies)
-    return watcher, trial.call_twice(functools.partial(watcher.run, module), module, stage="eager")
+    return watcher, trial.call_each(functools.partial(watcher.run, module), module, stage="eager")
 
 
-def run(trial: Trial) -> None:
+def _lint(trial: Trial) -> None:
     watcher, _ = _watch(trial, force_copies=False)
-    trial.result["fixed_devices"] = fixed = _fixed_devices(trial.exported().graph_module)
+    trial.result["fixed_devices"] = fixed = _fixed_devices(trial.source().graph_module)
     # Nearly every call has a device, and few leave it in the graph.
     kept = {(node["file"], node["line"], node["call"]) for node in fixed}
     trial.result["device_calls"] = [
         {**call._asdict(), "place": places.describe(stack)} for call, stack in watcher.calls.items() if call[:3] in kept
     ]
     trial.result["written_transfers"] = list(filter(None, map(places.describe, watcher.written_transfers)))
-    trial.result["premise"] = trial.run_program(trial.exported())
+    trial.result["premise"] = trial.call_each(trial.module_of(trial.source()))
     reference = None
     if watcher.skipped_a_copy:
         with contextlib.suppress(TargetError):
             watcher, reference = _watch(trial, force_copies=True)
     if reference is not None:
         trial.rewind()
-        module = trial.module_of(trial.exported())
+        module = trial.module_of(trial.source())
         _force_copies(module, watcher.transfers)
-        trial.result.update(calls=trial.call_twice(module, module), reference=reference)
+        trial.result.update(calls=trial.call_each(module), reference=reference)
 
-
-REPRO = """
-def build():
-    return torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False).module()
-"""
 
 MUTATION_TARGET = '''
 class CopyingTransfers(torch.overrides.TorchFunctionMode):
@@ -148,4 +150,5 @@ if __name__ == "__main__":
     raise SystemExit(1 if fixed else 0)
 '''
 
-PIPELINE = Pipeline(run, REPRO, scripts={"mutation-target": MUTATION_TARGET, "burn-in": BURN_IN})
+_SCRIPTS = {"mutation-target": MUTATION_TARGET, "burn-in": BURN_IN}
+TRAITS = Traits(70, "tracing", "run", 0.02, "always", takes_shared_mutation=True, lint=_lint, scripts=_SCRIPTS)

@@ -1,25 +1,18 @@
 """The exported program's module, exported in its turn."""
 
+from typing import Any
+
 import torch
+from torch.export import ExportedProgram
 
-from .. import arguments
-from ..trial import Trial
-from . import Pipeline
+from ..arguments import Args
+from ..pipeline import Traits
 
-
-def run(trial: Trial) -> None:
-    args, kwargs = arguments.split(trial.subject.inputs(0))
-    with trial.retracing() as program:
-        module = trial.module_of(program)
-        with trial.stage("reexport"):
-            again = torch.export.export(module, args, kwargs, dynamic_shapes=trial.subject.dynamic, strict=False)
-    trial.result["calls"] = trial.run_program(again)
+PROMISE = "state"
 
 
-REPRO = """
-def build():
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)
-    return torch.export.export(program.module(), inputs(), dynamic_shapes=dynamic_shapes, strict=False).module()
-"""
+def build(program: ExportedProgram, args: Args, kwargs: dict[str, Any], dynamic_shapes: Any) -> ExportedProgram:
+    return torch.export.export(program.module(), args, kwargs, dynamic_shapes=dynamic_shapes, strict=False)
 
-PIPELINE = Pipeline(run, REPRO)
+
+TRAITS = Traits(50, "tracing again", "reexport", 0.04, takes_shared_mutation=True, retraces=True)

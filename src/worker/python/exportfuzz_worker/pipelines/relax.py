@@ -1,14 +1,20 @@
 """The decomposed program, imported into Relax, compiled, and run on TVM's virtual machine."""
 
-from ..relax import exported, machine, snippets
-from ..trial import Trial
-from . import Pipeline
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+from torch.export import ExportedProgram
+
+from ..relax import constants, exported, route
+
+AFTER = "decomposed"
+SOURCES = ["tvm"]
 
 
-def run(trial: Trial) -> None:
-    exported.run(trial, trial.decomposed)
+@constants.hidden
+def build(program: ExportedProgram, device: str) -> Callable[..., Any]:
+    return route.runner(program, route.to_relax(program, device), device)
 
 
-REPRO = snippets.from_exported_program("program.run_decompositions()")
-
-PIPELINE = Pipeline(run, REPRO, packages=machine.PACKAGES, prepare=machine.prepare, flat=True)
+TRAITS = dataclasses.replace(exported.TRAITS, position=110, seconds=0.3, use="always")

@@ -1,79 +1,87 @@
 """The module traced by `torch.fx.symbolic_trace`, imported by `from_fx`, and run on TVM's virtual machine."""
 
+import dataclasses
 import functools
+import inspect
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch.fx import GraphModule
 from torch.utils import _pytree as pytree
 
-from .. import observe, tensors
-from ..relax import departure, machine, snippets
-from ..subject import Args
-from ..trial import CALLS, Skip, Trial
-from . import Pipeline
+from .. import refusals
+from ..arguments import Args
+from ..channel import Json
+from ..pipeline import Refusal, stage
+from ..relax import divergence, route
+from ..trial import Skip, Trial
+
+AFTER = None
+SOURCES = ["tvm"]
 
 
-def _trace(trial: Trial) -> GraphModule:
-    """Tracing is cheap, and runs ops on buffers for real, so each use gets a trace of its own."""
-    module = trial.subject.module()
-    with trial.stage("fx-trace"):
-        traced = torch.fx.symbolic_trace(module)
+@stage("fx-trace")
+def trace(module: torch.nn.Module) -> GraphModule:
+    traced = torch.fx.symbolic_trace(module)
     # Relax has no lists or dictionaries.
     (output,) = traced.graph.find_nodes(op="output")
     if not isinstance(output.args[0], torch.fx.Node):
-        output.args = (tuple(observe.leaves_of(output.args[0])),)
+        output.args = (tuple(pytree.tree_leaves(output.args[0])),)
         traced.recompile()
     return traced
 
 
-def _inputs(trial: Trial, call: int) -> Args:
-    """Without their subclasses, of which neither the trace nor TVM knows."""
-    args: Args = pytree.tree_map_only(torch.Tensor, tensors.plain, trial.subject.inputs(call))
-    return args
-
-
-def _input_info(args: Args) -> list[tuple[list[int], str]]:
-    return [(list(tensor.shape), machine.dtype_name(tensor)) for tensor in args]
-
-
-def _import(traced: GraphModule, args: Args) -> Any:
+@stage("tvm-import")
+def to_relax(traced: GraphModule, args: Args) -> Any:
     from tvm.relax.frontend.torch import from_fx
 
-    return from_fx(traced, _input_info(args))
+    return from_fx(traced, [(list(tensor.shape), route.dtype_name(tensor)) for tensor in args])
 
 
-def _case(trial: Trial, call: int) -> departure.Case:
+def build(module: torch.nn.Module, device: str) -> Callable[..., Any]:
+    traced, machines = trace(module), {}
+
+    def run(*args: torch.Tensor) -> Any:
+        # from_fx is given fixed shapes.
+        key = tuple((tensor.shape, tensor.dtype) for tensor in args)
+        if key not in machines:
+            machines[key] = route.start_machine(to_relax(traced, args), device)
+        return route.run_machine(machines[key], args, device)
+
+    return run
+
+
+def _run_premise(trial: Trial) -> None:
+    """Tracing is cheap, and runs ops on buffers for real, so each call gets a trace of its own."""
+    if not all(isinstance(arg, torch.Tensor) for call in trial.calls for arg in trial.inputs(call)):
+        raise Skip("from_fx takes only tensors, passed by position")
+    trial.result["premise"] = [
+        trial.observe_flat(trial.call(trace(trial.subject.module()), trial.inputs(call), "fx-trace"))
+        for call in trial.calls
+    ]
+
+
+def _probe(trial: Trial, call: int) -> list[Json]:
     from tvm.relax.frontend.torch.fx_translator import TorchFXImporter
 
-    args = _inputs(trial, call)
-    return departure.Case(
-        fresh=lambda: (_trace(trial), _inputs(trial, call)),
-        convert=functools.partial(_import, args=args),
-        args=args,
+    case = divergence.Case(
+        fresh=lambda: (trace(trial.subject.module()), trial.inputs(call)),
+        convert=functools.partial(inspect.unwrap(to_relax), args=trial.inputs(call)),
+        args=trial.inputs(call),
         importer=TorchFXImporter,
     )
+    return divergence.probe(trial, case)
 
 
-def run(trial: Trial) -> None:
-    inputs = [_inputs(trial, call) for call in CALLS]
-    if not all(isinstance(arg, torch.Tensor) for args in inputs for arg in args):
-        raise Skip("from_fx takes only tensors, passed by position")
-    with departure.explaining(trial, _case):
-        trial.result["premise"] = [
-            trial.observe_flat(trial.call(_trace(trial), _inputs(trial, call), "fx-trace")) for call in CALLS
-        ]
-        calls, compiled_for = [], None
-        for args in inputs:
-            # from_fx is given fixed shapes.
-            if _input_info(args) != compiled_for:
-                compiled_for = _input_info(args)
-                trial.reached = traced = _trace(trial)
-                with trial.stage("tvm-import"):
-                    trial.reached = module = _import(traced, args)
-                compiled = machine.Machine(trial, module)
-            calls.append(trial.observe_flat(compiled.run(args)))
-        trial.result["calls"] = calls
-
-
-PIPELINE = Pipeline(run, snippets.FROM_FX, packages=machine.PACKAGES, prepare=machine.prepare, flat=True)
+# symbolic_trace is only the way into this importer, and is not under test.
+_REFUSALS = (Refusal("fx-trace", "", ""), *refusals.IMPORTERS)
+TRAITS = dataclasses.replace(
+    route.TRAITS,
+    position=130,
+    seconds=0.11,
+    refusals=_REFUSALS,
+    takes_shared_mutation=True,
+    before=_run_premise,
+    probe=_probe,
+)

@@ -1,14 +1,19 @@
 """The exported program as it is, in-place ops and all, imported into Relax and run."""
 
-from ..relax import exported, machine, snippets
-from ..trial import Trial
-from . import Pipeline
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+from torch.export import ExportedProgram
+
+from ..relax import constants, exported, route
+
+SOURCES = ["tvm"]
 
 
-def run(trial: Trial) -> None:
-    exported.run(trial, trial.exported)
+@constants.hidden
+def build(program: ExportedProgram, device: str) -> Callable[..., Any]:
+    return route.runner(program, route.to_relax(program, device), device)
 
 
-REPRO = snippets.from_exported_program("program")
-
-PIPELINE = Pipeline(run, REPRO, packages=machine.PACKAGES, prepare=machine.prepare, flat=True)
+TRAITS = dataclasses.replace(exported.TRAITS, position=120, seconds=0.14)

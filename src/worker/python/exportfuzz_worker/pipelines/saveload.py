@@ -7,9 +7,11 @@ import sys
 from collections.abc import Iterator
 
 import torch
+from torch.export import ExportedProgram
 
-from ..trial import Trial
-from . import Pipeline
+from ..pipeline import Traits
+
+PROMISE = "aliasing"
 
 
 @contextlib.contextmanager
@@ -36,27 +38,12 @@ def _logged_cause() -> Iterator[None]:
         logger.removeFilter(keep)
 
 
-def run(trial: Trial) -> None:
-    # The loaded program has to take whatever the saved one takes.
-    trial.check_guards(trial.exported())
-    program, file = trial.exported(), io.BytesIO()
-    with trial.stage("serialize"):
-        torch.export.save(program, file)
-        file.seek(0)
-        with _logged_cause():
-            loaded = torch.export.load(file)
-    trial.result["calls"] = trial.run_program(loaded)
-
-
-REPRO = """
-def build():
-    import io
-
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)
+@_logged_cause()
+def build(program: ExportedProgram) -> ExportedProgram:
     file = io.BytesIO()
     torch.export.save(program, file)
     file.seek(0)
-    return torch.export.load(file).module()
-"""
+    return torch.export.load(file)
 
-PIPELINE = Pipeline(run, REPRO)
+
+TRAITS = Traits(40, "serialization", "serialize", 0.05, takes_shared_mutation=True)

@@ -1,20 +1,29 @@
 """`torch.export.export`, traced by Dynamo."""
 
+from typing import Any
+
 import torch
+from torch.export import ExportedProgram
 
-from ..trial import Trial
-from . import Pipeline
+from .. import refusals
+from ..arguments import Args
+from ..pipeline import Traits
+
+AFTER = None
+PROMISE = "aliasing"
 
 
-def run(trial: Trial) -> None:
+def build(module: torch.nn.Module, args: Args, kwargs: dict[str, Any], options: dict[str, Any]) -> ExportedProgram:
     torch.compiler.reset()
-    trial.result["calls"] = trial.run_program(trial.export(strict=True))
+    return torch.export.export(module, args, kwargs, **{**options, "strict": True})
 
 
-REPRO = """
-def build():
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=True)
-    return program.module()
-"""
-
-PIPELINE = Pipeline(run, REPRO)
+TRAITS = Traits(
+    30,
+    "tracing by dynamo",
+    "strict",
+    0.1,
+    "always",
+    refusals=refusals.SIZES + refusals.EXPORT + refusals.GRAPH_BREAKS,
+    takes_shared_mutation=True,
+)

@@ -1,24 +1,15 @@
 """The exported program, with its hierarchy of modules rebuilt."""
 
 import torch
+from torch.export import ExportedProgram
 
-from ..trial import Trial
-from . import Pipeline
+from ..pipeline import Traits
 
-
-def run(trial: Trial) -> None:
-    # An unflattened module checks the ranges of sizes, but no other guards.
-    trial.check_guards(trial.exported())
-    program = trial.exported()
-    with trial.stage("unflatten"):
-        module = torch.export.unflatten(program)
-    trial.result["calls"] = trial.call_twice(module, module)
+PROMISE = "state"
 
 
-REPRO = """
-def build():
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)
+def build(program: ExportedProgram) -> torch.nn.Module:
     return torch.export.unflatten(program)
-"""
 
-PIPELINE = Pipeline(run, REPRO)
+
+TRAITS = Traits(60, "unflattening", "unflatten", 0.02, takes_shared_mutation=True)

@@ -1,12 +1,14 @@
 """Keeps arguments and results that are no tensors from TVM, which takes none. Export has fixed their values."""
 
 import copy
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from torch.export import ExportedProgram
 from torch.export.graph_signature import ConstantArgument, ExportGraphSignature, OutputKind
 
-from .. import graphs
+from .. import graphs, observe, tensors
 
 
 def _is_constant(spec: Any) -> bool:
@@ -31,11 +33,23 @@ def without(program: ExportedProgram) -> ExportedProgram:
     return stripped
 
 
-def restored(program: ExportedProgram, results: list[Any]) -> list[Any]:
-    """The user's outputs of `program`, given those of `without(program)`."""
-    complete = list(results)
-    specs: list[Any] = [spec for spec in program.graph_signature.output_specs if spec.kind == OutputKind.USER_OUTPUT]
-    for position, spec in enumerate(specs):
-        if _is_constant(spec):
-            complete.insert(position, spec.arg.value)
-    return complete
+def hidden(build: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives `build` the program without them, and what it builds a flat list of tensors."""
+
+    @functools.wraps(build)
+    def build_without(program: ExportedProgram, **options: Any) -> Callable[..., Any]:
+        built = build(without(program), **options)
+        specs: list[Any] = [
+            spec for spec in program.graph_signature.output_specs if spec.kind == OutputKind.USER_OUTPUT
+        ]
+
+        def run(*args: Any, **kwargs: Any) -> list[Any]:
+            results: list[Any] = built(*tensors.among(observe.leaves_of((args, kwargs))))
+            for position, spec in enumerate(specs):
+                if _is_constant(spec):
+                    results.insert(position, spec.arg.value)
+            return results
+
+        return run
+
+    return build_without

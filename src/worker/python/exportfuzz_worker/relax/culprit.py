@@ -10,7 +10,7 @@ from torch.fx import Graph, GraphModule, Node
 from .. import graphs, places
 from ..errors import TargetError
 from ..trial import Trial
-from .machine import Machine
+from . import route
 
 
 def _type_of(node: Node) -> str:
@@ -42,7 +42,7 @@ def name(trial: Trial, error: TargetError, graph: Graph, convert: Callable[[Grap
         # Out of its context, a node may not even import.
         with contextlib.suppress(Exception):
             try:
-                Machine(trial, convert(_alone(node)))
+                route.start_machine(convert(_alone(node)), trial.options.device)
             except TargetError as alone:
                 if alone.description["type"] == error.description["type"]:
                     operands = ", ".join(_type_of(each).removeprefix("torch.") for each in node.all_input_nodes)

@@ -1,0 +1,105 @@
+// What a job does with a difference: put it down to a reported fault, or
+// investigate and file it. Also rechecks the known faults.
+
+#ifndef EXPORTFUZZ_SRC_CAMPAIGN_TRIAGER_H_
+#define EXPORTFUZZ_SRC_CAMPAIGN_TRIAGER_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "src/search/tuning.h"
+#include "src/store/backlog.h"
+#include "src/store/store.h"
+
+namespace xf {
+
+class Triager {
+ public:
+  // If it is `budgeted`, what is unlikely to be news gets a share of the time.
+  Triager(Builds builds, Store& store, Seconds deadline, bool budgeted)
+      : builds_(builds),
+        checker_(builds.target),
+        store_(store),
+        backlog_(store.folder()),
+        deadline_(deadline),
+        budgeted_(budgeted) {}
+
+  struct Handled {
+    bool is_new = false;
+    bool known = false;            // It came down to a fault of the known list.
+    std::string_view passed_over;  // Why, if it was not looked into.
+  };
+  // Keeps the difference on disk until it is settled. Unless it is
+  // `affordable`, it is investigated only if it is a regression.
+  Handled Handle(const Difference& difference, bool affordable = true);
+  // For a difference that has to wait for its turn.
+  void Save(const Difference& difference) const {
+    backlog_.Save(difference, checker_.device());
+  }
+  // Makes a finding of the investigation, or adds it to one.
+  Store::Filed File(const Investigation& investigation);
+
+  // False if the fault is known, and its own program shows it to be gone.
+  bool CountHits(const std::string& id, int64_t count);
+
+  // Where this campaign can run the fault's program; null if nowhere.
+  const Pipeline* PipelineFor(const Fault& fault);
+  // With `file`, an entry of a known list that still occurs becomes a finding.
+  void Recheck(const std::string& id, bool file = false);
+
+  void SaveHits();
+  // The titles of the findings made since the last call.
+  std::vector<std::string> TakeNews() { return std::exchange(news_, {}); }
+
+  // For what is left unexamined and is not kept. `what` names it and says why.
+  void CountUnexamined(const std::string& what, int64_t count) {
+    if (count > 0) unexamined_[what] += count;
+  }
+  std::map<std::string, int64_t> TakeUnexamined() {
+    return std::exchange(unexamined_, {});
+  }
+
+ private:
+  // Time for investigations that are unlikely to bring news.
+  struct Budget {
+    double share;
+    std::string_view excuse;
+    Seconds spent{0};
+  };
+  // How often a flaky program has failed on each build, in equally many runs.
+  struct Failures {
+    int here = 0;
+    int on_baseline = 0;
+  };
+
+  Handled Examine(Difference difference, bool affordable);
+  Budget* BudgetFor(const Difference& difference, const Fault* namesake);
+  bool IsOutOfReach(const Fault& fault);
+  bool FailsAsBefore(const Fault& fault, Result& result, Effort effort);
+  void WeighFlaky(const std::string& id);
+
+  Builds builds_;
+  Checker& checker_;
+  Store& store_;
+  Backlog backlog_;
+  Seconds deadline_;
+  bool budgeted_;
+  Seconds opened_ = Now();
+  Budget duplicates_{tuning::kDuplicateShare,
+                     "a reported fault has the same message"};
+  Budget regression_duplicates_{tuning::kRegressionDuplicateShare,
+                                "a reported regression has the same message"};
+  Budget old_faults_{tuning::kOldFaultShare, "the baseline fails there too"};
+  std::map<std::string, Failures> flaky_;  // By finding.
+  Hits hits_;
+  std::vector<std::string> news_;
+  std::map<std::string, int64_t> unexamined_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CAMPAIGN_TRIAGER_H_

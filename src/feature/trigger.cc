@@ -1,0 +1,178 @@
+#include "src/feature/trigger.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "src/base/text.h"
+
+namespace xf {
+namespace {
+
+bool Holds(const Clause& clause, const FactSet& facts, Strictness strictness) {
+  return std::ranges::includes(facts, strictness == Strictness::kAllFacts
+                                          ? clause.facts
+                                          : clause.needed);
+}
+
+// Extends `chosen`, which fits the first clauses, to all of them.
+bool Search(const Trigger& trigger, const Facts& facts, Strictness strictness,
+            std::vector<size_t>& chosen) {
+  if (chosen.size() == trigger.statements.size()) return true;
+  const Clause& clause = trigger.statements[chosen.size()];
+  for (size_t i = chosen.empty() ? 0 : chosen.back() + 1;
+       i < facts.statements.size(); ++i) {
+    const StatementFacts& statement = facts.statements[i];
+    const bool fits =
+        (clause.ops.empty() ||
+         std::ranges::count(clause.ops, statement.op->name) > 0) &&
+        Holds(clause, statement.facts, strictness) &&
+        std::ranges::all_of(clause.links, [&](size_t link) {
+          return facts.Linked(chosen[link], i);
+        });
+    if (!fits) continue;
+    chosen.push_back(i);
+    if (Search(trigger, facts, strictness, chosen)) return true;
+    chosen.pop_back();
+  }
+  return false;
+}
+
+// What a clause needs, apart from what any plain statement has, and from its
+// kind, which its ops may say instead.
+FactSet Essence(const Clause& clause) {
+  FactSet essence = clause.needed;
+  std::erase_if(essence, [](const Fact& fact) {
+    return fact.IsCommonplace() || fact.topic == Topic::kGroup;
+  });
+  return essence;
+}
+
+bool AreAlike(const Clause& a, const Clause& b) {
+  return a.links == b.links && std::ranges::includes(a.facts, Essence(b)) &&
+         std::ranges::includes(b.facts, Essence(a));
+}
+
+FactSet Common(const FactSet& a, const FactSet& b) {
+  FactSet common;
+  std::ranges::set_intersection(a, b, std::back_inserter(common));
+  return common;
+}
+
+FactSet Either(const FactSet& a, const FactSet& b) {
+  FactSet either;
+  std::ranges::set_union(a, b, std::back_inserter(either));
+  return either;
+}
+
+// With what its ops imply.
+FactSet FactsAndKind(const Clause& clause) {
+  const bool computes =
+      !clause.ops.empty() &&
+      std::ranges::all_of(clause.ops, [](const std::string& name) {
+        const Op* op = FindOp(name);
+        return op != nullptr && op->math != Math::kMoves;
+      });
+  return computes ? Either(clause.facts, {Fact::Flag("computes")})
+                  : clause.facts;
+}
+
+bool CoversClause(const Clause& wide, const Clause& narrow) {
+  const auto listed = [&](const std::string& op) {
+    return std::ranges::count(wide.ops, op) > 0;
+  };
+  return wide.links == narrow.links &&
+         std::ranges::includes(FactsAndKind(narrow), wide.facts) &&
+         (wide.ops.empty() ||
+          (!narrow.ops.empty() && std::ranges::all_of(narrow.ops, listed)));
+}
+
+void UniteClause(Clause& clause, const Clause& other) {
+  constexpr size_t kOpsToWiden = 6;
+  const FactSet common = Common(FactsAndKind(clause), FactsAndKind(other));
+  const bool any_op = clause.ops.empty() || other.ops.empty();
+  for (const std::string& op : other.ops) {
+    if (std::ranges::count(clause.ops, op) == 0) clause.ops.push_back(op);
+  }
+  clause.facts = Common(clause.facts, other.facts);
+  clause.needed = Common(Either(clause.needed, other.needed), clause.facts);
+  // If many ops have needed the very same thing, that thing is the trigger.
+  const bool many =
+      clause.ops.size() >= kOpsToWiden &&
+      !std::ranges::all_of(Essence(clause), &Fact::IsAboutTheCall);
+  if (!any_op && !many) return;
+  clause.facts = common;
+  clause.ops.clear();
+}
+
+}  // namespace
+
+bool Covers(const Trigger& wide, const Trigger& narrow) {
+  const auto listed = [&](const Pipeline* pipeline) {
+    return std::ranges::count(wide.pipelines, pipeline) > 0;
+  };
+  return std::ranges::all_of(narrow.pipelines, listed) &&
+         CoversClause(wide.program, narrow.program) &&
+         std::ranges::equal(wide.statements, narrow.statements, CoversClause);
+}
+
+bool Unite(Trigger& trigger, const Trigger& other) {
+  if (!std::ranges::is_permutation(trigger.pipelines, other.pipelines) ||
+      !AreAlike(trigger.program, other.program) ||
+      !std::ranges::equal(trigger.statements, other.statements, AreAlike))
+    return false;
+  Trigger united = trigger;
+  UniteClause(united.program, other.program);
+  for (size_t i = 0; i < other.statements.size(); ++i) {
+    Clause& clause = united.statements[i];
+    UniteClause(clause, other.statements[i]);
+    // A clause for any op keeps all that it needed, its kind included.
+    for (const Clause* wide :
+         {&std::as_const(trigger).statements[i], &other.statements[i]}) {
+      if (wide->ops.empty() &&
+          !std::ranges::includes(clause.facts, wide->needed))
+        return false;
+    }
+  }
+  trigger = std::move(united);
+  return true;
+}
+
+std::optional<std::vector<size_t>> Match(const Trigger& trigger,
+                                         const Facts& facts,
+                                         Strictness strictness) {
+  std::vector<size_t> chosen;
+  if (!Holds(trigger.program, facts.program, strictness) ||
+      !Search(trigger, facts, strictness, chosen)) {
+    return std::nullopt;
+  }
+  return chosen;
+}
+
+Trigger ExactTrigger(const Facts& facts) {
+  Trigger trigger{.program = {.facts = facts.program}};
+  for (size_t i = 0; i < facts.statements.size(); ++i) {
+    Clause& clause = trigger.statements.emplace_back(
+        Clause{.ops = {facts.statements[i].op->name},
+               .facts = facts.statements[i].facts});
+    for (size_t earlier = 0; earlier < i; ++earlier) {
+      if (facts.Linked(earlier, i)) clause.links.push_back(earlier);
+    }
+  }
+  return trigger;
+}
+
+std::string Summarise(const Trigger& trigger) {
+  std::vector<std::string> parts;
+  for (const Clause& clause : trigger.statements) {
+    std::string part = clause.ops.empty() ? "any op" : Join(clause.ops, " or ");
+    if (!clause.needed.empty())
+      part += " (" + FormatFacts(clause.needed, ", ") + ")";
+    parts.push_back(part);
+  }
+  std::string text = parts.empty() ? "no statement" : Join(parts, ", then ");
+  if (!trigger.program.needed.empty())
+    text += "; in a module with " + FormatFacts(trigger.program.needed, ", ");
+  return text;
+}
+
+}  // namespace xf

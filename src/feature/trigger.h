@@ -1,0 +1,56 @@
+// A pattern of statements that sets a fault off.
+
+#ifndef EXPORTFUZZ_SRC_FEATURE_TRIGGER_H_
+#define EXPORTFUZZ_SRC_FEATURE_TRIGGER_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/feature/describe.h"
+#include "src/oracle/pipeline.h"
+
+namespace xf {
+
+// What one statement, or the program as a whole, must be like.
+struct Clause {
+  std::vector<std::string> ops;  // Any of these; if empty, any op.
+  FactSet facts;                 // Held in every variant that kept the fault.
+  FactSet needed;                // Of those, the ones whose loss cured it.
+  std::vector<size_t> links;     // Earlier clauses that touch a storage of its.
+};
+
+struct Trigger {
+  Clause program;
+  std::vector<Clause> statements;  // In order, though not always adjacent.
+  Pipelines pipelines;  // Where it applies; if empty, wherever its fault does.
+};
+
+enum class Strictness : uint8_t {
+  kAllFacts,     // For steering, which must hide as little as it can.
+  kNeededFacts,  // For asking whether a minimal program has the same cause.
+};
+
+// The statement that fits each clause, if all of them fit.
+std::optional<std::vector<size_t>> Match(
+    const Trigger& trigger, const Facts& facts,
+    Strictness strictness = Strictness::kAllFacts);
+
+// A trigger that asks for all that is true of the program.
+Trigger ExactTrigger(const Facts& facts);
+
+// Whether `wide` matches all that `narrow` does. Both must name their
+// pipelines.
+bool Covers(const Trigger& wide, const Trigger& narrow);
+
+// Widens `trigger` to what it has in common with another of the same cause.
+// False, with no change, unless each meets what the other needs, on the same
+// pipelines.
+bool Unite(Trigger& trigger, const Trigger& other);
+
+// For a person: "copy_ (mixed-dtypes), then any view".
+std::string Summarise(const Trigger& trigger);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_FEATURE_TRIGGER_H_

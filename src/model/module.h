@@ -1,0 +1,29 @@
+// Checks a module that a person wrote in Python.
+
+#ifndef EXPORTFUZZ_SRC_MODEL_MODULE_H_
+#define EXPORTFUZZ_SRC_MODEL_MODULE_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/base/files.h"
+#include "src/target/checker.h"
+
+namespace xf {
+
+struct Module {
+  Path file;
+  std::string name;  // Of a class, function or instance; empty if not given.
+};
+
+// For "FILE.py" and "FILE.py:NAME". Nothing else is ever executed.
+std::optional<Module> AsModule(const Path& argument);
+
+// Executes the file. Throws InputError if it cannot be read, or fails in eager.
+std::vector<Result> CheckModule(Checker& checker, const Module& module,
+                                const Pipelines& pipelines);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_MODEL_MODULE_H_

@@ -1,0 +1,136 @@
+#include "src/oracle/messages.h"
+
+#include <cstdlib>
+
+#include "src/base/errors.h"
+
+namespace xf {
+namespace {
+
+bool Has(const Json& json, const char* key) {
+  return json.contains(key) && !json[key].is_null();
+}
+
+// The items under `key`, if it is there.
+template <typename Read>
+auto ReadEach(const Json& json, const char* key, const Read& read) {
+  std::vector<decltype(read(json))> items;
+  if (!Has(json, key)) return items;
+  items.reserve(json[key].size());
+  for (const Json& item : json[key]) items.push_back(read(item));
+  return items;
+}
+
+Element ReadElement(const Json& json) {
+  if (json.is_string())
+    return std::strtod(json.get<std::string>().c_str(), nullptr);
+  if (json.is_number_float()) return json.get<double>();
+  return json.get<int64_t>();
+}
+
+std::optional<Bulk> ReadBulk(const Json& leaf) {
+  if (!Has(leaf, "bulk")) return std::nullopt;
+  const Json& bulk = leaf["bulk"];
+  const auto encoding = kEncodingName.Find(TextAt(bulk, "encoding"));
+  if (!encoding) throw HarnessError("the worker used an unknown encoding");
+  return Bulk{*encoding, bulk.at("offset"), bulk.at("count")};
+}
+
+Place ReadPlace(const Json& json) {
+  return {json.at("file"), json.at("line"), json.at("code"),
+          json.at("library")};
+}
+
+std::optional<Place> PlaceOf(const Json& json) {
+  if (!Has(json, "place")) return std::nullopt;
+  return ReadPlace(json["place"]);
+}
+
+Leaf ReadLeaf(const Json& json) {
+  return {.name = json.at("name"),
+          .dtype = json.at("dtype"),
+          .shape = json.at("shape"),
+          .device = json.at("device"),
+          .values = ReadEach(json, "values", ReadElement),
+          .storage = json.at("storage"),
+          .bulk = ReadBulk(json)};
+}
+
+Call ReadCall(const Json& json) {
+  Call call{.outputs = ReadEach(json, "outputs", ReadLeaf),
+            .state = ReadEach(json, "state", ReadLeaf)};
+  if (Has(json, "structure")) call.structure = TextAt(json, "structure");
+  return call;
+}
+
+Divergence ReadDivergence(const Json& json) {
+  return {.node = json.at("node"),
+          .target = json.at("target"),
+          .converter = TextAt(json, "converter"),
+          .stage = TextAt(json, "stage"),
+          .through_alias = json.value("through_alias", false),
+          .place = PlaceOf(json)};
+}
+
+Probe ReadProbe(const Json& json) {
+  return {ReadDivergence(json), ReadLeaf(json.at("expected")),
+          ReadLeaf(json.at("actual"))};
+}
+
+int LineOf(const Json& json) {
+  return Has(json, "line") ? json["line"].get<int>() : 0;
+}
+
+}  // namespace
+
+EagerRun ReadEager(const Json& eager) {
+  return {ReadEach(eager, "calls", ReadCall), ReadCall(eager.at("fresh")),
+          eager.at("mutates_shared"), ReadEach(eager, "again", ReadCall)};
+}
+
+Failure ReadFailure(const Json& error) {
+  return {.type = error.at("type"),
+          .message = error.at("message"),
+          .stage = error.at("stage"),
+          .frames = ReadEach(error, "frames",
+                             [](const Json& frame) {
+                               return Frame{frame.at("file"),
+                                            frame.at("function"),
+                                            TextAt(frame, "code")};
+                             }),
+          .node = TextAt(error, "node"),
+          .place = PlaceOf(error),
+          .unpromised = error.value("unpromised", false)};
+}
+
+PipelineRun ReadRun(const Json& result) {
+  PipelineRun run{
+      .calls = ReadEach(result, "calls", ReadCall),
+      .premise = ReadEach(result, "premise", ReadCall),
+      .reference = ReadEach(result, "reference", ReadCall),
+      .moved_to = TextAt(result, "moved_to"),
+      .device_calls = ReadEach(result, "device_calls",
+                               [](const Json& call) {
+                                 return DeviceCall{
+                                     LineOf(call), TextAt(call, "call"),
+                                     TextAt(call, "origin"),
+                                     TextAt(call, "file"), PlaceOf(call)};
+                               }),
+      .fixed_devices = ReadEach(
+          result, "fixed_devices",
+          [](const Json& node) {
+            return FixedDevice{LineOf(node), TextAt(node, "call"),
+                               TextAt(node, "node"), TextAt(node, "device"),
+                               TextAt(node, "file")};
+          }),
+      .written_transfers = ReadEach(result, "written_transfers", ReadPlace),
+      .graph = TextAt(result, "graph"),
+      .probes = ReadEach(result, "probes", ReadProbe)};
+  if (Has(result, "skipped")) run.skipped = TextAt(result, "skipped");
+  if (Has(result, "error")) run.failure = ReadFailure(result["error"]);
+  if (Has(result, "divergence"))
+    run.divergence = ReadDivergence(result["divergence"]);
+  return run;
+}
+
+}  // namespace xf

@@ -1,0 +1,18 @@
+// Reads the worker's observations. docs/worker.md describes them.
+
+#ifndef EXPORTFUZZ_SRC_ORACLE_MESSAGES_H_
+#define EXPORTFUZZ_SRC_ORACLE_MESSAGES_H_
+
+#include "src/base/json.h"
+#include "src/oracle/observation.h"
+
+namespace xf {
+
+// These throw Json::exception on a malformed message.
+EagerRun ReadEager(const Json& eager);
+PipelineRun ReadRun(const Json& result);
+Failure ReadFailure(const Json& error);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_ORACLE_MESSAGES_H_

@@ -1,0 +1,32 @@
+// What a campaign is asked to do.
+
+#ifndef EXPORTFUZZ_SRC_SEARCH_OPTIONS_H_
+#define EXPORTFUZZ_SRC_SEARCH_OPTIONS_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "src/target/checker.h"
+
+namespace xf {
+
+struct CampaignOptions {
+  CheckerOptions checker;
+  Path baseline;  // Its interpreter; empty if there is none.
+  Path folder;
+  std::vector<Path> known;      // Folders of known faults.
+  std::optional<Seconds> time;  // It ends at the first limit that it reaches.
+  std::optional<int64_t> programs;
+  std::optional<uint64_t> seed;
+  int jobs = 1;
+  bool guided = true;  // By the coverage of the targets' Python code.
+  bool plain = false;  // No packs, and no stage shared among pipelines.
+
+  // Then neither the clock nor the cache may affect which programs are made.
+  bool Repeats() const { return seed && programs; }
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_SEARCH_OPTIONS_H_

@@ -1,0 +1,51 @@
+// Shares a job's time among its pipelines. Time moves toward those that still
+// yield new lines and new causes, and none starves.
+
+#ifndef EXPORTFUZZ_SRC_SEARCH_SCHEDULER_H_
+#define EXPORTFUZZ_SRC_SEARCH_SCHEDULER_H_
+
+#include <map>
+
+#include "src/base/process.h"
+#include "src/oracle/pipeline.h"
+
+namespace xf {
+
+class Scheduler {
+ public:
+  // With `shared_stages`, a pipeline also checks its descendants' programs, and
+  // so needs fewer of its own.
+  Scheduler(const Pipelines& pipelines, bool shared_stages);
+
+  // The pipeline that is furthest behind its share.
+  const Pipeline& Neediest() const { return *Least()->first; }
+
+  // Whether it may take a program that was made for another.
+  bool HasRoom(const Pipeline& pipeline) const;
+
+  bool EachHasRun() const { return Least()->second.used > Seconds(0); }
+
+  void Charge(const Pipeline& pipeline, Seconds cost);
+  void ChargeTriage(const Pipeline& pipeline, Seconds cost);
+  void Reward(const Pipeline& pipeline, size_t new_lines, int new_causes);
+
+ private:
+  struct Account {
+    double share = 1;  // Before its yield is counted.
+    Seconds used{0};   // Divided by its share at the time.
+    // These two fade as it spends time.
+    Seconds recent_time{0};
+    double recent_yield = 0;
+
+    double Rate() const;
+  };
+  using Accounts = std::map<const Pipeline*, Account>;
+
+  Accounts::const_iterator Least() const;
+
+  Accounts accounts_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_SEARCH_SCHEDULER_H_

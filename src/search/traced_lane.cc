@@ -1,0 +1,325 @@
+#include "src/search/traced_lane.h"
+
+#include <algorithm>
+
+#include "src/base/errors.h"
+#include "src/program/text.h"
+#include "src/search/support_cache.h"
+#include "src/search/tuning.h"
+
+namespace xf {
+
+namespace {
+
+// A known fault may have a regression's message, and must not be the reason to
+// steer around that.
+std::string AsRegression(const std::string& signature) {
+  return "regression: " + signature;
+}
+
+// What may be learned from a verdict; empty if nothing. Only what the baseline
+// refuses too is a lesson. A regression is avoided as an error is, and so only
+// while it stands reported.
+std::optional<Verdict> LessonOf(Verdict verdict,
+                                const BaselineResult& against) {
+  if (against.regression() && IsFailure(verdict.symptom())) {
+    return Verdict{.outcome = Outcome::kDiffers,
+                   .kind = Kind::kError,
+                   .signature = AsRegression(verdict.signature)};
+  }
+  if (!verdict.refuses() || !against.before.refuses()) return verdict;
+  std::erase_if(verdict.refused, [&](const std::string& reason) {
+    return std::ranges::count(against.before.refused, reason) == 0;
+  });
+  if (verdict.refused.empty()) return std::nullopt;
+  return verdict;
+}
+
+// Asks the baseline about one program's results, once for each that a pipeline
+// has not merely inherited.
+class BaselineAnswers {
+ public:
+  BaselineAnswers(Baseline& baseline, const Program& program,
+                  const std::vector<Result>& results)
+      : baseline_(baseline), program_(program), results_(results) {}
+
+  const BaselineResult& For(const Result& result) {
+    if (const auto found = answers_.find(result.pipeline);
+        found != answers_.end())
+      return found->second;
+    const Pipelines lineage = Lineage(*result.pipeline);
+    const auto first = std::ranges::find_if(results_, [&](const Result& other) {
+      return std::ranges::count(lineage, other.pipeline) > 0 &&
+             ChangeBetween(other.verdict, result.verdict) == Change::kNone;
+    });
+    return answers_[result.pipeline] =
+               &*first != &result
+                   ? For(*first)
+                   : baseline_.Compare(program_, *result.pipeline,
+                                       result.verdict);
+  }
+
+ private:
+  Baseline& baseline_;
+  const Program& program_;
+  const std::vector<Result>& results_;
+  std::map<const Pipeline*, BaselineResult> answers_;
+};
+
+}  // namespace
+
+TracedLane::TracedLane(const CampaignOptions& options, Builds builds,
+                       const KnownFaults& faults, const Pipelines& pipelines,
+                       Random& random)
+    : options_(options),
+      checker_(builds.target),
+      baseline_(builds.baseline),
+      faults_(faults),
+      random_(random),
+      corpus_(options.folder / "corpus") {
+  // Which lines a program reaches depends on the target's caches too.
+  const Guidance guidance{
+      options.guided, options.guided && !options.Repeats() ? &corpus_ : nullptr,
+      baseline_.given() ? tuning::kRetryFaultWithBaseline
+                        : tuning::kRetryFault};
+  for (const Pipeline* pipeline : pipelines) {
+    states_.emplace(pipeline,
+                    State{.source = ProgramSource(*pipeline, checker_.device(),
+                                                  faults, guidance)});
+  }
+}
+
+std::vector<Candidate> TracedLane::Replay(const Pipeline& leader) {
+  corpus_.Refresh();
+  const std::string target = Corpus::TargetOf(checker_.versions());
+  const auto old =
+      std::ranges::find_if(corpus_.entries(), [&](const auto& entry) {
+        return entry.second.pipeline == &leader &&
+               entry.second.target != target;
+      });
+  std::vector<Candidate> members;
+  if (old == corpus_.entries().end()) return members;
+  for (Program& program : Unpack(old->second.program)) {
+    State& state = states_.at(&leader);
+    if (auto member = state.source.Adopt(std::move(program), random_))
+      (IsPackable(*member) ? members : state.waiting)
+          .push_back(*std::move(member));
+  }
+  corpus_.Remove(std::string(old->first));
+  return members;
+}
+
+std::vector<Candidate> TracedLane::Draw(const Pipeline& leader, size_t most) {
+  State& state = states_.at(&leader);
+  std::vector<Candidate> drawn;
+  if (!state.waiting.empty()) {
+    drawn.push_back(std::move(state.waiting.back()));
+    state.waiting.pop_back();
+    return drawn;
+  }
+  if (options_.guided && !options_.programs &&
+      random_.Chance(tuning::kReplay)) {
+    drawn = Replay(leader);
+    if (!drawn.empty()) return drawn;
+  }
+  // A pack changes the graph's inputs and outputs, so some programs go alone.
+  const size_t size = options_.plain || random_.Chance(tuning::kGoAlone)
+                          ? 1
+                          : std::min(most, state.pack_size.Next());
+  while (drawn.size() < size) {
+    Candidate candidate = state.source.Next(random_);
+    if (IsPackable(candidate) && state.source.IsLikelyToPass(candidate)) {
+      drawn.push_back(std::move(candidate));
+    } else if (drawn.empty()) {
+      drawn.push_back(std::move(candidate));
+      break;
+    } else {
+      state.waiting.push_back(std::move(candidate));
+      if (state.waiting.size() >= size) break;
+    }
+  }
+  return drawn;
+}
+
+bool TracedLane::Takes(const Pipeline& pipeline, const Pipeline& leader,
+                       std::span<const Candidate> programs) const {
+  const State& state = states_.at(&pipeline);
+  // Joining pays where it saves an export, and wastes little of a pack.
+  const bool shares_root = Lineage(pipeline).front() == Lineage(leader).front();
+  const size_t size = state.pack_size.Next();
+  const bool pays =
+      shares_root && (2 * programs.size() >= size || !IsPackable(programs[0]));
+  // An importer's programs keep to the little that it takes.
+  const bool narrower = states_.at(&leader).source.RefusesManyOps() &&
+                        !state.source.RefusesManyOps();
+  return (pays || pipeline.native) && !narrower &&
+         programs.size() <= 2 * size &&
+         std::ranges::all_of(programs, [&](const Candidate& each) {
+           return state.source.Takes(each);
+         });
+}
+
+void TracedLane::WatchHealth(const Pipeline& pipeline, bool ok) {
+  int& streak = states_.at(&pipeline).streak;
+  streak = ok ? 0 : streak + 1;
+  if (streak < tuning::kSuspiciousStreak) return;
+  checker_.RequireHealthy(pipeline);
+  streak = 0;
+}
+
+void TracedLane::Record(const Candidate& program, const Pipeline& pipeline,
+                        const Verdict& verdict, Round& round) {
+  State& state = states_.at(&pipeline);
+  const bool ok = verdict.ok();
+  round.tally.pipelines[pipeline.name].Count(verdict);
+  if (IsPackable(program) && state.source.IsLikelyToPass(program))
+    state.pack_size.Record(ok);
+  WatchHealth(pipeline, ok);
+}
+
+void TracedLane::Learn(const Candidate& program, const Result& result,
+                       const BaselineResult& against, const Pipelines& route,
+                       Round& round) {
+  const std::optional<Verdict> lesson = LessonOf(result.verdict, against);
+  if (!lesson) return;
+  const bool stops = lesson->refuses() || lesson->kind == Kind::kError;
+  for (auto& [pipeline, state] : states_) {
+    if (pipeline == result.pipeline) {
+      state.source.Learn(program.facts, *lesson);
+    } else if (stops && std::ranges::count(route, pipeline) == 0 &&
+               Inherits(*pipeline, *result.pipeline)) {
+      state.source.support().Record(program.facts, *lesson);
+    } else {
+      continue;
+    }
+    if (lesson->ok() || lesson->differs()) continue;
+    state.source.TestLessons(program, [&](const Candidate& minimal) {
+      const Verdict verdict =
+          checker_.CheckOne(minimal.program, *pipeline).verdict;
+      const BaselineResult before =
+          baseline_.Compare(minimal.program, *pipeline, verdict);
+      if (IsFault(verdict, before))
+        round.differences.push_back(
+            {minimal.program, pipeline, verdict, before});
+      // Lost support must not pass for a lesson.
+      return before.regression() ? Verdict() : verdict;
+    });
+  }
+}
+
+std::set<const Pipeline*> TracedLane::Bisect(
+    std::span<const Candidate> programs, const Pipelines& route, Round& round) {
+  const bool alone = programs.size() == 1;
+  const Program program = alone ? programs[0].program : Pack(programs);
+  const Evaluation evaluation =
+      alone ? programs[0].evaluation : Evaluate(program, checker_.device());
+  const Checked checked =
+      evaluation.valid() ? checker_.Check(program, evaluation, route)
+                         : Checked{.invalid = evaluation.rejection->reason};
+  if (!route.back()->native) {
+    Pipelines passed;
+    for (const Result& result : checked.results) {
+      if (result.verdict.ok()) passed.push_back(result.pipeline);
+    }
+    round.new_lines +=
+        corpus_.Offer(program, *round.leader, checker_.versions(),
+                      checker_.worker().TakeLines(), passed);
+  }
+  BaselineAnswers answers(baseline_, program, checked.results);
+  if (alone && checked.invalid) {
+    ++round.tally.invalid;
+    WatchHealth(*route.back(), false);
+  }
+  Pipelines unsettled = checked.invalid ? route : Pipelines();
+  for (const Result& result : checked.results) {
+    round.costs[result.pipeline] += result.cost;
+    round.tally.pipelines[result.pipeline->name].seconds += result.cost.count();
+    const bool ok = result.verdict.outcome == Outcome::kOk;
+    if (!ok) unsettled.push_back(result.pipeline);
+    if (!ok && !alone) continue;
+    for (const Candidate& each : programs) {
+      Record(each, *result.pipeline, result.verdict, round);
+      Learn(each, result, answers.For(result), route, round);
+    }
+  }
+  std::set<const Pipeline*> in_parts;
+  if (!alone && !unsettled.empty()) {
+    in_parts = Bisect(programs.first(programs.size() / 2), unsettled, round);
+    in_parts.merge(
+        Bisect(programs.subspan(programs.size() / 2), unsettled, round));
+  }
+  // What shows only in a pack is a difference of the pack as one program.
+  Pipelines differing;
+  Pipelines regressed;
+  for (const Result& result : checked.results) {
+    if (result.verdict.symptom() == Kind::kNone) continue;
+    const bool shown_by_a_part = in_parts.contains(result.pipeline);
+    const BaselineResult against =
+        shown_by_a_part ? BaselineResult() : answers.For(result);
+    if (!IsFault(result.verdict, against)) continue;
+    // A regression is not inherited from an old fault.
+    const Pipelines& earlier = against.regression() ? regressed : differing;
+    const bool inherited =
+        std::ranges::find_first_of(earlier, Lineage(*result.pipeline)) !=
+        earlier.end();
+    differing.push_back(result.pipeline);
+    if (against.regression()) regressed.push_back(result.pipeline);
+    if (!inherited && !shown_by_a_part)
+      round.differences.push_back(
+          {program, result.pipeline, result.verdict, against});
+  }
+  return {unsettled.begin(), unsettled.end()};
+}
+
+TracedLane::Round TracedLane::Check(std::span<const Candidate> programs,
+                                    const Pipeline& leader,
+                                    const Pipelines& route) {
+  Round round{.leader = &leader};
+  // What triage has reached meanwhile is no merit of these programs.
+  if (!route.back()->native) checker_.worker().TakeLines();
+  for (const Candidate& each : programs) {
+    round.tally += {.programs = 1,
+                    .traced = 1,
+                    .statements = std::ssize(each.program.statements),
+                    .digest = StableHash(FormatProgram(each.program))};
+  }
+  Bisect(programs, route, round);
+  return round;
+}
+
+void TracedLane::AvoidErrors() {
+  std::set<std::string> errors;
+  for (const auto& [id, fault] : faults_.faults()) {
+    errors.insert(fault.signature);
+    if (fault.IsRegression()) errors.insert(AsRegression(fault.signature));
+  }
+  for (auto& [pipeline, state] : states_)
+    state.source.support().AvoidErrors(errors);
+}
+
+Path TracedLane::SupportFileOf(const Pipeline& pipeline) {
+  return baseline_.Runs(pipeline)
+             ? SupportFile(pipeline, {&checker_, &baseline_.checker()})
+             : SupportFile(pipeline, {&checker_});
+}
+
+void TracedLane::LoadSupport() {
+  for (auto& [pipeline, state] : states_) {
+    if (!pipeline->native)
+      state.source.support().Load(SupportFileOf(*pipeline));
+  }
+}
+
+void TracedLane::SaveSupport() {
+  LoadSupport();
+  try {
+    for (auto& [pipeline, state] : states_) {
+      if (!pipeline->native)
+        state.source.support().Save(SupportFileOf(*pipeline));
+    }
+  } catch (const HarnessError&) {
+    return;  // A cache that cannot be written costs only learning again.
+  }
+}
+
+}  // namespace xf

@@ -1,0 +1,73 @@
+// Holds a campaign's state for the command that has locked its folder:
+// the summary, the record of the current run, and the closing reports.
+
+#ifndef EXPORTFUZZ_SRC_STORE_CAMPAIGN_STATE_H_
+#define EXPORTFUZZ_SRC_STORE_CAMPAIGN_STATE_H_
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/base/random.h"
+#include "src/report/summary.h"
+#include "src/search/corpus.h"
+#include "src/search/options.h"
+#include "src/store/finding_folder.h"
+#include "src/store/folder_lock.h"
+#include "src/store/run_record.h"
+
+namespace xf {
+
+struct CampaignResult {
+  Summary summary;
+  std::vector<Fault> findings;
+};
+
+class CampaignState {
+ public:
+  // Throws InputError if the folder is in use, or a later release wrote it.
+  explicit CampaignState(Path folder);
+
+  const Path& folder() const { return folder_; }
+  Summary& summary() { return summary_; }
+
+  // Returns the source of the run's seeds.
+  Random BeginRun(const CampaignOptions& options);
+  void Count(const Tally& tally);
+  void NoteRecheck(const std::string& id, Rechecked status);
+  // Takes in what a shard's or another machine's latest run has to say, apart
+  // from its counts and versions. `id_here` gives the ids of its findings here.
+  void NoteRun(const Summary& theirs,
+               const std::function<std::string(const std::string&)>& id_here);
+  // Sets the totals to the sum of these.
+  void AddUp(const RunRecords& runs);
+
+  // For the progress line.
+  std::string Status(const CampaignOptions& options, int news) const;
+
+  void Save();
+  // Minimises the corpus, saves, and writes the reports. If the disk refuses,
+  // the result says so in `broken`.
+  CampaignResult Close();
+
+ private:
+  Path SummaryFile() const { return folder_ / "summary.json"; }
+  void Survey();
+
+  Path folder_;
+  FolderLock lock_;
+  Summary summary_;
+  std::vector<Fault> findings_;
+  Corpus corpus_;
+  std::string run_id_;  // Empty in a merge, which is no run.
+  RunRecord run_;
+  std::map<std::string, int64_t> earlier_hits_;
+  Seconds earlier_time_{0};
+  Seconds started_ = Now();
+  double own_cpu_ = 0;  // Seconds that have been counted.
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_STORE_CAMPAIGN_STATE_H_

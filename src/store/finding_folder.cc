@@ -1,0 +1,82 @@
+#include "src/store/finding_folder.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+
+#include "src/base/json.h"
+#include "src/base/text.h"
+
+namespace xf {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kLastSeenFormat = 1;
+
+[[noreturn]] void CannotWrite(const Path& path) {
+  throw HarnessError("cannot write " + path.string() + ": " +
+                     std::strerror(errno));
+}
+
+}  // namespace
+
+std::vector<Fault> ReadFindings(const Path& folder) {
+  std::vector<Fault> findings;
+  for (const Path& entry : ListFolder(folder / "findings")) {
+    if (!fs::is_directory(entry)) continue;
+    findings.push_back(ReadFault(entry));
+    findings.back().id = entry.filename();  // Even if it is a link.
+  }
+  return findings;
+}
+
+std::string Publish(const Path& draft, const Path& folder,
+                    const std::string& id) {
+  // A machine that loses power may keep a rename and lose the data.
+  for (const Path& file : ListFolder(draft)) {
+    const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+    if (fsync(opened.get()) != 0 && errno != EINVAL) CannotWrite(file);
+  }
+  const Path findings = folder / "findings";
+  const Path place = findings / FirstFree(id, [&](const std::string& name) {
+                       return fs::exists(findings / name);
+                     });
+  if (rename(draft.c_str(), place.c_str()) != 0) CannotWrite(place);
+  return place.filename();
+}
+
+LastSeen LastSeen::JustNow(bool fixed, Versions versions) {
+  const std::chrono::duration<double> now =
+      std::chrono::system_clock::now().time_since_epoch();
+  return {fixed, std::move(versions), now.count()};
+}
+
+LastSeen LastSeen::Read(const Path& finding_folder, const Fault& finding) {
+  const Path file = finding_folder / kLastSeenFile;
+  if (!fs::exists(file)) return {.versions = finding.versions};
+  return ReadJson(file, kLastSeenFormat, [](const Json& json) {
+    return LastSeen{json.at("fixed"), json.at("versions").get<Versions>(),
+                    json.at("at")};
+  });
+}
+
+void LastSeen::Write(const Path& finding_folder) const {
+  const Json json = {{"format", kLastSeenFormat},
+                     {"fixed", fixed},
+                     {"versions", versions},
+                     {"at", at}};
+  WriteFile(finding_folder / kLastSeenFile, Dump(json, 2) + "\n");
+}
+
+bool SameVersions(const Versions& recorded, const Versions& others) {
+  return !recorded.empty() &&
+         std::ranges::all_of(recorded, [&](const auto& mine) {
+           const auto theirs = others.find(mine.first);
+           return theirs == others.end() || theirs->second == mine.second;
+         });
+}
+
+}  // namespace xf

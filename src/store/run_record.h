@@ -1,0 +1,37 @@
+// What one run added to its campaign, kept in runs/ID.json. Copies of a folder
+// share the records of their common past, so a merge counts that past once.
+
+#ifndef EXPORTFUZZ_SRC_STORE_RUN_RECORD_H_
+#define EXPORTFUZZ_SRC_STORE_RUN_RECORD_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "src/base/files.h"
+#include "src/report/tally.h"
+
+namespace xf {
+
+struct RunRecord {
+  uint64_t seed = 0;
+  double seconds = 0;
+  Tally tally;
+  std::map<std::string, int64_t> hits;  // By finding.
+};
+
+using RunRecords = std::map<std::string, RunRecord>;  // By id, so oldest first.
+
+// The time, and enough chance to be unlike that of any other machine.
+std::string NewRunId();
+
+// Throws InputError.
+RunRecord ReadRunRecord(const Path& file);
+// Of the campaign in `folder`. Throws InputError.
+RunRecords ReadRunRecords(const Path& folder);
+void WriteRunRecord(const Path& folder, const std::string& id,
+                    const RunRecord& record);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_STORE_RUN_RECORD_H_

@@ -1,0 +1,301 @@
+#include "src/store/store.h"
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+
+#include "src/base/text.h"
+#include "src/report/finding_files.h"
+#include "src/store/finding_folder.h"
+#include "src/store/folder_lock.h"
+#include "src/triage/identity.h"
+
+namespace xf {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto kStatusName =
+    NamesOf<Rechecked>("present", "fixed", "different", "not-applicable");
+
+// It has a line for each change that other jobs must see: a word, a space and a
+// fault's id.
+Path JournalOf(const Path& folder) { return ScratchOf(folder) / "journal"; }
+
+// A fault that comes and goes may pass its script by chance.
+constexpr int kScriptTries = 3;
+
+// The search takes shortcuts, so a finding has to fail as a user runs it too.
+bool ScriptFails(const Path& script, const Fault& fault, Checker& checker) {
+  const Seconds timeout =
+      checker.Timeout({fault.pipeline}, EffortFor(fault.kind));
+  checker.Refresh();
+  for (int i = 0; i < (fault.IsRegression() ? kScriptTries : 1); ++i) {
+    if (checker.worker().ScriptFails(script, timeout)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Store::Store(Path folder, KnownFaults known)
+    : folder_(std::move(folder)), known_(std::move(known)), faults_(known_) {
+  for (Fault& finding : ReadFindings(folder_)) Load(std::move(finding));
+}
+
+void Store::Load(Fault finding) {
+  const std::string id = finding.id;
+  if (LastSeen::Read(FolderOf(id), finding).fixed) {
+    faults_.Remove(id);
+    dormant_.insert_or_assign(id, std::move(finding));
+  } else {
+    dormant_.erase(id);
+    faults_.Put(std::move(finding));
+  }
+}
+
+bool Store::HasFinding(const std::string& id) const {
+  return fs::exists(FolderOf(id));
+}
+
+const Fault* Store::Find(const std::string& id) const {
+  for (const auto* faults : {&faults_.faults(), &dormant_}) {
+    if (const auto found = faults->find(id); found != faults->end())
+      return &found->second;
+  }
+  return nullptr;
+}
+
+void Store::BeginRun() {
+  WriteFile(JournalOf(folder_), "");
+  for (Fault& finding : ReadFindings(folder_)) {
+    const bool known = known_.Excuses(finding);
+    if (std::exchange(finding.known, known) == known) continue;
+    WriteFile(FolderOf(finding.id) / "finding.json", FaultJson(finding));
+    Load(std::move(finding));
+  }
+}
+
+Store::Due Store::DueForRecheck(const Versions& versions,
+                                const Versions& baseline) const {
+  // A source tree can be mended and keep its version, so every finding has its
+  // turn: first those that fail the run, and those that have waited longest.
+  Due due;
+  std::vector<
+      std::tuple<bool, bool, double, std::string, std::vector<std::string>*>>
+      queue;
+  for (const Fault& finding : ReadFindings(folder_)) {
+    const LastSeen last = LastSeen::Read(FolderOf(finding.id), finding);
+    const bool other_baseline =
+        !baseline.empty() && !finding.known &&
+        !(finding.baseline &&
+          SameVersions(finding.baseline->versions, baseline));
+    const bool stale = !SameVersions(last.versions, versions);
+    // That a flaky program passes on the same versions shows nothing.
+    if (Find(finding.id) == nullptr || (finding.flaky && !stale)) continue;
+    queue.emplace_back(last.fixed, finding.known, last.at, finding.id,
+                       finding.IsRegression() && !finding.known
+                           ? &due.regressions
+                       : stale || other_baseline ? &due.at_once
+                                                 : &due.later);
+  }
+  std::ranges::sort(queue);
+  for (const auto& [fixed, known, at, id, list] : queue) list->push_back(id);
+  const size_t findings = due.later.size();
+  for (const auto& [id, fault] : faults_.faults()) {
+    if (!HasFinding(id)) due.later.push_back(id);
+  }
+  // An error that has turned into a wrong result is a regression.
+  if (!baseline.empty()) {
+    std::ranges::stable_partition(
+        std::span(due.later).subspan(findings),
+        [&](const std::string& id) { return IsFailure(Find(id)->kind); });
+  }
+  return due;
+}
+
+void Store::Refresh() {
+  const Path journal = JournalOf(folder_);
+  if (fs::file_size(journal) == journal_read_) return;
+  const std::string text = ReadFile(journal);
+  for (const std::string& line : Split(text.substr(journal_read_), '\n')) {
+    const std::string id = line.substr(line.find(' ') + 1);
+    const std::optional<Rechecked> status =
+        kStatusName.Find(line.substr(0, line.find(' ')));
+    if (status) statuses_[id] = *status;
+    if (status.value_or(Rechecked::kPresent) != Rechecked::kPresent) {
+      if (HasFinding(id) && !dormant_.contains(id))
+        dormant_.emplace(id, ReadFault(FolderOf(id)));
+      faults_.Remove(id);
+    } else if (!status || dormant_.contains(id)) {
+      dormant_.erase(id);
+      faults_.Put(ReadFault(FolderOf(id)));
+    }
+  }
+  journal_read_ = text.size();
+  ++revision_;
+}
+
+FileLock Store::Lock() const { return FileLock(ScratchOf(folder_) / "lock"); }
+
+void Store::Announce(const std::string& line) {
+  const Path journal = JournalOf(folder_);
+  WriteFile(journal, ReadFile(journal) + line + "\n");
+  Refresh();
+}
+
+// A job can be killed between making a finding and announcing it.
+void Store::AnnounceStrays() {
+  Refresh();
+  for (const Path& entry : ListFolder(folder_ / "findings")) {
+    if (Find(entry.filename()) == nullptr && fs::is_directory(entry))
+      Announce("changed " + entry.filename().string());
+  }
+}
+
+void Store::SetStatus(const std::string& id, Rechecked status,
+                      const Versions& versions,
+                      const std::optional<OnBaseline>& baseline) {
+  const FileLock lock = Lock();
+  if (status != Rechecked::kNotApplicable && HasFinding(id)) {
+    LastSeen::JustNow(status == Rechecked::kFixed, versions)
+        .Write(FolderOf(id));
+    if (baseline) {
+      Fault finding = ReadFault(FolderOf(id));
+      finding.baseline = baseline;
+      if (status == Rechecked::kPresent) finding.versions = versions;
+      finding.known = known_.Excuses(finding);
+      WriteDescription(FolderOf(id), finding);
+      Announce("changed " + id);
+    }
+  }
+  Announce(std::string(kStatusName(status)) + " " + id);
+}
+
+Path Store::Draft(Fault& fault, const std::string& graph, Builds builds) const {
+  const Path draft = ScratchOf(folder_) / ("draft-" + std::to_string(getpid()));
+  fs::remove_all(draft);
+  const Path script =
+      WriteEvidence(draft, fault, graph, builds.target.worker());
+  const bool is_old = fault.baseline && !fault.IsRegression();
+  if (!fault.known && !fault.flaky && !is_old)
+    fault.flaky = !ScriptFails(script, fault, builds.target);
+  // A result that depends on stale memory differs between any two processes
+  // that have run different programs, so both builds start afresh.
+  if (fault.IsRegression() && !fault.known) {
+    fault.baseline = Record(builds.baseline,
+                            builds.baseline.CompareAfresh(
+                                builds.target, fault.program, *fault.pipeline));
+    if (fault.flaky) fault.baseline->regression = false;
+    fault.known = known_.Excuses(fault);
+  }
+  WriteDescription(draft, fault);
+  LastSeen::JustNow(/*fixed=*/false, fault.versions).Write(draft);
+  return draft;
+}
+
+const Fault* Store::TwinOf(const Fault& fault) const {
+  // A cause may be both on a known list and, under another id, a finding.
+  const Fault* listed = nullptr;
+  for (const auto& [id, other] : faults_.faults()) {
+    if (!IsDuplicate(other, fault)) continue;
+    if (HasFinding(id)) return &other;
+    if (listed == nullptr) listed = &other;
+  }
+  return listed;
+}
+
+// A finding comes back only if its own program fails, or its repro.py would
+// show nothing.
+bool Store::Revive(const Fault& fault, Builds builds) {
+  for (auto [id, old] : dormant_) {
+    // What the baseline said of it is from before it was fixed.
+    old.baseline = fault.baseline;
+    if (!IsDuplicate(old, fault) ||
+        (statuses_.contains(id) && statuses_.at(id) == Rechecked::kChanged))
+      continue;
+    const Verdict verdict =
+        builds.target.CheckOne(old.program, *fault.pipeline).verdict;
+    if (!SameSymptom(old, verdict)) continue;
+    const BaselineResult against =
+        builds.baseline.Compare(old.program, *fault.pipeline, verdict);
+    SetStatus(id, Rechecked::kPresent, builds.target.versions(),
+              Record(builds.baseline, against));
+    return true;
+  }
+  return false;
+}
+
+void Store::FileListed(Fault fault, const std::string& graph, Builds builds) {
+  if (HasFinding(fault.id)) return;
+  fault.known = known_.Excuses(fault);
+  const Path draft = Draft(fault, graph, builds);
+  const FileLock lock = Lock();
+  if (HasFinding(fault.id)) return;
+  Announce("changed " + Publish(draft, folder_, fault.id));
+}
+
+Store::Filed Store::File(const Investigation& investigation, Builds builds) {
+  Fault fault = investigation.fault;
+  Refresh();
+  const Fault* twin = TwinOf(fault);
+  const bool revived =
+      (twin == nullptr || !HasFinding(twin->id)) && Revive(fault, builds);
+  if (revived) twin = TwinOf(fault);
+
+  // Writing takes a while, so it happens outside the lock, and the question is
+  // asked again inside.
+  Path draft;
+  Fault written = fault;
+  if (twin != nullptr && !HasFinding(twin->id)) {
+    written.id = twin->id;
+    written.known = true;
+    written.description = twin->description;
+    written.link = twin->link;
+    written.label = twin->label;
+    Absorb(written, *twin);
+  }
+  // Its id may be that of a known program which failed in another way.
+  if (twin == nullptr) {
+    written.id = FirstFree(fault.id, [&](const std::string& id) {
+      return known_.faults().contains(id);
+    });
+  }
+  if (twin == nullptr || written.known) {
+    draft = Draft(written, investigation.graph, builds);
+    fault.baseline = written.baseline;
+  }
+
+  {
+    const FileLock lock = Lock();
+    AnnounceStrays();
+    if (const Fault* same = TwinOf(fault);
+        same != nullptr && HasFinding(same->id)) {
+      const std::string id = same->id;
+      Fault joined = ReadFault(FolderOf(id));
+      Absorb(joined, fault);
+      WriteFile(FolderOf(id) / "finding.json", FaultJson(joined));
+      Announce("changed " + id);
+      return {id, revived && !joined.known};
+    }
+    if (!draft.empty()) {
+      const std::string id = Publish(draft, folder_, written.id);
+      Announce("changed " + id);
+      return {id, !written.known};
+    }
+  }
+  // Another job has just found the twin to be fixed.
+  return File(investigation, builds);
+}
+
+void Store::AddHits(const Hits& hits) {
+  const FileLock lock = Lock();
+  for (const auto& [id, count] : hits) {
+    if (!HasFinding(id)) continue;
+    Fault fault = ReadFault(FolderOf(id));
+    fault.hits += count;
+    WriteFile(FolderOf(id) / "finding.json", FaultJson(fault));
+  }
+}
+
+}  // namespace xf

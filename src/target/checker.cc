@@ -1,0 +1,254 @@
+#include "src/target/checker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "src/base/data.h"
+#include "src/base/errors.h"
+#include "src/base/text.h"
+#include "src/eval/functionalize.h"
+#include "src/oracle/oracle.h"
+#include "src/program/python.h"
+#include "src/program/text.h"
+#include "src/target/interpreter.h"
+#include "src/target/native.h"
+#include "src/target/spool.h"
+
+namespace xf {
+namespace {
+
+std::string OtherLibTorch() {
+  return std::string(
+             "this interpreter's LibTorch is not the one that exportfuzz was "
+             "linked with; ") +
+         (IsInstalled() ? "install exportfuzz there from source"
+                        : "set EXPORTFUZZ_PYTHON to build against it");
+}
+
+constexpr std::string_view kTrivial =
+    "xf 1\n"
+    "input x0 float32 [2] data=[1, 2] next=[3, 5]\n"
+    "v0 = add.Tensor(x0, x0)\n"
+    "return v0\n";
+
+}  // namespace
+
+Checker::Checker(CheckerOptions options) : options_(std::move(options)) {
+  if (options_.python.empty()) {
+    options_.python = DefaultPython();
+    shares_libtorch_ = true;
+  }
+}
+
+bool Checker::SharesLibTorch() {
+  if (!shares_libtorch_)
+    shares_libtorch_ =
+        LibTorchOf(options_.python, options_.heartbeat) == LibTorchPath();
+  return *shares_libtorch_;
+}
+
+Worker& Checker::worker() {
+  if (worker_) return *worker_;
+  WorkerOptions options{options_.python,
+                        device(),
+                        {},
+                        SharesLibTorch(),
+                        options_.memory_limit_mb,
+                        options_.searching,
+                        options_.heartbeat};
+  if (device() == Device::kSim && !options.load_sim) {
+    throw InputError("--device sim: " + OtherLibTorch());
+  }
+  std::vector<std::string> names;
+  for (const Pipeline* pipeline : options_.pipelines) {
+    for (const Pipeline* each : Lineage(*pipeline))
+      names.emplace_back(each->name);
+  }
+  options.pipelines = PipelinesNamed(names);
+  worker_.emplace(options);
+  if (options_.may_install &&
+      InstallIfOwn(options_.python, worker_->target().missing_packages,
+                   options_.heartbeat))
+    worker_.emplace(options);
+  const std::string name(kDeviceName(device()));
+  if (const std::string reason = worker_->target().devices.at(name);
+      !reason.empty()) {
+    worker_.reset();
+    throw InputError(fmt::format("--device {}: {}", name, reason));
+  }
+  return *worker_;
+}
+
+Versions Checker::versions() {
+  const bool native = std::ranges::all_of(
+      options_.pipelines, [](const Pipeline* p) { return p->native; });
+  if (native && SharesLibTorch()) return {{"torch", LibTorchVersion()}};
+  return worker().target().versions;
+}
+
+std::string Checker::Unavailable(const Pipeline& pipeline) {
+  const bool needs_sim = pipeline.moves && device() != Device::kCuda;
+  if ((RunsInProcess(pipeline) || needs_sim) && !SharesLibTorch())
+    return OtherLibTorch();
+  if (RunsInProcess(pipeline)) {
+    return device() == Device::kCuda ? "it runs in process, on cpu and sim only"
+                                     : "";
+  }
+  const auto& reasons = worker().target().pipelines;
+  const auto found = reasons.find(pipeline.name);
+  return found == reasons.end() ? "it was not selected" : found->second;
+}
+
+void Checker::RequireAvailable() {
+  for (const Pipeline* pipeline : options_.pipelines) {
+    const std::string reason = Unavailable(*pipeline);
+    const std::string& name = pipeline->name;
+    if (!reason.empty() &&
+        (options_.named ||
+         (worker_ && worker_->target().broken.contains(name)))) {
+      throw HarnessError(fmt::format("the pipeline {} cannot run in {}: {}",
+                                     name, options_.python.string(), reason));
+    }
+  }
+}
+
+bool Checker::RunsInProcess(const Pipeline& pipeline) {
+  return pipeline.native && (!options_.native_in_worker || SharesLibTorch());
+}
+
+void Checker::Refresh() {
+  if (worker_) worker_->Refresh();
+}
+
+Seconds Checker::Timeout(const Pipelines& pipelines, Effort effort) const {
+  double cost = 0;
+  for (const Pipeline* pipeline : pipelines)
+    cost = std::max(cost, pipeline->seconds);
+  const Seconds normal = options_.timeout.value_or(Seconds(30 + (cost * 60)));
+  return effort == Effort::kHasty ? std::min(normal, Seconds(2 + (cost * 15)))
+                                  : normal;
+}
+
+void Checker::RequireHealthy(const Pipeline& pipeline) {
+  std::string problem = SelfTest(pipeline);
+  if (!problem.empty()) {
+    Refresh();
+    problem = SelfTest(pipeline);
+  }
+  if (!problem.empty()) {
+    throw HarnessError(fmt::format("the pipeline {} is broken in {}: {}",
+                                   pipeline.name, options_.python.string(),
+                                   problem));
+  }
+}
+
+Checked Checker::Ask(CheckRequest request, Spool* spool) {
+  Checked checked;
+  for (const Pipeline* pipeline : request.pipelines) {
+    checked.results.push_back(
+        {.pipeline = pipeline,
+         .verdict = Verdict::Skipped(Unavailable(*pipeline))});
+  }
+  std::erase_if(request.pipelines,
+                [&](const Pipeline* p) { return !Unavailable(*p).empty(); });
+  if (request.pipelines.empty()) return checked;
+  // In the table's order, shared stages come first.
+  std::ranges::sort(request.pipelines);
+  CheckReply reply = worker().Check(request);
+  if (const auto& failure = reply.invalid) {
+    return {
+        .invalid = fmt::format("{} during {}: {}", failure->type,
+                               failure->stage, OneLine(failure->message, 300)),
+        .failure = failure};
+  }
+  Precision precision = kExact;
+  if (spool != nullptr) {
+    precision = options_.tolerance;
+    spool->Attach(reply.eager);
+    for (PipelineRun& run : reply.runs) spool->Attach(run);
+  }
+  for (size_t i = 0; i < reply.runs.size(); ++i) {
+    const Pipeline* pipeline = request.pipelines[i];
+    PipelineRun& run = reply.runs[i];
+    Verdict verdict = Judge(*pipeline, reply.eager, run, precision);
+    *std::ranges::find(checked.results, pipeline, &Result::pipeline) = {
+        pipeline, std::move(verdict), reply.costs[i], std::move(run.graph),
+        FirstDivergence(run, precision)};
+  }
+  return checked;
+}
+
+Checked Checker::Check(const Program& program, const Evaluation& evaluation,
+                       const Pipelines& pipelines, Effort effort) {
+  CheckRequest request{.file = "program.py",
+                       .pipelines = pipelines,
+                       .timeout = Timeout(pipelines, effort),
+                       .explain = effort == Effort::kExplain};
+  const auto in_process = [&](const Pipeline* p) { return RunsInProcess(*p); };
+  std::erase_if(request.pipelines, in_process);
+  if (!request.pipelines.empty())
+    request.source = PrintPython(program, device());
+  // Long programs take long in every stage.
+  constexpr size_t kStatementsPerTimeout = 100;
+  const size_t timeouts =
+      1 + (program.statements.size() / kStatementsPerTimeout);
+  request.timeout *= timeouts;
+  Checked checked = Ask(request);
+  const auto native = std::ranges::find_if(pipelines, in_process);
+  if (checked.invalid || native == pipelines.end()) return checked;
+  const Seconds started = Now();
+  Verdict verdict = Verdict::Skipped(Unavailable(**native));
+  if (verdict.detail.empty()) {
+    verdict = CheckNativelyInChild(program, evaluation.eager, device(),
+                                   {request.timeout, options_.memory_limit_mb},
+                                   options_.heartbeat);
+  }
+  checked.results.insert(checked.results.begin() + (native - pipelines.begin()),
+                         {.pipeline = *native,
+                          .verdict = std::move(verdict),
+                          .cost = Now() - started});
+  return checked;
+}
+
+Result Checker::CheckOne(const Program& program, const Pipeline& pipeline,
+                         Effort effort) {
+  const Evaluation evaluation = Evaluate(program, device());
+  Checked checked = evaluation.valid()
+                        ? Check(program, evaluation, {&pipeline}, effort)
+                        : Checked{.invalid = evaluation.rejection->reason};
+  if (checked.invalid)
+    return {.pipeline = &pipeline,
+            .verdict = Verdict::Skipped(*checked.invalid)};
+  return std::move(checked.results[0]);
+}
+
+std::string Checker::SelfTest(const Pipeline& pipeline) {
+  const Program program = ParseProgram(kTrivial, "the self-test").program;
+  CheckReply reply;
+  if (RunsInProcess(pipeline)) {
+    reply.eager = Evaluate(program, device()).eager;
+    reply.runs = {RunFunctionalized(program, device())};
+  } else {
+    reply = worker().Check({.source = PrintPython(program, device()),
+                            .file = "program.py",
+                            .pipelines = {&pipeline},
+                            .timeout = Timeout({&pipeline})});
+  }
+  if (reply.invalid)
+    return "a trivial program fails in eager: " +
+           OneLine(reply.invalid->message, 200);
+  PipelineRun& run = reply.runs[0];
+  const Verdict verdict = Judge(pipeline, reply.eager, run);
+  if (verdict.outcome != Outcome::kOk) {
+    return fmt::format("a trivial program is '{}': {}",
+                       kOutcomeName(verdict.outcome), verdict.detail);
+  }
+  if (run.calls.empty()) run.calls = run.reference = run.premise;
+  run.calls.back().outputs.at(0).values.at(1) = -1.0;
+  return Judge(pipeline, reply.eager, run).differs()
+             ? ""
+             : "a falsified observation went unnoticed";
+}
+
+}  // namespace xf

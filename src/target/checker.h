@@ -1,0 +1,115 @@
+// Sends a program or a module down pipelines, and gives the oracle's verdicts.
+
+#ifndef EXPORTFUZZ_SRC_TARGET_CHECKER_H_
+#define EXPORTFUZZ_SRC_TARGET_CHECKER_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/eval/evaluate.h"
+#include "src/oracle/compare.h"
+#include "src/target/worker.h"
+
+namespace xf {
+
+class Spool;
+
+struct CheckerOptions {
+  Path python;  // Empty for the interpreter whose LibTorch was linked.
+  Device device = Device::kCpu;
+  Pipelines pipelines;  // Their ancestors can be run too.
+  bool named = false;   // Whether the user chose them, and so needs each.
+  std::optional<Seconds> timeout;  // For one stage; by default, by pipeline.
+  size_t memory_limit_mb = 4096;
+  // For a campaign: the worker reports the lines it reaches, and reuses set-up.
+  bool searching = false;
+  bool may_install =
+      true;  // What a pipeline lacks, if the interpreter is ours.
+  // On another LibTorch than the linked one, the worker runs `functionalize`.
+  bool native_in_worker = false;
+  Heartbeat heartbeat = [] {};
+  // These two are for users' modules.
+  Tolerance tolerance = {};
+  bool diagnose = false;  // Whether to run again, to find the op at fault.
+};
+
+struct Result {
+  const Pipeline* pipeline = nullptr;
+  Verdict verdict;
+  Seconds cost{0};
+  std::string graph;  // These two only when explaining.
+  std::optional<Divergence> divergence;
+};
+
+struct Checked {
+  std::optional<std::string> invalid;  // Why it fails in the target's eager.
+  std::vector<Result> results;         // In the order asked, unless invalid.
+  std::optional<Failure> failure;      // What `invalid` describes, if it ran.
+};
+
+enum class Effort : uint8_t {
+  kHasty,  // A short timeout, for the many candidates of a hang.
+  kNormal,
+  kExplain,
+};
+
+// Every run of a hang costs a whole timeout.
+inline Effort EffortFor(Kind kind, Effort otherwise = Effort::kNormal) {
+  return kind == Kind::kHang ? Effort::kHasty : otherwise;
+}
+
+class Checker {
+ public:
+  // Starts no process until one is needed.
+  explicit Checker(CheckerOptions options);
+
+  const CheckerOptions& options() const { return options_; }
+  Device device() const { return options_.device; }
+
+  // Throws InputError if the device under test cannot be used.
+  Worker& worker();
+  // Of what really runs the selected pipelines.
+  Versions versions();
+  // Why the pipeline cannot run here; empty if it can.
+  std::string Unavailable(const Pipeline& pipeline);
+  // Throws HarnessError if a pipeline that the user named cannot run, or if a
+  // package that one needs is installed and fails to import.
+  void RequireAvailable();
+  // Whether the pipeline runs .xf programs on the linked LibTorch, and not in
+  // the worker.
+  bool RunsInProcess(const Pipeline& pipeline);
+  // Forgets whatever earlier programs have left in the worker.
+  void Refresh();
+
+  // `evaluation` is that of `program`, and valid.
+  Checked Check(const Program& program, const Evaluation& evaluation,
+                const Pipelines& pipelines, Effort effort = Effort::kNormal);
+  // On one pipeline; `skipped` if the program is invalid.
+  Result CheckOne(const Program& program, const Pipeline& pipeline,
+                  Effort effort = Effort::kNormal);
+  // Judges the worker's reply. A user's module comes with a spool, and is
+  // compared within the tolerance.
+  Checked Ask(CheckRequest request, Spool* spool = nullptr);
+
+  // What is wrong, if the pipeline fails a trivial program or its oracle
+  // misses a falsified observation; empty if it is healthy.
+  std::string SelfTest(const Pipeline& pipeline);
+  // Throws HarnessError unless the pipeline passes that test, at the latest in
+  // a fresh worker.
+  void RequireHealthy(const Pipeline& pipeline);
+
+  Seconds Timeout(const Pipelines& pipelines,
+                  Effort effort = Effort::kNormal) const;
+
+ private:
+  bool SharesLibTorch();
+
+  CheckerOptions options_;
+  std::optional<Worker> worker_;
+  std::optional<bool> shares_libtorch_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_TARGET_CHECKER_H_

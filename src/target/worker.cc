@@ -1,0 +1,130 @@
+#include "src/target/worker.h"
+
+#include <algorithm>
+
+#include "src/oracle/messages.h"
+#include "src/target/connection.h"
+#include "src/target/limits.h"
+
+namespace xf {
+namespace {
+
+// A stage that kills the worker would kill it again for each pipeline below.
+void ShareDeath(const CheckRequest& request, CheckReply& reply) {
+  const PipelineRun dead = reply.runs.back();
+  while (dead.failure->stage == "export" &&
+         reply.runs.size() < request.pipelines.size() &&
+         Lineage(*request.pipelines[reply.runs.size()]).front()->name ==
+             "export") {
+    reply.runs.push_back(dead);
+    reply.costs.emplace_back(0);
+  }
+}
+
+}  // namespace
+
+// Asks for the pipelines that `reply` lacks, until done or the child dies.
+void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
+  const Pipelines rest(request.pipelines.begin() + std::ssize(reply.runs),
+                       request.pipelines.end());
+  Seconds begun = Now();
+  bool in_pipeline = false;
+  std::optional<Failure> death = connection_->Exchange(
+      {{"command", "check"},
+       {"source", request.source},
+       {"file", request.file},
+       {"pipelines", NamesOf(rest)},
+       {"user", request.user},
+       {"explain", request.explain}},
+      request.timeout, [&](const std::string& event, const Json& message) {
+        if (event == "invalid")
+          reply.invalid = ReadFailure(message.at("error"));
+        if (event == "eager") {
+          reply.eager = ReadEager(message);
+          if (request.on_eager) request.on_eager(reply.eager);
+        }
+        if (event == "spent") {
+          cpu_time_ += Seconds(message.at("cpu").get<double>());
+          for (const Json& line : message.at("lines")) lines_.push_back(line);
+        }
+        in_pipeline = event == "begin";
+        begun = Now();
+        if (event != "result") return;
+        reply.runs.push_back(ReadRun(message));
+        reply.costs.emplace_back(message.at("cpu").get<double>());
+      });
+  if (!death && !reply.invalid &&
+      reply.runs.size() != request.pipelines.size()) {
+    throw HarnessError("the worker left a pipeline unanswered");
+  }
+  if (!death || reply.runs.size() == request.pipelines.size()) return;
+  if (CameFromOutside(*death) && !std::exchange(killed, true)) return;
+  if (!in_pipeline) {
+    reply.invalid = std::move(death);
+    return;
+  }
+  reply.runs.push_back({.failure = std::move(death)});
+  reply.costs.push_back(Now() - begun);
+  ShareDeath(request, reply);
+}
+
+Worker::Worker(const WorkerOptions& options)
+    : connection_(std::make_unique<Connection>(options)) {}
+
+Worker::~Worker() = default;
+
+const Target& Worker::target() const { return connection_->target(); }
+
+CheckReply Worker::Check(const CheckRequest& request) {
+  CheckReply reply;
+  bool killed = false;
+  do {
+    Ask(request, reply, killed);
+  } while (!reply.invalid && reply.runs.size() < request.pipelines.size());
+  return reply;
+}
+
+std::map<std::string, std::string> Worker::Query(
+    const std::map<std::string, std::string>& request) {
+  std::map<std::string, std::string> answer;
+  const auto listen = [&](const std::string&, const Json& message) {
+    answer = message.at("answer");
+  };
+  // The second try is for a child that something outside has killed.
+  if (connection_->Exchange(request, Seconds(60), listen) &&
+      connection_->Exchange(request, Seconds(60), listen))
+    throw HarnessError("the worker died on the request " +
+                       request.at("command"));
+  return answer;
+}
+
+const std::string& Worker::Fingerprint(const Pipeline& pipeline) {
+  std::string& fingerprint = fingerprints_[&pipeline];
+  if (fingerprint.empty())
+    fingerprint =
+        Query({{"command", "fingerprint"}, {"pipeline", pipeline.name}})
+            .at("hash");
+  return fingerprint;
+}
+
+ReproText Worker::Repro(const Pipeline& pipeline, Kind kind) {
+  auto answer = Query({{"command", "repro"},
+                       {"pipeline", pipeline.name},
+                       {"kind", std::string(kKindName(kind))}});
+  return {answer["prelude"], answer["text"]};
+}
+
+bool Worker::ScriptFails(const Path& script, Seconds timeout) {
+  bool failed = false;
+  const auto death = connection_->Exchange(
+      {{"command", "script"},
+       {"path", std::filesystem::absolute(script).string()}},
+      timeout, [&](const std::string&, const Json& message) {
+        failed = message.at("exit") != 0;
+      });
+  return failed || death.has_value();
+}
+
+void Worker::Refresh() { connection_->Refresh(); }
+
+}  // namespace xf

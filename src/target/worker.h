@@ -1,0 +1,97 @@
+// A Python process that drives the real PyTorch and TVM. It imports once and
+// forks a child to serve, so a crash or a hang costs one program and a fork.
+
+#ifndef EXPORTFUZZ_SRC_TARGET_WORKER_H_
+#define EXPORTFUZZ_SRC_TARGET_WORKER_H_
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "src/base/files.h"
+#include "src/base/process.h"
+#include "src/oracle/observation.h"
+#include "src/oracle/pipeline.h"
+#include "src/oracle/verdict.h"
+#include "src/program/program.h"
+#include "src/target/target.h"
+
+namespace xf {
+
+class Connection;
+
+struct WorkerOptions {
+  Path python;
+  Device device = Device::kCpu;
+  Pipelines pipelines;
+  bool load_sim = false;  // Only where its LibTorch is the linked one.
+  size_t memory_limit_mb = 4096;
+  bool searching = false;  // Report lines, and reuse set-up between programs.
+  Heartbeat heartbeat = [] {};
+};
+
+struct CheckRequest {
+  std::string source;  // A Python module.
+  std::string file;
+  Pipelines pipelines;
+  Seconds timeout{60};   // For each stage.
+  bool explain = false;  // Also fetch graphs and the first wrong node.
+  // Set for a module that a person wrote; docs/worker.md has the keys.
+  std::map<std::string, std::string> user;
+  // Called before the pipelines answer. If it throws, Refresh the worker.
+  std::function<void(const EagerRun&)> on_eager;
+};
+
+struct CheckReply {
+  std::optional<Failure> invalid;  // The module fails in eager.
+  EagerRun eager;
+  std::vector<PipelineRun> runs;  // One for each pipeline, unless invalid.
+  std::vector<Seconds> costs;
+};
+
+struct ReproText {
+  std::string prelude;  // Goes right after `import torch`.
+  std::string script;   // Goes after the module.
+};
+
+// Every method throws HarnessError if the worker itself is broken.
+class Worker {
+ public:
+  explicit Worker(const WorkerOptions& options);
+  ~Worker();
+
+  const Target& target() const;
+  CheckReply Check(const CheckRequest& request);
+  // This changes when a file that the pipeline runs does. It is read only once.
+  const std::string& Fingerprint(const Pipeline& pipeline);
+  ReproText Repro(const Pipeline& pipeline, Kind kind);
+  // Whether the file, run as a script, fails, crashes or hangs.
+  bool ScriptFails(const Path& script, Seconds timeout);
+  // Forgets whatever earlier programs left in the interpreter.
+  void Refresh();
+
+  // The lines that checks have reached since the last call. Each comes once,
+  // and again after a refresh.
+  Lines TakeLines() { return std::exchange(lines_, {}); }
+  // CPU time that checks have taken since the last call.
+  Seconds TakeCpuTime() { return std::exchange(cpu_time_, {}); }
+
+ private:
+  // For a request that has one answer, and runs no program.
+  std::map<std::string, std::string> Query(
+      const std::map<std::string, std::string>& request);
+  void Ask(const CheckRequest& request, CheckReply& reply, bool& killed);
+
+  std::unique_ptr<Connection> connection_;
+  std::map<const Pipeline*, std::string> fingerprints_;
+  Lines lines_;
+  Seconds cpu_time_{0};
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_TARGET_WORKER_H_

@@ -1,0 +1,74 @@
+"""What a pipeline's file declares. docs/worker.md describes each part."""
+
+import contextvars
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The trial that is running sets this to its own way of running a stage.
+stage_runner: contextvars.ContextVar[Callable[..., Any]] = contextvars.ContextVar("stage_runner")
+
+
+def stage(name: str, shortcut: Callable[..., Any] | None = None) -> Callable[[Function], Function]:
+    """Makes each call of a function a stage of its own. A campaign on the CPU tries the `shortcut` first."""
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def staged(*args: Any, **kwargs: Any) -> Any:
+            return stage_runner.get()(name, shortcut, function, *args, **kwargs)
+
+        return cast(Function, staged)
+
+    return decorate
+
+
+class Refusal(NamedTuple):
+    """A rule belongs in a pipeline once the line that raises it has been read, and found to state a limit."""
+
+    stages: str
+    raised_in: str  # The innermost Python file's path begins with this.
+    words: str  # This pattern matches the start of "TYPE: MESSAGE".
+    unpromised: bool = False  # The rule holds only for inputs that export has not promised to take.
+
+
+@dataclass(frozen=True)
+class Traits:
+    position: int  # Pipelines run, and are listed, in this order.
+    blame: str  # Findings name this as the stage at fault.
+    stage: str  # `build` runs as this stage.
+    seconds: float  # One program costs about this much CPU time, parents included.
+    use: str = "campaigns"
+    call_stage: str = "run"
+    substages: Mapping[str, str] = field(default_factory=dict)  # These stages are blamed under names of their own.
+    refusals: tuple[Refusal, ...] = ()
+    packages: Mapping[str, str] = field(default_factory=dict)  # Each module to import maps to its pip package.
+    takes_shared_mutation: bool = False
+    shares: bool = False  # Other pipelines may start from its program.
+    edits: bool = False  # It changes the program that it is given.
+    retraces: bool = False  # It traces the program again, and so may add guards.
+    plain: bool = False  # It takes its arguments without their subclasses.
+    moves: bool = False  # It takes its arguments, and gives its results, on the second device.
+    native: bool = False  # C++ has a twin of it.
+    warm_up: bool = True  # A run on a tiny module is cheap, and safe to fork after.
+    # This runs once, with the worker's options, and returns why the pipeline cannot work, if it cannot.
+    prepare: Callable[[Any], str | None] = lambda options: None
+    # These hooks get the trial. `before` may skip the module, and `lint` runs in place of the calls.
+    before: Callable[[Any], None] = lambda trial: None
+    lint: Callable[[Any], None] | None = None
+    probe: Callable[[Any, int], Any] | None = None
+    locate: Callable[[Any, Any], None] = lambda trial, error: None
+    scripts: Mapping[str, str] = field(default_factory=dict)  # A lint has a script for each kind of fault.
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    name: str
+    build: Callable[..., Any]
+    after: "Pipeline | None"  # With None, `build` gets the module itself.
+    parent: str | None
+    promise: str
+    sources: tuple[str, ...]
+    traits: Traits

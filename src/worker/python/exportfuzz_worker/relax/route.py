@@ -1,0 +1,126 @@
+"""The steps from a graph to its results on TVM's virtual machine."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+
+from .. import refusals
+from ..options import Options
+from ..pipeline import Traits, stage
+from . import kernels
+
+
+def dtype_name(tensor: torch.Tensor) -> str:
+    return str(tensor.dtype).removeprefix("torch.")
+
+
+def on_host(program: ExportedProgram) -> ExportedProgram:
+    """TVM binds state as constants, and folds constants on the CPU."""
+
+    def to_host(value: Any) -> Any:
+        if not isinstance(value, torch.Tensor):
+            return value
+        moved = value.detach().cpu()
+        return torch.nn.Parameter(moved, value.requires_grad) if isinstance(value, torch.nn.Parameter) else moved
+
+    hosted = copy.copy(program)
+    hosted._state_dict = {name: to_host(value) for name, value in program.state_dict.items()}
+    hosted._constants = {name: to_host(value) for name, value in program.constants.items()}
+    return hosted
+
+
+@stage("tvm-import")
+def to_relax(program: ExportedProgram, device: str, **options: Any) -> Any:
+    from tvm.relax.frontend.torch import from_exported_program
+
+    if device != "cpu":
+        program = on_host(program)
+    return from_exported_program(program, run_ep_decomposition=False, **options)
+
+
+def compile_for_gpu(module: Any, gpu: Any) -> Any:
+    """`gpu` is a TVM target. With its architecture spelled out, the CUDA source is generated without a GPU."""
+    import tvm
+
+    target = tvm.target.Target(gpu, host="llvm")
+    return tvm.compile(module, target, relax_pipeline=tvm.relax.get_default_pipeline(target))
+
+
+@stage("tvm-compile", shortcut=lambda module, device: kernels.start_machine(module))
+def start_machine(module: Any, device: str) -> Any:
+    """LLVM generates the machine code only when the machine starts."""
+    import tvm
+
+    if device == "cuda":
+        return tvm.relax.VirtualMachine(compile_for_gpu(module, tvm.target.Target.from_device(tvm.cuda())), tvm.cuda())
+    return tvm.relax.VirtualMachine(tvm.compile(module, "llvm"), tvm.cpu())
+
+
+def from_tvm(value: Any) -> list[Any]:
+    """A result on the CPU keeps TVM's memory, as it does for a user."""
+    import tvm
+
+    if not isinstance(value, tvm.runtime.Tensor):
+        is_tuple = hasattr(value, "__len__") and not isinstance(value, str)
+        return [leaf for item in value for leaf in from_tvm(item)] if is_tuple else [value]
+    if 0 in tuple(value.shape):
+        return [torch.empty(tuple(value.shape), dtype=getattr(torch, str(value.dtype)))]
+    return [torch.from_dlpack(value if value.device == tvm.cpu() else value.copyto(tvm.cpu()))]
+
+
+@stage("tvm-run")
+def run_machine(machine: Any, args: Sequence[torch.Tensor], device: str, params: Sequence[Any] = ()) -> list[Any]:
+    """Arguments go through DLPack, which unlike NumPy knows bfloat16, into memory aligned as TVM expects."""
+    import tvm
+
+    arrays = [tvm.runtime.empty(tuple(tensor.shape), dtype_name(tensor)) for tensor in args]
+    for array, tensor in zip(arrays, args, strict=True):
+        if tensor.numel():
+            torch.from_dlpack(array).copy_(tensor.cpu())
+    arrays += params
+    if device == "cuda":
+        arrays = [array.copyto(tvm.cuda()) for array in arrays]
+    return from_tvm(machine["main"](*arrays))
+
+
+def runner(program: ExportedProgram, module: Any, device: str, params: Sequence[Any] = ()) -> Callable[..., Any]:
+    machine, signature = start_machine(module, device), program.graph_signature
+
+    def run(*args: torch.Tensor) -> list[Any]:
+        results = run_machine(machine, args, device, params)
+        # Some versions of TVM return mutated tensors first, as the graph does.
+        is_whole = len(results) == len(signature.output_specs)
+        return results[len(results) - len(signature.user_outputs) :] if is_whole else results
+
+    return run
+
+
+def _prepare(options: Options) -> str | None:
+    import tvm
+
+    for target in ["llvm", "cuda"] if options.device == "cuda" else ["llvm"]:
+        if tvm.get_global_func(f"target.build.{target}", allow_missing=True) is None:
+            return f"this TVM was built without {target.upper()}"
+    if options.device == "cuda" and tvm.get_global_func("device_api.cuda", allow_missing=True) is None:
+        return "this TVM was built without the CUDA runtime"
+    return None
+
+
+TRAITS = Traits(
+    0,
+    "TVM",
+    "tvm-import",
+    0,
+    substages={
+        "tvm-import": "TVM's importer",
+        "tvm-compile": "TVM's compiler",
+        "tvm-run": "TVM, between import and run",
+    },
+    refusals=refusals.IMPORTERS,
+    packages={"tvm.relax.frontend.torch": "apache-tvm"},
+    plain=True,
+    prepare=_prepare,
+)

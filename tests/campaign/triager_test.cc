@@ -1,0 +1,114 @@
+// These run the real worker.
+
+#include "src/campaign/triager.h"
+
+#include <gtest/gtest.h>
+
+#include "src/store/folder_lock.h"
+#include "src/triage/identity.h"
+#include "tests/triage/programs.h"
+
+namespace xf {
+namespace {
+
+Fault FaultOf(Checker& checker, const Program& program,
+              const Pipeline& pipeline) {
+  Baseline none;
+  return Investigate(
+             {checker, none}, {},
+             {program, &pipeline, checker.CheckOne(program, pipeline).verdict})
+      .fault;
+}
+
+// A campaign that knows one fault.
+class Desk {
+ public:
+  Desk(const std::string& name, Checker& checker, Fault fault)
+      : checker_(checker),
+        store_(NewFolder(name), Only(std::move(fault))),
+        triager_({checker, none_}, store_, Seconds::max(), /*budgeted=*/false) {
+    store_.BeginRun();
+  }
+
+  const Store& store() const { return store_; }
+
+  Triager::Handled Meet(const Program& program, const Pipeline& pipeline) {
+    return triager_.Handle(
+        {program, &pipeline, checker_.CheckOne(program, pipeline).verdict});
+  }
+
+ private:
+  static Path NewFolder(const std::string& name) {
+    const Path folder = Path(testing::TempDir()) / name;
+    std::filesystem::create_directories(folder / "findings");
+    std::filesystem::create_directories(ScratchOf(folder));
+    return folder;
+  }
+
+  static KnownFaults Only(Fault fault) {
+    KnownFaults known;
+    fault.known = true;
+    known.Put(std::move(fault));
+    return known;
+  }
+
+  Checker& checker_;
+  Baseline none_;
+  Store store_;
+  Triager triager_;
+};
+
+TEST(TriagerTest, KnowsAFaultThatWasRecordedOnAPipelineItDoesNotRun) {
+  const Program program =
+      WithTwoInputs("s = sum(x)\nv = squeeze.dim(s, -1)\nreturn v");
+  const Pipeline& raw = PipelineNamed("relax-raw");
+  const Pipeline& relax = PipelineNamed("relax");
+  Checker recorder({.pipelines = {&raw}});
+  const Fault fault = FaultOf(recorder, program, raw);
+  ASSERT_EQ(fault.affected, Pipelines{&raw});
+
+  Checker checker({.pipelines = {&relax}});
+  Desk triager("elsewhere", checker, fault);
+  const Triager::Handled handled = triager.Meet(program, relax);
+  EXPECT_TRUE(handled.known);
+  EXPECT_FALSE(handled.is_new);
+  EXPECT_TRUE(triager.store().HasFinding(fault.id));
+}
+
+TEST(TriagerTest, ALintThatComesAnotherWayGainsATrigger) {
+  const Pipeline& portable = PipelineNamed("portable");
+  Checker checker({.pipelines = {&portable}});
+  Desk triager("lint", checker,
+               FaultOf(checker, WithTwoInputs("v = to.other(x, y)\nreturn v"),
+                       portable));
+  const Program other =
+      WithTwoInputs("v = zeros_like(x, device=y.device)\nreturn v");
+  const auto avoided = [&] {
+    return !triager.store()
+                .faults()
+                .Obstacles(FactsOf(other), portable)
+                .empty();
+  };
+  ASSERT_FALSE(avoided());
+  EXPECT_TRUE(triager.Meet(other, portable).known);
+  EXPECT_TRUE(avoided());
+}
+
+TEST(TriagerTest, AWrongResultInsideATriggerIsNewIfAnotherConverterMakesIt) {
+  const Pipeline& raw = PipelineNamed("relax-raw");
+  Checker checker({.pipelines = {&raw}});
+  const Program program = WithTwoInputs("v = select.int(x, 1, -3)\nreturn v");
+  const Fault select = FaultOf(checker, program, raw);
+  ASSERT_EQ(select.site, "_select value");
+  EXPECT_TRUE(Desk("same", checker, select).Meet(program, raw).known);
+
+  // Its trigger holds the select, and taking that out cures the program.
+  Fault other =
+      FaultOf(checker, WithTwoInputs("v = any.dim(x, 0)\nreturn v"), raw);
+  ASSERT_NE(other.site, select.site);
+  other.triggers = select.triggers;
+  EXPECT_TRUE(Desk("other", checker, other).Meet(program, raw).is_new);
+}
+
+}  // namespace
+}  // namespace xf
