@@ -102,7 +102,8 @@ void Review::TakeUp(const std::vector<Path>& backlog, Seconds until) {
     if (Now() > until) return;
     if (!IsOwn(file.filename()) || !std::filesystem::exists(file)) continue;
     const std::string text = ReadFile(file);
-    const Expectations seen = ReadExpectations(text, file.string());
+    const Expectations seen =
+        ReadExpectations(text, file.string(), StoredPipeline);
     const Pipelines wanted =
         seen.verdicts.empty() ? pipelines_ : seen.pipelines();
     if (seen.device.value_or(builds_.target.device()) !=

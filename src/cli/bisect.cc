@@ -17,6 +17,7 @@ namespace {
 struct BisectArguments {
   std::string finding;
   std::vector<std::string> pythons;
+  TargetFlags target;
 };
 
 // A campaign stands for its findings that are not fixed, regressions first.
@@ -55,6 +56,7 @@ std::vector<std::string> Column(CheckerOptions options,
   std::set<const Pipeline*> pipelines;
   for (const Fault& fault : faults) pipelines.insert(fault.pipeline);
   options.pipelines.assign(pipelines.begin(), pipelines.end());
+  options.named = false;
   std::map<Device, Checker> checkers;
   std::vector<std::string> cells;
   for (const Fault& fault : faults) {
@@ -80,7 +82,10 @@ int BisectCommand(const BisectArguments& arguments) {
   std::vector<CheckerOptions> environments;
   size_t width = 0;
   for (const std::string& python : arguments.pythons) {
-    environments.push_back(TargetFlags{.python = python}.Resolve(Use::kAlways));
+    environments.push_back(TargetFlags{
+        .python = python,
+        .pipelines = environments.empty() ? arguments.target.pipelines : ""}
+                               .Resolve(Use::kAlways));
     width = std::max(width, python.size());
   }
   bool broken = false;
@@ -115,6 +120,8 @@ void AddBisect(Command root) {
       .Takes("PATH")
       .Required()
       .OneValueEachTime();
+  bisect.target.DeclarePipelines(command,
+                                 "Those of the findings that are not built in");
 }
 
 }  // namespace xf

@@ -20,6 +20,7 @@ struct CheckArguments {
   std::vector<std::string> files;
   ModelFlags model;
   bool json = false;
+  bool traceback = false;
 };
 
 Json ToJson(const Result& result) {
@@ -34,6 +35,8 @@ Json ToJson(const Result& result) {
                               {"code", place.code},
                               {"library", place.library}});
   }
+  if (!verdict.submodule.empty()) json["submodule"] = verdict.submodule;
+  if (!verdict.traceback.empty()) json["traceback"] = verdict.traceback;
   if (!verdict.notes.empty()) json["notes"] = verdict.notes;
   if (const std::string advice = Advice(verdict); !advice.empty())
     json["advice"] = advice;
@@ -61,11 +64,14 @@ std::string FormatRegressions(const std::vector<Result>& results,
 
 // Returns whether it differs or, if there is a baseline, has a regression.
 bool CheckAndPrint(Checker& checker, Baseline& baseline, const Path& file,
-                   bool json) {
-  const std::vector<Result> checked = CheckFile(checker, file);
+                   const CheckArguments& arguments) {
+  std::vector<Result> checked = CheckFile(checker, file);
+  for (Result& result : checked) {
+    if (!arguments.traceback) result.verdict.traceback.clear();
+  }
   const std::vector<BaselineResult> against =
       CompareFile(baseline, file, checked);
-  if (json) {
+  if (arguments.json) {
     Json line = {{"file", file.string()},
                  {"results", Json::array()},
                  {"versions", checker.versions()}};
@@ -116,7 +122,7 @@ int CheckCommand(const CheckArguments& arguments) {
   bool any_checked = false;
   for (const Path& file : files) {
     go_on_after([&] {
-      if (CheckAndPrint(checker, baseline, file, arguments.json))
+      if (CheckAndPrint(checker, baseline, file, arguments))
         code = std::max(code, 1);
       any_checked = true;
     });
@@ -133,14 +139,16 @@ int CheckCommand(const CheckArguments& arguments) {
 }  // namespace
 
 void AddCheck(Command root) {
-  const Command command =
-      root.Add("check", "Check .xf programs and .py modules");
+  const Command command = root.Add(
+      "check", "Check .xf programs, .py modules and saved .pt2 programs");
   CheckArguments& check = command.Runs(CheckCommand);
   command
       .Option("FILE", check.files,
-              "Files, folders or FILE.py:NAME. A .py file is executed")
+              "Files, folders or FILE.py:NAME. A .py or .pt2 file is executed")
       .Required();
   command.Switch("--json", check.json, "Print a line of JSON for each file");
+  command.Switch("--traceback", check.traceback,
+                 "Show the whole traceback of each error");
   check.model.Declare(command);
   check.target.Declare(command);
   check.target.DeclareBaseline(command);

@@ -19,7 +19,8 @@ struct DoctorArguments {
 Json Examine(Checker& checker, const Pipeline& pipeline) {
   std::string reason = checker.Unavailable(pipeline);
   // The others take up to a minute each.
-  if (reason.empty() && pipeline.use != Use::kOnRequest)
+  if (reason.empty() &&
+      (pipeline.use != Use::kOnRequest || checker.options().named))
     reason = checker.SelfTest(pipeline);
   SupportModel support;
   support.Load(SupportFile(pipeline, {&checker}));
@@ -102,6 +103,7 @@ void AddDoctor(Command root) {
   DoctorArguments& doctor = command.Runs(DoctorCommand);
   command.Switch("--json", doctor.json, "Print JSON");
   doctor.target.DeclarePython(command);
+  doctor.target.DeclarePipelines(command, "Only these, which may be FILE.py");
 }
 
 }  // namespace xf

@@ -33,6 +33,11 @@ void RequireTolerance(const char* flag, std::optional<double> value) {
 }  // namespace
 
 void ModelFlags::Declare(Command command) {
+  command
+      .Option("--calls", calls,
+              "Calls for each module; by default 4, and 2 for .xf")
+      .Takes("N")
+      .Between(1, 1000);
   command.Option("--rtol", tolerance.rtol,
                  "Relative tolerance for .py modules; by default by dtype");
   command.Option("--atol", tolerance.atol,
@@ -45,6 +50,7 @@ void ModelFlags::Apply(const TargetFlags& target,
   RequireTolerance("--rtol", tolerance.rtol);
   RequireTolerance("--atol", tolerance.atol);
   options.tolerance = tolerance;
+  if (calls) options.calls = static_cast<int>(*calls);
   const auto is_module = [](const Path& f) { return AsModule(f).has_value(); };
   if (!target.memory_limit_mb && std::ranges::any_of(files, is_module))
     options.memory_limit_mb = MemoryForModels();

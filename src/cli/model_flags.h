@@ -11,6 +11,7 @@ namespace xf {
 
 struct ModelFlags {
   Tolerance tolerance;
+  std::optional<int64_t> calls;
 
   void Declare(Command command);
 

@@ -63,6 +63,7 @@ std::string Comments(const Fault& fault) {
 
 void Promote(const Path& folder, const Path& cases,
              const PromoteArguments& arguments) {
+  CheckerOptions options = arguments.target.Resolve(Use::kAlways);
   const Fault fault = ReadFault(folder);
   const Path file = cases / (fault.id + ".xf");
   if (!arguments.force && fs::exists(file))
@@ -72,7 +73,6 @@ void Promote(const Path& folder, const Path& cases,
                      ": it is flaky, and so its test would be; --force "
                      "promotes it all the same");
   }
-  CheckerOptions options = arguments.target.Resolve(Use::kAlways);
   if (arguments.target.pipelines.empty()) options.pipelines.clear();
   options.pipelines = PipelinesOf(fault, options.pipelines);
   options.device = fault.device;
@@ -133,10 +133,7 @@ void AddPromote(Command root) {
   command.Switch("--force", promote.force,
                  "Replace an existing case, and take a flaky finding");
   promote.target.DeclarePython(command);
-  command
-      .Option("--pipelines", promote.target.pipelines,
-              "Record the verdicts of these too")
-      .Takes("A,B");
+  promote.target.DeclarePipelines(command, "Record the verdicts of these too");
 }
 
 }  // namespace xf

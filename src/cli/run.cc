@@ -1,4 +1,5 @@
 
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -51,6 +52,14 @@ ClusterOptions ClusterOf(const RunArguments& arguments) {
     cluster.flags.push_back("--memory-limit=" +
                             std::to_string(*target.memory_limit_mb));
   if (arguments.jobs > 0) cluster.shards = arguments.jobs;
+  std::vector<std::string> pipelines = Split(target.pipelines, ',');
+  for (std::string& name : pipelines) {
+    if (!IsPipelineFile(name)) continue;
+    ReadFile(name);  // It throws if the file cannot be sent.
+    const std::string there = fmt::format("pipeline{}/{}", cluster.files.size(),
+                                          Path(name).filename().string());
+    cluster.files[there] = std::exchange(name, there);
+  }
   // A shard runs in a folder of its own.
   const auto located = [](const std::string& python) {
     return Contains(python, "/") ? std::filesystem::absolute(python).string()
@@ -59,7 +68,7 @@ ClusterOptions ClusterOf(const RunArguments& arguments) {
   for (const auto& [flag, value] :
        {std::pair{"--python=", located(target.python)},
         {"--baseline=", located(target.baseline.value_or(""))},
-        {"--pipelines=", target.pipelines},
+        {"--pipelines=", Join(pipelines, ",")},
         {"--timeout=", target.timeout}}) {
     if (!value.empty()) cluster.flags.push_back(flag + value);
   }
@@ -75,10 +84,13 @@ int RunCommand(const RunArguments& arguments) {
   TargetFlags target = arguments.target;
   if (arguments.fail_on == kOnRegression && !target.baseline)
     throw InputError("--fail-on regression needs --baseline PYTHON");
-  // Only the nodes need the interpreters.
+  // Only the nodes need the interpreters, and what a pipeline imports.
   if (!arguments.ray.empty()) {
     target.python.clear();
     target.baseline.reset();
+    std::vector<std::string> names = Split(target.pipelines, ',');
+    std::erase_if(names, NeedsDeclaring);
+    target.pipelines = Join(names, ",");
   }
   CampaignOptions options{
       .checker = target.Resolve(Use::kCampaigns),

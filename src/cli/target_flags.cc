@@ -1,11 +1,15 @@
 #include "src/cli/target_flags.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <cstdlib>
 #include <map>
 
+#include "src/base/data.h"
 #include "src/base/errors.h"
 #include "src/base/text.h"
+#include "src/target/interpreter.h"
 
 namespace xf {
 namespace {
@@ -49,12 +53,15 @@ Path TargetFlags::BaselinePython() const {
   return baseline ? FindProgram(*baseline, "--baseline") : Path();
 }
 
+void TargetFlags::DeclarePipelines(Command command, const std::string& help) {
+  command.Option("--pipelines", pipelines, help).Takes("A,B");
+}
+
 void TargetFlags::Declare(Command command) {
   DeclarePython(command);
-  command
-      .Option("--pipelines", pipelines,
-              "Pipelines, separated by commas; doctor lists them")
-      .Takes("A,B");
+  DeclarePipelines(
+      command,
+      "Names, which doctor lists, FILE.py or relax+PASS, separated by commas");
   command.Option("--device", device, "cpu, sim or cuda").ShowsDefault();
   command.Option("--timeout", timeout, "When one stage counts as hung")
       .Takes("TIME");
@@ -72,14 +79,35 @@ CheckerOptions TargetFlags::Resolve(Use defaults) const {
     throw InputError("--device " + device + ": choose cpu, sim or cuda" +
                      Suggestion(device, kDeviceName.All()));
   }
-  CheckerOptions options{.device = *named,
-                         .pipelines = PipelinesNamed(Split(pipelines, ','))};
+  CheckerOptions options{.device = *named};
+  if (!python.empty()) options.python = FindProgram(python, "--python");
+  std::vector<std::string> names = Split(pipelines, ',');
+  std::map<std::string, std::string> files;
+  for (std::string& name : names) {
+    if (!NeedsDeclaring(name)) continue;
+    const Pipeline& given = DeclarePipeline(
+        python.empty() ? DefaultPython() : options.python, name);
+    if (const std::string& first =
+            files.try_emplace(given.name, given.file).first->second;
+        first != given.file)
+      throw InputError(fmt::format(
+          "{}: {} has the same name; rename one of them", name, first));
+    name = given.name;
+  }
+  options.pipelines = PipelinesNamed(names);
   options.memory_limit_mb = memory_limit_mb.value_or(options.memory_limit_mb);
   options.named = !options.pipelines.empty();
   if (!options.named) options.pipelines = DefaultPipelines(defaults);
-  if (!python.empty()) options.python = FindProgram(python, "--python");
   if (!timeout.empty()) options.timeout = ParseDuration(timeout, "--timeout");
   return options;
+}
+
+bool IsPipelineFile(const std::string& name) {
+  return Lower(name).ends_with(".py") || Contains(name, "/");
+}
+
+bool NeedsDeclaring(const std::string& name) {
+  return IsPipelineFile(name) || Contains(name, "+");
 }
 
 Seconds ParseDuration(const std::string& text, const std::string& flag) {

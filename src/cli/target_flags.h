@@ -20,6 +20,7 @@ struct TargetFlags {
 
   void Declare(Command command);
   void DeclarePython(Command command);  // Only that one.
+  void DeclarePipelines(Command command, const std::string& help);
 
   void DeclareBaseline(Command command);  // Not among those of Declare.
 
@@ -28,6 +29,11 @@ struct TargetFlags {
   // `defaults` picks the pipelines if none were named. Throws InputError.
   CheckerOptions Resolve(Use defaults) const;
 };
+
+// Whether an item of --pipelines is a path.
+bool IsPipelineFile(const std::string& name);
+// Whether it is a path, or a list of passes.
+bool NeedsDeclaring(const std::string& name);
 
 // "90", "90s", "5m", "8h" or "1h30m". Throws InputError that names `flag`.
 Seconds ParseDuration(const std::string& text, const std::string& flag);

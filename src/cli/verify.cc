@@ -10,6 +10,7 @@
 #include "src/model/expectations.h"
 #include "src/model/format_results.h"
 #include "src/model/load.h"
+#include "src/model/module.h"
 #include "src/report/finding_files.h"
 
 namespace xf {
@@ -105,16 +106,29 @@ int Verify(const std::vector<Case>& cases, CheckerOptions options,
 
 int VerifyCommand(const VerifyArguments& arguments) {
   CheckerOptions options = arguments.target.Resolve(Use::kAlways);
+  const bool picks_built_in =
+      options.named &&
+      std::ranges::count(options.pipelines, Provenance::kBuiltIn,
+                         &Pipeline::provenance) > 0;
   std::map<Device, std::vector<Case>> by_device;
   std::vector<Path> files;
   for (const std::string& name : arguments.files) {
     for (const Path& file : FilesOf(name)) {
+      if (IsSavedProgram(file))
+        throw InputError(
+            file.string() +
+            ": a saved program cannot hold verdicts; `check` takes it");
       files.push_back(file);
       Case each{.file = file, .text = ReadFile(file)};
       each.expected = ReadExpectations(each.text, file.string());
       each.pipelines = each.expected.pipelines();
-      if (each.pipelines.empty() || !arguments.target.pipelines.empty())
+      // Files are given so that cases can name them, and add to what runs.
+      if (each.pipelines.empty() || picks_built_in)
         each.pipelines = options.pipelines;
+      for (const Pipeline* given : options.pipelines) {
+        if (options.named && std::ranges::count(each.pipelines, given) == 0)
+          each.pipelines.push_back(given);
+      }
       const Device device = each.expected.device.value_or(options.device);
       by_device[device].push_back(std::move(each));
     }

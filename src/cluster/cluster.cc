@@ -112,6 +112,7 @@ class Coordinator {
       task.arguments.insert(task.arguments.end(), words.begin(), words.end());
     };
     add(cluster_.flags);
+    task.send.insert(cluster_.files.begin(), cluster_.files.end());
     for (size_t i = 0; i < options_.known.size(); ++i) {
       // A node has the built-in list, and must not take it for the user's.
       if (options_.known[i] == ShippedList() ||

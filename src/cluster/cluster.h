@@ -4,6 +4,7 @@
 #ifndef EXPORTFUZZ_SRC_CLUSTER_CLUSTER_H_
 #define EXPORTFUZZ_SRC_CLUSTER_CLUSTER_H_
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct ClusterOptions {
   std::optional<int> shards;  // By default, as many as the cluster can run.
   // For each shard's `run`: those that say what to test, and how.
   std::vector<std::string> flags;
+  // Each shard gets these files, under these names.
+  std::map<std::string, Path> files;
 };
 
 // Like RunCampaign. A signal ends it at once, with the rounds that are over.

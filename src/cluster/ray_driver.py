@@ -29,6 +29,8 @@ _LOG_TAIL = 4000
 
 
 def _pack(folder: Path, name: str = ".") -> Files:
+    if folder.is_file():
+        return {name: folder.read_bytes()}
     files = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
     shown = (file for file in files if not any(part.startswith(".") for part in file.parts))
     return {str(name / file): (folder / file).read_bytes() for file in shown}

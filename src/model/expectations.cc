@@ -47,7 +47,8 @@ std::vector<std::string> AllVerdicts() {
   return all;
 }
 
-void Expect(const std::string& words, Expectations& expectations) {
+void Expect(const std::string& words, PipelineLookup lookup,
+            Expectations& expectations) {
   constexpr std::string_view kOn = " on ";
   const size_t on = words.find(kOn);
   if (on == std::string::npos)
@@ -60,18 +61,19 @@ void Expect(const std::string& words, Expectations& expectations) {
   const std::string names = ReplaceAll(words.substr(on + kOn.size()), ",", " ");
   if (Trim(names).empty()) throw InputError("it names no pipeline");
   for (const std::string& name : Split(names, ' ')) {
-    if (!expectations.verdicts.emplace(&PipelineNamed(name), verdict).second)
+    if (!expectations.verdicts.emplace(&lookup(name), verdict).second)
       throw InputError(name + " already has a verdict");
   }
 }
 
-void Apply(std::string_view directive, Expectations& expectations) {
+void Apply(std::string_view directive, PipelineLookup lookup,
+           Expectations& expectations) {
   std::vector<std::string> words = Split(ReplaceAll(directive, "\t", " "), ' ');
   const std::string verb = words.empty() ? "" : words[0];
   if (!words.empty()) words.erase(words.begin());
   const std::string rest = Join(words, " ");
   if (verb == "expect") {
-    Expect(rest, expectations);
+    Expect(rest, lookup, expectations);
   } else if (verb == "device") {
     expectations.device = kDeviceName.Find(rest);
     if (!expectations.device) throw InputError("choose cpu, sim or cuda");
@@ -112,14 +114,15 @@ Pipelines Expectations::pipelines() const {
   return all;
 }
 
-Expectations ReadExpectations(std::string_view text, const std::string& file) {
+Expectations ReadExpectations(std::string_view text, const std::string& file,
+                              PipelineLookup lookup) {
   Expectations expectations;
   int number = 0;
   for (const std::string_view line : Lines(text)) {
     ++number;
     try {
       if (const auto directive = Directive(line))
-        Apply(*directive, expectations);
+        Apply(*directive, lookup, expectations);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}:{}: {}", file, number, error.what()));
     }

@@ -31,7 +31,8 @@ struct Expectations {
 };
 
 // Throws InputError as "FILE:LINE: cause".
-Expectations ReadExpectations(std::string_view text, const std::string& file);
+Expectations ReadExpectations(std::string_view text, const std::string& file,
+                              PipelineLookup lookup = PipelineNamed);
 
 // The text with these in place of those that it had, or else at its end.
 std::string WithExpectations(std::string_view text,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "src/base/text.h"
 #include "src/oracle/oracle.h"
@@ -117,7 +118,21 @@ std::string FormatResults(const std::vector<Result>& results) {
     text += fault->verdict.differs() ? InFull(*fault)
                                      : "\n" + Paragraph(Advice(fault->verdict));
   }
-  return lint == nullptr ? text : text + InFull(*lint);
+  if (lint != nullptr) text += InFull(*lint);
+  for (const Result& result : results) {
+    const std::string& traceback = result.verdict.traceback;
+    if (traceback.empty() || first([&](const Verdict& other) {
+                               return other.traceback == traceback;
+                             }) != &result)
+      continue;
+    text += fmt::format("\n  The traceback on {}:\n", result.pipeline->name);
+    std::istringstream lines(traceback);
+    for (std::string line; std::getline(lines, line);) {
+      const size_t indent = std::min(line.find_first_not_of(' '), line.size());
+      text += std::string(4 + indent, ' ') + OneLine(line, 1000) + "\n";
+    }
+  }
+  return text;
 }
 
 }  // namespace xf

@@ -39,7 +39,7 @@ std::vector<Result> CheckProgram(Checker& checker, const Path& file,
     if (places.empty()) continue;
     const auto statements = StatementsByLine(loaded.program, checker.device());
     std::erase_if(places, [&](const Place& place) {
-      return !statements.contains(place.line);
+      return place.file != "program.py" || !statements.contains(place.line);
     });
     for (Place& place : places) {
       place.file = file;

@@ -19,8 +19,9 @@ struct Loaded {
 // finding's folder stands for its program.
 Loaded LoadProgram(const Path& path, Device device);
 
-// Checks a .xf program, a .py module or FILE.py:NAME on the checker's
-// pipelines. Throws InputError if it cannot be read, or fails in eager.
+// Checks a .xf program, a .py module, FILE.py:NAME or a .pt2 file on the
+// checker's pipelines. Throws InputError if it cannot be read, or fails in
+// eager.
 std::vector<Result> CheckFile(Checker& checker, const Path& file);
 // On some of them.
 std::vector<Result> CheckFile(Checker& checker, const Path& file,

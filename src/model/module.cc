@@ -12,6 +12,10 @@
 namespace xf {
 namespace {
 
+constexpr int kCalls = 4;
+// Each submodule that is tried costs loading the whole model.
+constexpr int kMostSubmodules = 32;
+
 // Ends a request early: no pipeline can be held against such a reference.
 class UnsteadyEager : public std::runtime_error {
  public:
@@ -19,6 +23,7 @@ class UnsteadyEager : public std::runtime_error {
 };
 
 std::string ReadSource(const Path& file) {
+  if (IsSavedProgram(file)) return "";  // The worker loads it from the disk.
   std::string source = ReadFile(file);
   if (source.starts_with("\xEF\xBB\xBF")) source.erase(0, 3);
   if (source.starts_with("\xFF\xFE") || source.starts_with("\xFE\xFF")) {
@@ -56,12 +61,24 @@ std::string Complaint(const Path& file, Failure failure) {
              : fmt::format("{}: {}: {}", file.string(), at, cause);
 }
 
+// How one run departs from the first, to narrow a difference down.
+struct Variation {
+  bool explain = false;
+  bool writes = true;  // The caller writes to each result before the next call.
+  std::string submodule;
+};
+
+bool IsWrongResult(const Verdict& verdict) {
+  return verdict.kind >= Kind::kStructure && verdict.kind <= Kind::kAlias;
+}
+
 class Session {
  public:
   Session(Checker& checker, const Module& module)
       : checker_(checker), module_(module), source_(ReadSource(module.file)) {}
 
-  std::vector<Result> Ask(const Pipelines& pipelines, bool explain) {
+  std::vector<Result> Ask(const Pipelines& pipelines,
+                          const Variation& variation = {}) {
     const CheckerOptions& options = checker_.options();
     Spool spool;
     const CheckRequest request{
@@ -70,10 +87,16 @@ class Session {
         .pipelines = pipelines,
         // A user's model may be of any size.
         .timeout = options.timeout.value_or(checker_.Timeout(pipelines) * 10),
-        .explain = explain,
-        .user = {{"name", module_.name}, {"spool", spool.path()}},
+        .calls = options.calls.value_or(kCalls),
+        .explain = variation.explain,
+        .user = {{"name", module_.name},
+                 {"spool", spool.path()},
+                 {"submodule", variation.submodule},
+                 {"caller", variation.writes ? "writes" : "reads"},
+                 {"kind", IsSavedProgram(module_.file) ? "saved" : "source"}},
         .on_eager = [&](EagerRun eager) {
           spool.Attach(eager);
+          children_[variation.submodule] = eager.children;
           if (const auto reason = Unsteadiness(eager, options.tolerance))
             throw UnsteadyEager(*reason);
         }};
@@ -93,14 +116,58 @@ class Session {
     return std::move(checked.results);
   }
 
-  // A model cannot be reduced as a program is, so TVM is asked node by node.
+  // A model cannot be reduced as a program is, so it is run in other ways.
+  void Diagnose(Result& result) {
+    Verdict& verdict = result.verdict;
+    if (verdict.call > 1 &&
+        Ask({result.pipeline}, {.writes = false}).at(0).verdict.ok()) {
+      verdict.notes.emplace_back(
+          "It shows only if the caller writes to what an earlier call "
+          "returned. So that result is "
+          "memory which the built module keeps, where eager returns a new "
+          "tensor.");
+    } else {
+      FindDivergence(result);
+    }
+    FindSubmodule(result);
+  }
+
+ private:
+  bool ShowsAlone(const Pipeline& pipeline, const std::string& path) try {
+    return IsWrongResult(Ask({&pipeline}, {.submodule = path}).at(0).verdict);
+  } catch (const InputError&) {
+    return false;  // The model never calls it, or it cannot run by itself.
+  }
+
+  void FindSubmodule(Result& result) {
+    Submodule smallest;
+    int tries = 0;
+    for (size_t next = 0; next < children_[smallest.path].size();) {
+      if (++tries > kMostSubmodules) {
+        result.verdict.notes.push_back(fmt::format(
+            "The search for a smaller submodule stopped after {} of them.",
+            kMostSubmodules));
+        break;
+      }
+      const Submodule child = children_[smallest.path][next++];
+      if (!ShowsAlone(*result.pipeline, child.path)) continue;
+      smallest = child;
+      next = 0;
+    }
+    if (smallest.path.empty()) return;
+    result.verdict.submodule = smallest.path;
+    result.verdict.notes.push_back(fmt::format(
+        "The smallest submodule that is wrong by itself is {} ({}).",
+        OneLine(smallest.path, 200), OneLine(smallest.type, 100)));
+  }
+
   void FindDivergence(Result& result) {
     Verdict& verdict = result.verdict;
     const bool wrong =
         verdict.kind >= Kind::kDType && verdict.kind <= Kind::kValue;
     if (!wrong || !result.pipeline->probes) return;
     const std::optional<Divergence> divergence =
-        Ask({result.pipeline}, /*explain=*/true).at(0).divergence;
+        Ask({result.pipeline}, {.explain = true}).at(0).divergence;
     if (!divergence) return;
     verdict.detail =
         fmt::format("from {} on, {}", divergence->target, verdict.detail);
@@ -110,19 +177,24 @@ class Session {
     if (divergence->place) verdict.places = {*divergence->place};
   }
 
- private:
   Checker& checker_;
   const Module& module_;
   std::string source_;
+  std::map<std::string, std::vector<Submodule>> children_;  // By their parent.
 };
 
 }  // namespace
+
+bool IsSavedProgram(const Path& file) {
+  return Lower(file.extension()) == ".pt2";
+}
 
 std::optional<Module> AsModule(const Path& argument) {
   const auto is_python = [](const Path& file) {
     return Lower(file.extension()) == ".py";
   };
-  if (is_python(argument)) return Module{argument, ""};
+  if (is_python(argument) || IsSavedProgram(argument))
+    return Module{argument, ""};
   const std::string text = argument;
   const size_t colon = text.rfind(':');
   std::error_code unreadable;
@@ -137,9 +209,15 @@ std::optional<Module> AsModule(const Path& argument) {
 std::vector<Result> CheckModule(Checker& checker, const Module& module,
                                 const Pipelines& pipelines) {
   Session session(checker, module);
-  std::vector<Result> results = session.Ask(pipelines, /*explain=*/false);
+  std::vector<Result> results = session.Ask(pipelines);
+  // Pipelines that inherit a difference have it in the same words.
+  std::map<std::pair<std::string, bool>, Verdict> diagnosed;
   for (Result& result : results) {
-    if (checker.options().diagnose) session.FindDivergence(result);
+    if (checker.options().diagnose && IsWrongResult(result.verdict)) {
+      const std::pair key(result.verdict.detail, result.pipeline->probes);
+      if (!diagnosed.contains(key)) session.Diagnose(result);
+      result.verdict = diagnosed.try_emplace(key, result.verdict).first->second;
+    }
     for (Place& place : result.verdict.places) NameAsGiven(module.file, place);
   }
   return results;

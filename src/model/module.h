@@ -1,4 +1,4 @@
-// Checks a module that a person wrote in Python.
+// Checks a module that a person wrote in Python, or saved after export.
 
 #ifndef EXPORTFUZZ_SRC_MODEL_MODULE_H_
 #define EXPORTFUZZ_SRC_MODEL_MODULE_H_
@@ -17,7 +17,10 @@ struct Module {
   std::string name;  // Of a class, function or instance; empty if not given.
 };
 
-// For "FILE.py" and "FILE.py:NAME". Nothing else is ever executed.
+// Whether it is named as what torch.export.save writes.
+bool IsSavedProgram(const Path& file);
+
+// For "FILE.py", "FILE.py:NAME" and "FILE.pt2". Nothing else is ever executed.
 std::optional<Module> AsModule(const Path& argument);
 
 // Executes the file. Throws InputError if it cannot be read, or fails in eager.

@@ -50,6 +50,7 @@ class Comparison {
     verdict_ =
         Verdict::Differs(kind, fmt::format("{} in call {}: expected {}, got {}",
                                            what, call_, expected, actual));
+    verdict_.call = call_;
   }
 
   void AddLeaf(const Leaf& expected, const Leaf& actual, bool is_state) {

@@ -1,5 +1,7 @@
 #include "src/oracle/failure.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <regex>
@@ -40,18 +42,25 @@ bool IsRefusal(const Pipeline& pipeline, const Failure& failure) {
            (failure.unpromised || !rule.unpromised) &&
            std::ranges::any_of(openings, rule.matches);
   };
-  return std::ranges::any_of(Lineage(pipeline), [&](const Pipeline* each) {
-    return std::ranges::any_of(each->refusals, covers);
-  });
+  return failure.refused ||
+         std::ranges::any_of(Lineage(pipeline), [&](const Pipeline* each) {
+           return std::ranges::any_of(each->refusals, covers);
+         });
 }
 
-// TVM lists every op that it lacks; other refusals name one thing.
+// TVM lists every op that it lacks; other refusals name one op, or give a
+// reason.
 std::vector<std::string> Refused(const Failure& failure) {
   constexpr std::string_view kList = "Unsupported function types [";
   constexpr std::string_view kOne = "Unsupported function target ";
   const std::string line = OneLine(failure.message, 2000);
   if (line.starts_with(kOne)) return {line.substr(kOne.size())};
-  if (!line.starts_with(kList)) return {Scrub(line)};
+  if (!line.starts_with(kList)) {
+    static const std::regex kOp(R"(\baten(?:::|\.)(\w+)(\.\w+)?)");
+    std::smatch op;
+    if (!std::regex_search(line, op, kOp)) return {Scrub(line)};
+    return {op.str(1) + (op[2].matched ? op.str(2) : ".default")};
+  }
   const std::string names =
       line.substr(kList.size(), line.rfind(']') - kList.size());
   return Split(ReplaceAll(names, "'", ""), ',');
@@ -61,20 +70,21 @@ bool IsTargetCode(const Frame& frame) {
   constexpr auto kPlumbing = std::to_array<std::string_view>(
       {"torch/_ops.py", "torch/_tensor.py", "torch/utils/_stats.py",
        "torch/__init__.py"});
-  const bool in_target = frame.file.starts_with("torch/") ||
-                         frame.file.starts_with("tvm/") ||
-                         frame.file.starts_with("onnx");
+  const bool in_target =
+      frame.file.starts_with("torch/") || frame.file.starts_with("tvm/") ||
+      frame.file.starts_with("executorch/") || frame.file.starts_with("onnx");
   return in_target && frame.file.ends_with(".py") &&
          std::ranges::count(kPlumbing, frame.file) == 0;
 }
 
 // The innermost frame of the target. Everything that TVM's importers get wrong
 // is caught by the same few builders, so there it is the importer's frame.
+// A user's pipeline answers for what its own code calls.
 std::string Site(const Failure& failure) {
   // Its message names the C++ line, by whichever route it was reached.
   if (Contains(failure.message, "INTERNAL ASSERT FAILED")) return "LibTorch";
   auto frame = std::ranges::find_if(failure.frames, [](const Frame& each) {
-    return Contains(each.file, "relax/frontend/");
+    return each.own || Contains(each.file, "relax/frontend/");
   });
   if (frame == failure.frames.end()) {
     frame = std::ranges::find_if(failure.frames, IsTargetCode);
@@ -125,6 +135,12 @@ Verdict JudgeFailure(const Pipeline& pipeline, const Failure& failure) {
                   .detail = OneLine(WithoutColours(failure.message), 240),
                   .stage = failure.stage};
   if (failure.place) verdict.places = {*failure.place};
+  verdict.traceback = failure.traceback;
+  if (const auto own = std::ranges::find_if(failure.frames, &Frame::own);
+      own != failure.frames.end()) {
+    verdict.notes = {fmt::format("The pipeline was at {}:{}: {}", own->file,
+                                 own->line, OneLine(own->code, 120))};
+  }
   if (failure.how != Failure::How::kRaised) {
     verdict.kind =
         failure.how == Failure::How::kHung ? Kind::kHang : Kind::kCrash;

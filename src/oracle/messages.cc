@@ -85,7 +85,10 @@ int LineOf(const Json& json) {
 
 EagerRun ReadEager(const Json& eager) {
   return {ReadEach(eager, "calls", ReadCall), ReadCall(eager.at("fresh")),
-          eager.at("mutates_shared"), ReadEach(eager, "again", ReadCall)};
+          eager.at("mutates_shared"), ReadEach(eager, "again", ReadCall),
+          ReadEach(eager, "children", [](const Json& child) {
+            return Submodule{child.at("path"), child.at("type")};
+          })};
 }
 
 Failure ReadFailure(const Json& error) {
@@ -94,13 +97,16 @@ Failure ReadFailure(const Json& error) {
           .stage = error.at("stage"),
           .frames = ReadEach(error, "frames",
                              [](const Json& frame) {
-                               return Frame{frame.at("file"),
-                                            frame.at("function"),
-                                            TextAt(frame, "code")};
+                               return Frame{
+                                   frame.at("file"), frame.at("function"),
+                                   TextAt(frame, "code"), LineOf(frame),
+                                   frame.value("own", false)};
                              }),
           .node = TextAt(error, "node"),
           .place = PlaceOf(error),
-          .unpromised = error.value("unpromised", false)};
+          .unpromised = error.value("unpromised", false),
+          .refused = error.value("refused", false),
+          .traceback = TextAt(error, "traceback")};
 }
 
 PipelineRun ReadRun(const Json& result) {

@@ -31,18 +31,26 @@ struct Call {
 
 using Calls = std::vector<Call>;
 
+struct Submodule {
+  std::string path;
+  std::string type;
+};
+
 // The reference: eager PyTorch.
 struct EagerRun {
   Calls calls;
   Call fresh;  // The second call, on a module that has not seen the first.
   bool mutates_shared = false;  // It wrote to storage that sources share.
-  Calls again = {};  // A user's module: both calls, with other random numbers.
+  Calls again = {};  // A user's module runs again, with other random numbers.
+  std::vector<Submodule> children = {};  // Only a user's module lists them.
 };
 
 struct Frame {
   std::string file;
   std::string function;
   std::string code;
+  int line = 0;
+  bool own = false;  // It is in the file or the sources of a user's pipeline.
 };
 
 // An exception, a crash or a hang in the target.
@@ -57,6 +65,8 @@ struct Failure {
   std::optional<Place> place = std::nullopt;
   // It came in a call whose inputs export had not promised to take.
   bool unpromised = false;
+  bool refused = false;  // The `refuses` of a user's pipeline has said so.
+  std::string traceback = {};
 };
 
 // A call in eager that settles a device, and where it took the device from:

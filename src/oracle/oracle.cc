@@ -81,8 +81,11 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
         "it mutates storage shared among its inputs or buffers");
   }
   Calls adjusted;
-  if (pipeline.promise == Promise::kOutputs)
-    adjusted = {eager.calls.at(0), eager.fresh};
+  if (pipeline.promise == Promise::kOutputs) {
+    // The calls take two sets of inputs in turn.
+    for (size_t i = 0; i < eager.calls.size(); ++i)
+      adjusted.push_back(i % 2 == 0 ? eager.calls[0] : eager.fresh);
+  }
   if (!run.moved_to.empty()) {
     adjusted = OnDevice(run.reference.empty() ? eager.calls : run.reference,
                         run.moved_to);

@@ -1,5 +1,7 @@
 #include "src/oracle/pipeline.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <regex>
 
@@ -11,6 +13,7 @@
 namespace xf {
 namespace {
 
+constexpr size_t kMostPipelines = 1000;
 constexpr auto kUseName = NamesOf<Use>("always", "campaigns", "request");
 
 RefusalRule ReadRule(const Json& json) {
@@ -29,9 +32,12 @@ const Pipeline* Find(const std::vector<Pipeline>& table,
   return found == table.end() ? nullptr : &*found;
 }
 
-Pipeline ReadPipeline(const Json& json, const std::vector<Pipeline>& earlier) {
+Pipeline ReadPipeline(const Json& json, Provenance provenance,
+                      const std::vector<Pipeline>& earlier) {
   Pipeline pipeline{
       .name = json.at("name"),
+      .provenance = provenance,
+      .file = json.at("file"),
       .parent = Find(earlier, TextAt(json, "parent")),
       .after = Find(earlier, TextAt(json, "after")),
       .stage = json.at("blame"),
@@ -50,35 +56,63 @@ Pipeline ReadPipeline(const Json& json, const std::vector<Pipeline>& earlier) {
   return pipeline;
 }
 
-const std::vector<Pipeline>& Table() {
-  static const std::vector<Pipeline> kTable = [] {
-    const Json declared =
-        Json::parse(ReadFile(DataPath("src/worker/python/pipelines.json")));
-    std::vector<Pipeline> table;
-    table.reserve(declared.size());
-    for (const Json& each : declared)
-      table.push_back(ReadPipeline(each, table));
-    return table;
+// The table only grows, and never moves, so pointers into it stay valid.
+std::vector<Pipeline>& Table() {
+  static std::vector<Pipeline> table = [] {
+    std::vector<Pipeline> built_in;
+    built_in.reserve(kMostPipelines);
+    const Path file = DataPath("src/worker/python/pipelines.json");
+    for (const Json& each : Json::parse(ReadFile(file)))
+      built_in.push_back(ReadPipeline(each, Provenance::kBuiltIn, built_in));
+    return built_in;
   }();
-  return kTable;
+  return table;
+}
+
+Pipeline& EntryFor(std::string_view name) {
+  const auto found = std::ranges::find(Table(), name, &Pipeline::name);
+  if (found != Table().end()) return *found;
+  if (Table().size() == kMostPipelines)
+    throw InputError(
+        fmt::format("more than {} pipelines are named", kMostPipelines));
+  return Table().emplace_back(
+      Pipeline{.name = std::string(name), .stage = std::string(name)});
 }
 
 }  // namespace
 
 const Pipeline& PipelineNamed(std::string_view name) {
-  if (const Pipeline* found = Find(Table(), name)) return *found;
+  const Pipeline* found = Find(Table(), name);
+  if (found != nullptr && found->provenance != Provenance::kStored)
+    return *found;
   const std::vector<std::string> all =
       NamesOf(DefaultPipelines(Use::kOnRequest));
-  const std::string suggestion = Suggestion(name, all);
-  throw InputError(
-      "unknown pipeline '" + OneLine(name, 40) + "'" +
-      (suggestion.empty() ? "; there are " + Join(all, ", ") : suggestion));
+  std::string help = Suggestion(name, all);
+  if (help.empty())
+    help = "; there are " + Join(all, ", ") +
+           ", and those whose files --pipelines gives";
+  throw InputError("unknown pipeline '" + OneLine(name, 40) + "'" + help);
 }
 
-Pipelines PipelinesNamed(const std::vector<std::string>& names) {
+const Pipeline& StoredPipeline(std::string_view name) {
+  const bool well_formed =
+      !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '+';
+      });
+  return well_formed ? EntryFor(name) : PipelineNamed(name);
+}
+
+const Pipeline& AddPipeline(std::string_view declaration) {
+  const Json json = Json::parse(declaration);
+  return EntryFor(TextAt(json, "name")) =
+             ReadPipeline(json, Provenance::kGiven, Table());
+}
+
+Pipelines PipelinesNamed(const std::vector<std::string>& names,
+                         PipelineLookup lookup) {
   Pipelines pipelines;
   for (const std::string& name : names) {
-    const Pipeline* pipeline = &PipelineNamed(name);
+    const Pipeline* pipeline = &lookup(name);
     if (std::ranges::count(pipelines, pipeline) == 0)
       pipelines.push_back(pipeline);
   }
@@ -88,7 +122,8 @@ Pipelines PipelinesNamed(const std::vector<std::string>& names) {
 Pipelines DefaultPipelines(Use use) {
   Pipelines pipelines;
   for (const Pipeline& pipeline : Table()) {
-    if (pipeline.use <= use) pipelines.push_back(&pipeline);
+    if (pipeline.provenance == Provenance::kBuiltIn && pipeline.use <= use)
+      pipelines.push_back(&pipeline);
   }
   return pipelines;
 }

@@ -29,6 +29,12 @@ enum class Use : uint8_t {
   kOnRequest,
 };
 
+enum class Provenance : uint8_t {
+  kBuiltIn,
+  kGiven,   // The command line gave its file, or its passes.
+  kStored,  // Only its name is known, from a stored file, so it cannot run.
+};
+
 // A way in which a target says that it does not offer something.
 struct RefusalRule {
   std::vector<std::string> stages;
@@ -41,6 +47,8 @@ struct RefusalRule {
 // docs/worker.md describes the declaration that these fields come from.
 struct Pipeline {
   std::string name;
+  Provenance provenance = Provenance::kStored;
+  std::string file;                  // The absolute path, if it is a user's.
   const Pipeline* parent = nullptr;  // It inherits that one's faults.
   const Pipeline* after = nullptr;   // It starts from that one's program.
   std::string stage;                 // This is blamed for its own faults.
@@ -62,10 +70,21 @@ using Pipelines = std::vector<const Pipeline*>;
 // Throws InputError, with a suggestion.
 const Pipeline& PipelineNamed(std::string_view name);
 
-// Returns those of `names`, once each, in the given order.
-Pipelines PipelinesNamed(const std::vector<std::string>& names);
+// Takes any name that a pipeline could have, since a stored file may come from
+// a run with pipelines that this one lacks. Throws InputError for other text.
+const Pipeline& StoredPipeline(std::string_view name);
 
-// Parents come before their children, and pointers order the same way.
+using PipelineLookup = const Pipeline& (*)(std::string_view name);
+
+// Returns those of `names`, once each, in the given order.
+Pipelines PipelinesNamed(const std::vector<std::string>& names,
+                         PipelineLookup lookup = PipelineNamed);
+
+// Adds the pipeline that the worker has declared with this JSON.
+const Pipeline& AddPipeline(std::string_view declaration);
+
+// Returns built-in ones. Parents come before their children, and pointers order
+// the same way.
 Pipelines DefaultPipelines(Use use);
 
 std::vector<std::string> NamesOf(const Pipelines& pipelines);

@@ -51,6 +51,9 @@ struct Verdict {
   std::vector<std::string> refused;     // For refusals: each thing refused.
   std::vector<Place> places = {};       // The source lines that it is about.
   std::vector<std::string> notes = {};  // Sentences that go beyond the detail.
+  int call = 0;  // A wrong result came in this call, counted from 1.
+  std::string traceback = {};
+  std::string submodule = {};  // This is the smallest that shows it alone.
 
   bool differs() const { return outcome == Outcome::kDiffers; }
 

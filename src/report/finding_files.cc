@@ -115,6 +115,8 @@ Path WriteEvidence(const Path& folder, const Fault& fault,
     WriteFile(folder / "sim_device.so",
               ReadFile(DataPath("src/device/libsim_device.so")));
   }
+  if (const std::string& file = fault.pipeline->file; !file.empty())
+    WriteFile(folder / "pipeline.py", ReadFile(file));
   if (!graph.empty()) WriteFile(folder / kGraphFile, graph);
   return folder / "repro.py";
 }

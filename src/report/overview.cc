@@ -91,10 +91,9 @@ Overview ReadOverview(const Path& folder) {
     overview.findings.push_back({std::move(fault), standing, regression});
   }
   std::ranges::stable_sort(overview.findings, {}, Rank);
-  for (const std::string& name : NamesOf(DefaultPipelines(Use::kOnRequest))) {
+  for (const std::string& name : PipelineNames(summary)) {
     const bool ran = summary.tally.pipelines.contains(name);
     const bool skipped = summary.skipped.contains(name);
-    if (!ran && !skipped) continue;
     overview.pipelines.push_back(
         {name, ran ? summary.tally.pipelines.at(name) : PipelineTally(),
          skipped ? summary.skipped.at(name) : ""});

@@ -16,11 +16,11 @@ std::string Table(const Summary& summary) {
   constexpr std::string_view kRow = "  {:<14}{:>9}{:>13}{:>9}\n";
   std::string text =
       fmt::format(kRow, "pipeline", "checked", "unsupported", "differs");
-  for (const std::string& name : NamesOf(DefaultPipelines(Use::kOnRequest))) {
+  for (const std::string& name : PipelineNames(summary)) {
     if (const auto skipped = summary.skipped.find(name);
         skipped != summary.skipped.end()) {
       text += fmt::format("  {:<14}skipped: {}\n", name, skipped->second);
-    } else if (summary.tally.pipelines.contains(name)) {
+    } else {
       const PipelineTally& counts = summary.tally.pipelines.at(name);
       text += fmt::format(kRow, name, counts.checked, counts.unsupported,
                           counts.differs);
@@ -284,6 +284,15 @@ std::string ClosingText(const Summary& summary,
         (folder / "findings").string());
   }
   return text;
+}
+
+std::vector<std::string> PipelineNames(const Summary& summary) {
+  std::set<const Pipeline*> pipelines;
+  for (const auto& [name, counts] : summary.tally.pipelines)
+    pipelines.insert(&StoredPipeline(name));
+  for (const auto& [name, reason] : summary.skipped)
+    pipelines.insert(&StoredPipeline(name));
+  return NamesOf(Pipelines(pipelines.begin(), pipelines.end()));
 }
 
 }  // namespace xf

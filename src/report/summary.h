@@ -93,6 +93,10 @@ std::string SummaryJson(const Summary& summary,
 std::string ClosingText(const Summary& summary,
                         const std::vector<Fault>& findings, const Path& folder);
 
+// Returns those that ran or were skipped, in the order in which they are
+// listed.
+std::vector<std::string> PipelineNames(const Summary& summary);
+
 }  // namespace xf
 
 #endif  // EXPORTFUZZ_SRC_REPORT_SUMMARY_H_

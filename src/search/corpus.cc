@@ -25,14 +25,15 @@ Corpus::Entry ReadEntry(const Path& file) {
   Corpus::Entry entry{.program = ParseProgram(text, file.string()).program};
   if (const size_t passed = text.find(kPassed); passed != std::string::npos) {
     entry.passed = PipelinesNamed(
-        Split(OneLine(text.substr(passed + kPassed.size()), text.size()), ' '));
+        Split(OneLine(text.substr(passed + kPassed.size()), text.size()), ' '),
+        StoredPipeline);
   }
   const size_t note = text.find(kNote);
   if (note == std::string::npos) return entry;
   const std::vector<std::string> words =
       Split(text.substr(note + kNote.size()), ' ');
   if (words.size() < 2) return entry;
-  entry.pipeline = &PipelineNamed(words[0]);
+  entry.pipeline = &StoredPipeline(words[0]);
   entry.target = words[1];
   for (size_t i = 2; i < words.size(); ++i) {
     std::from_chars(words[i].data(), words[i].data() + words[i].size(),

@@ -58,7 +58,7 @@ class Inspector {
     Inspect(file, [&] {
       const std::string text = ReadFile(file);
       ParseProgram(text, file.string());
-      ReadExpectations(text, file.string());
+      ReadExpectations(text, file.string(), StoredPipeline);
     });
   }
 

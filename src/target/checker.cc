@@ -60,12 +60,12 @@ Worker& Checker::worker() {
   if (device() == Device::kSim && !options.load_sim) {
     throw InputError("--device sim: " + OtherLibTorch());
   }
-  std::vector<std::string> names;
+  std::set<const Pipeline*> needed;
   for (const Pipeline* pipeline : options_.pipelines) {
-    for (const Pipeline* each : Lineage(*pipeline))
-      names.emplace_back(each->name);
+    if (pipeline->provenance == Provenance::kStored) continue;
+    for (const Pipeline* each : Lineage(*pipeline)) needed.insert(each);
   }
-  options.pipelines = PipelinesNamed(names);
+  options.pipelines.assign(needed.begin(), needed.end());
   worker_.emplace(options);
   if (options_.may_install &&
       InstallIfOwn(options_.python, worker_->target().missing_packages,
@@ -88,6 +88,8 @@ Versions Checker::versions() {
 }
 
 std::string Checker::Unavailable(const Pipeline& pipeline) {
+  if (pipeline.provenance == Provenance::kStored)
+    return "it is not built in, so give it with --pipelines";
   const bool needs_sim = pipeline.moves && device() != Device::kCuda;
   if ((RunsInProcess(pipeline) || needs_sim) && !SharesLibTorch())
     return OtherLibTorch();
@@ -162,9 +164,11 @@ Checked Checker::Ask(CheckRequest request, Spool* spool) {
                                failure->stage, OneLine(failure->message, 300)),
         .failure = failure};
   }
-  Precision precision = kExact;
+  // A program's arithmetic is known to be exact for two calls only.
+  const Precision precision = spool != nullptr || request.calls > 2
+                                  ? Precision(options_.tolerance)
+                                  : kExact;
   if (spool != nullptr) {
-    precision = options_.tolerance;
     spool->Attach(reply.eager);
     for (PipelineRun& run : reply.runs) spool->Attach(run);
   }
@@ -184,6 +188,7 @@ Checked Checker::Check(const Program& program, const Evaluation& evaluation,
   CheckRequest request{.file = "program.py",
                        .pipelines = pipelines,
                        .timeout = Timeout(pipelines, effort),
+                       .calls = options_.calls.value_or(2),
                        .explain = effort == Effort::kExplain};
   const auto in_process = [&](const Pipeline* p) { return RunsInProcess(*p); };
   std::erase_if(request.pipelines, in_process);
@@ -240,6 +245,13 @@ std::string Checker::SelfTest(const Pipeline& pipeline) {
            OneLine(reply.invalid->message, 200);
   PipelineRun& run = reply.runs[0];
   const Verdict verdict = Judge(pipeline, reply.eager, run);
+  // On so plain a program, what the file itself raises is a mistake in it.
+  if (verdict.kind == Kind::kError && !run.failure->frames.empty() &&
+      run.failure->frames[0].file == pipeline.file) {
+    throw InputError(fmt::format("{}:{}: {}: {}", pipeline.file,
+                                 run.failure->frames[0].line, run.failure->type,
+                                 OneLine(run.failure->message, 300)));
+  }
   if (verdict.outcome != Outcome::kOk) {
     return fmt::format("a trivial program is '{}': {}",
                        kOutcomeName(verdict.outcome), verdict.detail);

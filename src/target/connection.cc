@@ -29,6 +29,10 @@ std::vector<std::string> Command(const WorkerOptions& options, int fd) {
       "--fd",         std::to_string(fd),
       "--device",     std::string(kDeviceName(options.device)),
       "--pipelines",  Join(NamesOf(options.pipelines), ",")};
+  for (const Pipeline* pipeline : options.pipelines) {
+    if (!pipeline->file.empty())
+      command.insert(command.end(), {"--pipeline-file", pipeline->file});
+  }
   if (options.searching) command.emplace_back("--searching");
   if (options.load_sim) {
     command.insert(command.end(),
@@ -126,6 +130,8 @@ Json Connection::Receive(Seconds wait) {
     Json message = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
     if (!message.is_object()) continue;
     if (message["event"] != "broken") return message;
+    if (message.contains("mistake"))
+      throw InputError(TextAt(message, "mistake"));
     if (message.contains("disk"))
       throw HarnessError("cannot write " + TextAt(message, "disk"));
     Break("is broken: " + TextAt(message, "reason"));

@@ -7,6 +7,7 @@
 
 #include "src/base/data.h"
 #include "src/base/errors.h"
+#include "src/base/json.h"
 #include "src/base/process.h"
 #include "src/base/text.h"
 
@@ -40,6 +41,21 @@ std::string LibTorchOf(const Path& python, const Heartbeat& heartbeat) {
   });
   // The last line, since start-up hooks may print too.
   return LastLine(child, Seconds(120), heartbeat);
+}
+
+const Pipeline& DeclarePipeline(const Path& python, const std::string& spec) {
+  Child child([&](Channel& parent) {
+    dup2(parent.fd(), STDOUT_FILENO);
+    Exec({python, DataPath("src/worker/python/main.py"), "--declare", spec});
+    return 127;
+  });
+  const std::string line = LastLine(child, Seconds(600), [] {});
+  const Json answer = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+  if (!answer.is_object())
+    throw HarnessError(fmt::format("{}: {} ended or hung while loading it",
+                                   spec, python.string()));
+  if (answer.contains("mistake")) throw InputError(TextAt(answer, "mistake"));
+  return AddPipeline(line);
 }
 
 bool InstallIfOwn(const Path& python, const std::vector<std::string>& packages,

@@ -34,6 +34,7 @@ void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
        {"source", request.source},
        {"file", request.file},
        {"pipelines", NamesOf(rest)},
+       {"calls", request.calls},
        {"user", request.user},
        {"explain", request.explain}},
       request.timeout, [&](const std::string& event, const Json& message) {

@@ -38,7 +38,8 @@ struct CheckRequest {
   std::string source;  // A Python module.
   std::string file;
   Pipelines pipelines;
-  Seconds timeout{60};   // For each stage.
+  Seconds timeout{60};  // For each stage.
+  int calls = 2;
   bool explain = false;  // Also fetch graphs and the first wrong node.
   // Set for a module that a person wrote; docs/worker.md has the keys.
   std::map<std::string, std::string> user;

@@ -36,9 +36,9 @@ Json ClauseJson(const Clause& clause) {
 }
 
 Trigger ReadTrigger(const Json& json) {
-  Trigger trigger{
-      .program = ReadClause(json.at("program")),
-      .pipelines = PipelinesNamed(Split(TextAt(json, "pipelines"), ' '))};
+  Trigger trigger{.program = ReadClause(json.at("program")),
+                  .pipelines = PipelinesNamed(
+                      Split(TextAt(json, "pipelines"), ' '), StoredPipeline)};
   for (const Json& each : json.at("statements")) {
     Clause clause = ReadClause(each);
     if (std::ranges::any_of(clause.links, [&](size_t link) {
@@ -54,7 +54,7 @@ Trigger ReadTrigger(const Json& json) {
 
 Fault FromJson(const Json& json) {
   Fault fault{.device = ReadName(json, "device", kDeviceName),
-              .pipeline = &PipelineNamed(TextAt(json, "pipeline")),
+              .pipeline = &StoredPipeline(TextAt(json, "pipeline")),
               .kind = ReadName(json, "kind", kKindName),
               .title = json.at("title"),
               .detail = TextAt(json, "detail"),
@@ -64,7 +64,7 @@ Fault FromJson(const Json& json) {
               .node = TextAt(json, "node"),
               .site = TextAt(json, "site"),
               .signature = TextAt(json, "signature"),
-              .affected = PipelinesNamed(json.at("affected")),
+              .affected = PipelinesNamed(json.at("affected"), StoredPipeline),
               .versions = json.at("versions").get<Versions>(),
               .hits = json.at("hits"),
               .known = json.at("known"),

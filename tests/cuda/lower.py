@@ -10,7 +10,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python"))
 
-from exportfuzz_worker import registry, subject
+from exportfuzz_worker import loading, registry
 from exportfuzz_worker.errors import TargetError
 from exportfuzz_worker.options import Options
 from exportfuzz_worker.relax import route
@@ -18,7 +18,7 @@ from exportfuzz_worker.trial import Trial
 
 
 def imported(path):
-    with subject.load(path.read_text(), str(path), "cpu") as loaded:
+    with loading.load(path.read_text(), str(path), "cpu") as loaded:
         trial = Trial(loaded, Options(-1, "cpu", (), None), lambda event, /, **fields: None)
         trial.pipeline = registry.find("relax")
         return route.to_relax(trial.source(), "cpu")

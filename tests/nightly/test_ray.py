@@ -87,6 +87,12 @@ def test_a_count_of_programs_is_shared_out_and_known_lists_travel(cluster, copy,
     assert {finding["folder"].name for finding in cli.findings("a")} <= set(summary["rechecked"]["present"])
 
 
+def test_a_users_pipeline_travels_to_the_nodes(cluster):
+    (cluster.cli.folder / "mine.py").write_text("def build(program):\n    return program.module()\n")
+    cluster.finish("own", "--pipelines", "mine.py", "--programs", 4, "--seed", 1, "--jobs", 1)
+    assert cluster.cli.summary("own")["pipelines"]["mine"]["checked"] > 0
+
+
 def test_nodes_need_no_file_of_the_machine_that_runs_the_campaign(cluster):
     """The program and its folder are on a file system that only it has mounted."""
     folder, real = cluster.cli.folder, (cluster.cli.root / "src/cli/exportfuzz").resolve()

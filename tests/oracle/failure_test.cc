@@ -102,6 +102,16 @@ TEST(FailureTest, ListsEachOpThatTvmLacks) {
             (std::vector<std::string>{"unfold.default", "to.device"}));
 }
 
+TEST(FailureTest, ARefusalThatNamesAnOpIsOneOfThatOp) {
+  const auto refused = [](const char* message) {
+    return JudgeOn("export", {.message = message, .refused = true}).refused;
+  };
+  EXPECT_EQ(refused("no rule for torch.ops.aten.flip.default"),
+            refused("aten::flip is missing"));
+  EXPECT_NE(refused("no rule for aten.flip.default"),
+            refused("no rule for aten.roll.default"));
+}
+
 TEST(FailureTest, AKernelThatOnnxRuntimeLacksIsARefusal) {
   const Failure failure{
       .type = "NotImplemented",

@@ -53,7 +53,7 @@ _verdict_test = rule(
     test = True,
 )
 
-def verdict_tests(name, srcs, exportfuzz = None, tags = [], **kwargs):
+def verdict_tests(name, srcs, exportfuzz = None, tags = [], pipelines = [], **kwargs):
     """Makes the test NAME/FILE for each file, and NAME, the suite of them all.
 
     Each runs `exportfuzz verify FILE`, and so fails when a verdict is not the one that the file expects, a fixed fault
@@ -64,11 +64,18 @@ def verdict_tests(name, srcs, exportfuzz = None, tags = [], **kwargs):
       srcs: .xf programs and .py modules.
       exportfuzz: the command, as a target. By default it is $EXPORTFUZZ, or else `exportfuzz` on the PATH.
       tags: for each test.
+      pipelines: as `--pipelines` takes them, but each .py file is a label.
       **kwargs: for each test: `data` for the files that a module imports or reads, `args` for flags of `verify` such as
         --python, `env`, `size` and the like.
     """
     if not srcs:
         fail("%s has no .xf or .py file" % name)
+
+    if pipelines:
+        files = [each for each in pipelines if str(each).endswith(".py")]
+        items = ["$(rootpath %s)" % each if each in files else each for each in pipelines]
+        kwargs["data"] = kwargs.get("data", []) + [file for file in files if file not in kwargs.get("data", [])]
+        kwargs["args"] = kwargs.get("args", []) + ["--pipelines=" + ",".join(items)]
 
     # Bazel cannot see an installed PyTorch change, so it must not reuse a result.
     uncached = [] if exportfuzz else ["external"]

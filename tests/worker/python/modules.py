@@ -1,7 +1,7 @@
 """Small modules to check, and ways to read what the worker saw."""
 
 STATEFUL = ["functionalize", "export", "strict", "saveload", "reexport", "unflatten", "functional", "decomposed"]
-FLAT = ["relax", "relax-raw", "relax-fx"]
+FLAT = ["relax", "relax-fused", "relax-raw", "relax-fx"]
 
 
 def module(*forward, args="x", inputs="(torch.arange(3.0),)", inputs2=None, init=(), top=""):

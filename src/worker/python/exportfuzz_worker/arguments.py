@@ -30,7 +30,12 @@ def split(args: Args) -> tuple[Args, dict[str, Any]]:
 
 def _is_pair(given: Args, forward: inspect.Signature) -> bool:
     """`(args, kwargs)` looks just like two nested arguments. Only the signature can tell."""
-    if len(given) != 2 or not isinstance(given[0], tuple | list) or not isinstance(given[1], Mapping):
+    if (
+        len(given) != 2
+        or isinstance(given[1], Keywords)
+        or not isinstance(given[0], tuple | list)
+        or not isinstance(given[1], Mapping)
+    ):
         return False
     try:
         forward.bind(*given[0], **given[1])

@@ -2,10 +2,11 @@
 
 import contextlib
 import time
+from typing import Any
 
 from torch.export import ExportedProgram
 
-from . import coverage, devices, divergence, eager, graphs, registry, subject
+from . import coverage, devices, divergence, eager, graphs, loading, plugin, registry
 from .arguments import Args
 from .channel import Json, Send
 from .errors import TargetError
@@ -19,14 +20,30 @@ def _build_and_call(trial: Trial) -> list[Json]:
     # What a pipeline builds has to take whatever its source takes.
     rejection = trial.check_guards() if pipeline.after and not traits.retraces else None
 
+    def build() -> Any:
+        # For a saved program, the shared export is that program, and `export` itself traces its module again.
+        is_shared = traits.shares and not (pipeline.after is None and trial.subject.saved)
+        built = trial.shared(pipeline) if is_shared else trial.build(pipeline)
+        if pipeline.file:
+            plugin.check_built(pipeline, built)
+        return trial.module_of(built) if isinstance(built, ExportedProgram) else built
+
+    function = build()
+
     def inputs(call: int) -> Args:
+        nonlocal function
         if call and rejection is not None:
             raise rejection
+        # Each call is held against a fresh module, so state that the built one may keep has to go.
+        if call and traits.may_keep_state and trial.is_stateful:
+            trial.rewind()
+            function = build()
         return trial.inputs(call)
 
-    built = trial.shared(pipeline) if traits.shares else trial.build(pipeline)
-    function = trial.module_of(built) if isinstance(built, ExportedProgram) else built
-    return trial.call_each(function, inputs=inputs, stage=traits.call_stage, flat=pipeline.promise == "outputs")
+    flat = pipeline.promise == "outputs"
+    return trial.call_each(
+        lambda *args, **kwargs: function(*args, **kwargs), function, inputs, traits.call_stage, flat=flat
+    )
 
 
 def _explain(trial: Trial) -> None:
@@ -55,7 +72,7 @@ def _run(name: str, trial: Trial) -> Json:
             trial.result["calls"] = _build_and_call(trial)
     except TargetError as error:
         trial.pipeline.traits.locate(trial, error)
-        trial.result["error"] = error.description
+        trial.result["error"] = plugin.annotate(trial.pipeline, error) if trial.pipeline.file else error.description
     except Skip as skip:
         return {"skipped": str(skip)}
     if trial.explain:
@@ -68,9 +85,9 @@ def _check(request: Json, options: Options, send: Send) -> None:
         send("stage", name="load")
         try:
             loaded = stack.enter_context(
-                subject.load(request["source"], request["file"], options.device, request.get("user"))
+                loading.load(request["source"], request["file"], options.device, request.get("user"))
             )
-            trial = Trial(loaded, options, send, request.get("explain", False))
+            trial = Trial(loaded, options, send, request.get("explain", False), request.get("calls", 2))
             send("eager", **eager.run(trial))
         except TargetError as error:
             send("invalid", error=error.description)

@@ -3,55 +3,46 @@
 An event is switched off once it has fired, so old code costs next to nothing. Needs Python 3.12.
 """
 
-import importlib.util
 import os
 import sys
 import types
 import zlib
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from torch._dynamo.eval_frame import skip_code
 
-# Folders and files, by package.
-_WATCHED = {
-    "torch": (
-        "_decomp",
-        "_dynamo",
-        "_export",
-        "_functorch",
-        "_higher_order_ops",
-        "_inductor",
-        "_meta_registrations",
-        "_prims",
-        "_refs",
-        "_subclasses",
-        "export",
-        "fx",
-        "onnx",
-    ),
-    "tvm": ("relax", "topi"),
-}
+from . import places
+from .pipeline import Pipeline
+
+# These folders and files of PyTorch trace and lower programs.
+_WATCHED = (
+    "_decomp _dynamo _export _functorch _higher_order_ops _inductor _meta_registrations "
+    "_prims _refs _subclasses export fx onnx"
+)
 
 _reached: list[int] = []
 
 
-def _prefixes() -> dict[str, int]:
+def _prefixes(pipelines: Iterable[Pipeline]) -> dict[str, int]:
     """Each with the length of the part that depends on where the package is installed."""
-    prefixes = {}
-    for package, parts in _WATCHED.items():
-        spec = importlib.util.find_spec(package)
-        if spec is not None and spec.origin is not None:
-            folder = os.path.dirname(spec.origin)
-            prefixes.update({os.path.join(folder, part): len(os.path.dirname(folder)) for part in parts})
+    (home,) = places.of_package("torch")
+    prefixes = {home + part: len(os.path.dirname(home.rstrip(os.sep))) for part in _WATCHED.split()}
+    for pipeline in pipelines:
+        for name in pipeline.sources:
+            prefixes |= {path: len(str(Path(path).parents[name.count(".")])) for path in places.of_package(name)}
+        if pipeline.file:
+            prefixes[pipeline.file] = len(os.path.dirname(pipeline.file))
     return prefixes
 
 
-def start() -> None:
+def start(pipelines: Iterable[Pipeline] = ()) -> None:
     monitoring: Any = getattr(sys, "monitoring", None)
     # A coverage tool of the user's may have the slot.
     if monitoring is None or monitoring.get_tool(monitoring.COVERAGE_ID) is not None:
         return
-    tool, prefixes = monitoring.COVERAGE_ID, _prefixes()
+    tool, prefixes = monitoring.COVERAGE_ID, _prefixes(pipelines)
     file_hashes: dict[str, int | None] = {}
 
     def on_start(code: types.CodeType, offset: int) -> Any:

@@ -7,12 +7,13 @@ import re
 import sys
 import tokenize
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from .arguments import Keywords
 from .errors import DefinitionError
 
 Namespace = dict[str, Any]
@@ -98,3 +99,35 @@ def inputs_maker(namespace: Namespace, name: str) -> Callable[[], object]:
         raise DefinitionError(f"it needs a function {name}() that returns the arguments of forward")
     maker: Callable[[], object] = found
     return maker
+
+
+def export_options(namespace: Namespace) -> dict[str, Any]:
+    options = namespace.get("EXPORT", {})
+    if not isinstance(options, Mapping):
+        raise DefinitionError(
+            f"EXPORT must be a dict of arguments for torch.export.export, not {type(options).__name__}"
+        )
+    parameters = inspect.signature(torch.export.export).parameters.values()
+    allowed = [each.name for each in parameters if each.kind == each.KEYWORD_ONLY]
+    for key in options.keys() - allowed:
+        raise DefinitionError(f"EXPORT has {key!r}, but torch.export.export takes only {', '.join(allowed)}")
+    if "dynamic_shapes" in options and "DYNAMIC" in namespace:
+        raise DefinitionError("both DYNAMIC and EXPORT give dynamic_shapes; keep one of them")
+    return dict(options)
+
+
+def of_saved_program(file: str) -> Namespace:
+    """What a file would define that loaded the program."""
+    try:
+        with open(file, "rb") as stream:
+            example = torch.export.load(stream).example_inputs
+    except Exception as error:
+        cause = error.strerror if isinstance(error, OSError) else f"torch.export.load cannot read it: {error}"
+        raise DefinitionError(cause) from None
+    if example is None:
+        raise DefinitionError("it was saved without example inputs")
+    args, kwargs = example
+    return {
+        "model": lambda: torch.export.load(file).module(),
+        "inputs": lambda: copy.deepcopy((*args, Keywords(kwargs))),
+    }

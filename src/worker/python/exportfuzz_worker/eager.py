@@ -1,8 +1,11 @@
 """The reference run."""
 
+import itertools
+from collections.abc import Callable
+
 import torch
 
-from . import observe, snapshot, tensors
+from . import caller, observe, snapshot, tensors
 from .channel import Json
 from .trial import Trial
 
@@ -11,20 +14,28 @@ _OTHER_SEED = 4
 
 def run(trial: Trial) -> Json:
     """Returns the fields of the eager event."""
-    event: Json = {"mutates_shared": False}
+    event: Json = {"mutates_shared": False, "calls": []}
 
-    def call(owner: torch.nn.Module, index: int) -> Json:
+    def call(owner: torch.nn.Module, index: int) -> tuple[Json, Callable[[], list[int]]]:
         args = trial.subject.inputs(index)
         shared = snapshot.of_shared(tensors.among(observe.leaves_of(args)) + tensors.held_by(owner))
-        seen = trial.observe(trial.call(owner, args, "eager"), args, owner)
+        result = trial.call(owner, args, "eager")
         event["mutates_shared"] = event["mutates_shared"] or shared.written()
-        return seen
+        return trial.observe(result, args, owner), caller.watch(result if trial.subject.caller_writes else ())
 
-    module = trial.subject.module()
-    event["calls"] = [call(module, index) for index in trial.calls]
+    module, written = trial.subject.module(), {}
+    for index in trial.calls:
+        seen, unheld = call(module, index)
+        event["calls"].append(seen)
+        written[index] = unheld()
+    if trial.subject.by_user:
+        event["children"] = trial.subject.children(module)
     del module
-    event["fresh"] = call(trial.subject.module(), 1)
+    event["fresh"], _ = call(trial.subject.module(), 1)
+    fresh = itertools.cycle([event["calls"][0], event["fresh"]])
+    trial.is_stateful = any(each["outputs"] != next(fresh)["outputs"] for each in event["calls"])
     if trial.subject.by_user:
         # With another seed, so that a module which draws random numbers disagrees with itself.
         event["again"] = trial.call_each(trial.subject.module(), stage="eager", seed=_OTHER_SEED)
+    trial.written = written
     return event

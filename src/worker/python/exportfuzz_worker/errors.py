@@ -21,9 +21,13 @@ _WORKER = os.path.dirname(__file__) + os.sep
 class TargetError(Exception):
     """The target failed. Any other exception is a fault of the worker."""
 
-    def __init__(self, description: Json) -> None:
-        super().__init__(description["message"])
-        self.description = description
+    def __init__(self, raised: BaseException, stage: str) -> None:
+        self.raised, self.description = raised, describe(raised, stage)
+        super().__init__(self.description["message"])
+
+
+class Mistake(Exception):
+    """A pipeline was given wrongly. The message names the file and the line, where there are any."""
 
 
 class DefinitionError(Exception):
@@ -40,7 +44,7 @@ def blame(stage: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         if disk.is_full(error):
             raise
-        raise TargetError(describe(error, stage)) from None
+        raise TargetError(error, stage) from None
 
 
 def _causes(error: BaseException) -> list[BaseException]:
@@ -107,6 +111,26 @@ def _lines(error: BaseException) -> list[places.Line]:
     return lines[::-1]
 
 
+def _node_in_hand(error: BaseException) -> torch.fx.Node | None:
+    """The node that a pass or an interpreter was at, or that a graph's own code was running."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        nodes = [frame.f_locals.get(name) for name in ("n", "node")]
+        if isinstance(module := frame.f_locals.get("self"), torch.fx.GraphModule):
+            assigned = linecache.getline(frame.f_code.co_filename, line).partition("=")[0].strip()
+            nodes += [node for node in module.graph.nodes if node.name == assigned]
+        for node in nodes:
+            if isinstance(node, torch.fx.Node) and places.of_node(node):
+                return node
+    return None
+
+
+def _place(error: BaseException, node: torch.fx.Node | None) -> Json | None:
+    if node is None and (place := places.describe(_lines(error))):
+        return place
+    node = node or next(filter(None, map(_node_in_hand, _causes(error))), None)
+    return places.describe(places.of_node(node)) if node else None
+
+
 def describe(error: BaseException, stage: str) -> Json:
     chain = _causes(error)
     node = node_being_converted(error)
@@ -118,5 +142,6 @@ def describe(error: BaseException, stage: str) -> Json:
         "stage": stage,
         "frames": next(filter(None, map(_frames, reversed(chain))), []),
         "node": None if node is None else graphs.target_name(node),
-        "place": places.describe(_lines(error) if node is None else places.of_node(node)),
+        "place": _place(error, node),
+        "traceback": "".join(traceback.format_exception(error)),
     }

@@ -11,6 +11,7 @@ class Options:
     pipelines: tuple[str, ...]
     sim_library: str | None
     searching: bool = False
+    pipeline_files: tuple[str, ...] = ()
 
     @property
     def second_device(self) -> str:
@@ -22,12 +23,12 @@ def parse() -> Options:
     parser.add_argument("--fd", type=int, required=True, help="a connected socket")
     parser.add_argument("--device", choices=["cpu", "sim", "cuda"], default="cpu")
     parser.add_argument("--pipelines", default="", help="the pipelines to prepare, separated by commas")
+    parser.add_argument("--pipeline-file", action="append", default=[], help="the file of one of them")
     parser.add_argument("--sim-library", help="the shared library of the simulated device")
     parser.add_argument("--searching", action="store_true", help="report lines reached, and reuse set-up")
     args = parser.parse_args()
-    return Options(
-        args.fd, args.device, tuple(filter(None, args.pipelines.split(","))), args.sim_library, args.searching
-    )
+    names = tuple(filter(None, args.pipelines.split(",")))
+    return Options(args.fd, args.device, names, args.sim_library, args.searching, tuple(args.pipeline_file))
 
 
 def full_name(device: str) -> str:

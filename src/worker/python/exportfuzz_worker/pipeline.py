@@ -52,6 +52,7 @@ class Traits:
     plain: bool = False  # It takes its arguments without their subclasses.
     moves: bool = False  # It takes its arguments, and gives its results, on the second device.
     native: bool = False  # C++ has a twin of it.
+    may_keep_state: bool = False  # It promises only outputs, and yet what it builds may have state.
     warm_up: bool = True  # A run on a tiny module is cheap, and safe to fork after.
     # This runs once, with the worker's options, and returns why the pipeline cannot work, if it cannot.
     prepare: Callable[[Any], str | None] = lambda options: None
@@ -72,3 +73,5 @@ class Pipeline:
     promise: str
     sources: tuple[str, ...]
     traits: Traits
+    file: str = ""  # This and `refuses` are set for a user's pipeline.
+    refuses: Callable[[BaseException], object] | None = None

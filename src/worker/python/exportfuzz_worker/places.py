@@ -1,6 +1,7 @@
 """Finds the line of the user's source that a call, a graph node or an exception comes from."""
 
 import functools
+import importlib.util
 import linecache
 import os
 import re
@@ -17,8 +18,21 @@ Line = tuple[str, int]
 NOWHERE: Line = ("", 0)
 
 _MACHINERY = (os.path.dirname(__file__) + os.sep, os.path.dirname(torch.__file__) + os.sep, "<")
-_BACKENDS = ("tvm/", "tvm_ffi/", "python/tvm_ffi/", "onnx/", "onnxscript/", "onnxruntime/")
+_BACKENDS = ("tvm/", "tvm_ffi/", "python/tvm_ffi/", "onnx/", "onnxscript/", "onnxruntime/", "executorch/")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+
+# The files and folders of users' pipelines are added as they are loaded.
+back_ends: list[str] = []
+
+
+def of_package(name: str) -> list[str]:
+    """Its folders, or its one file. Empty if it cannot be found."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return []
+    folders = [folder + os.sep for folder in (spec and spec.submodule_search_locations) or ()]
+    return folders or ([spec.origin] if spec and spec.origin and spec.has_location else [])
 
 
 def short_path(path: str) -> str:
@@ -38,7 +52,7 @@ def short_path(path: str) -> str:
 def is_model_code(path: str) -> bool:
     """Whether it belongs to the model or to a library that it uses, rather than to what runs the model."""
     standard = path.startswith(_STANDARD_LIBRARY) and "-packages/" not in path
-    return not standard and not path.startswith(_MACHINERY)
+    return not standard and not path.startswith((*_MACHINERY, *back_ends))
 
 
 def of_node(node: torch.fx.Node) -> list[Line]:

@@ -3,14 +3,16 @@
 import functools
 import importlib
 import pkgutil
-from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from . import devices, pipelines
+from . import devices, pipelines, plugin
 from .channel import Json
+from .errors import Mistake
 from .options import Options
-from .pipeline import Pipeline, Traits
+from .pipeline import Pipeline
+from .relax import passes
 
 
 @dataclass(frozen=True)
@@ -21,27 +23,46 @@ class Status:
     broken: bool = False
 
 
-def built_in() -> list[str]:
-    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(pipelines.__path__)]
+# A user's file that does not load in this interpreter is kept as the mistake that it gave.
+_from_files: dict[str, Pipeline | Mistake] = {}
 
 
-def _read(name: str, names: Mapping[str, Any], traits: Traits) -> Pipeline:
-    after = names.get("AFTER", "export")
-    promise, sources = names.get("PROMISE", "outputs"), tuple(names.get("SOURCES", ()))
-    return Pipeline(name, names["build"], after and find(after), names.get("PARENT", after), promise, sources, traits)
+@functools.cache
+def _load(name: str) -> Pipeline:
+    names = vars(importlib.import_module(f"{pipelines.__name__}.{name.replace('-', '_')}"))
+    after, promise = names.get("AFTER", "export"), names.get("PROMISE", "outputs")
+    parent, sources = names.get("PARENT", after), tuple(names.get("SOURCES", ()))
+    return Pipeline(name, names["build"], after and _load(after), parent, promise, sources, names["TRAITS"])
+
+
+@functools.cache
+def built_in() -> dict[str, Pipeline]:
+    names = [module.name.replace("_", "-") for module in pkgutil.iter_modules(pipelines.__path__)]
+    return {each.name: each for each in sorted(map(_load, names), key=lambda each: each.traits.position)}
+
+
+def add_file(path: str) -> None:
+    try:
+        _from_files[Path(path).stem] = plugin.read(path, built_in())
+    except Mistake as mistake:
+        _from_files[Path(path).stem] = mistake
 
 
 @functools.cache
 def find(name: str) -> Pipeline:
-    module = importlib.import_module(f"{pipelines.__name__}.{name.replace('-', '_')}")
-    return _read(name, vars(module), module.TRAITS)
+    found = _from_files.get(name) or built_in().get(name)
+    if found is None and "+" in name:
+        return passes.pipeline(name, built_in()["relax"])
+    if not isinstance(found, Pipeline):
+        raise found or Mistake(f"there is no pipeline named {name}")
+    return found
 
 
 def declaration(pipeline: Pipeline) -> Json:
     traits = pipeline.traits
     copied = ("blame", "substages", "takes_shared_mutation", "use", "seconds", "native", "moves")
     return {
-        **{key: getattr(pipeline, key) for key in ("name", "parent", "promise", "sources")},
+        **{key: getattr(pipeline, key) for key in ("name", "file", "parent", "promise", "sources")},
         **{key: getattr(traits, key) for key in copied},
         "after": pipeline.after and pipeline.after.name,
         "refusals": [rule._asdict() for rule in traits.refusals],
@@ -50,16 +71,24 @@ def declaration(pipeline: Pipeline) -> Json:
     }
 
 
-def declarations() -> list[Json]:
-    return [declaration(each) for each in sorted(map(find, built_in()), key=lambda each: each.traits.position)]
+def declare(spec: str | None) -> Any:
+    """Declares a file or a list of passes, or with neither, all the built-in pipelines."""
+    if spec is None:
+        return list(map(declaration, built_in().values()))
+    try:
+        is_file = "/" in spec or spec.lower().endswith(".py")
+        return declaration(plugin.read(spec, built_in()) if is_file else find(spec))
+    except Mistake as mistake:
+        return {"mistake": str(mistake)}
 
 
 @functools.cache
 def status(name: str, options: Options) -> Status:
     """Imports and prepares what the pipeline needs."""
-    if name not in built_in():
-        return Status(f"there is no pipeline named {name}")
-    traits = find(name).traits
+    try:
+        traits = find(name).traits
+    except Mistake as mistake:
+        return Status(str(mistake))
     problems, missing = [], []
     for module, package in traits.packages.items():
         try:

@@ -5,7 +5,7 @@ import re
 
 from torch.export import ExportedProgram
 
-from . import devices, registry
+from . import devices, plugin, registry
 from .channel import Json
 from .excerpt import Excerpt
 from .options import Options, full_name
@@ -59,6 +59,17 @@ def observe(module, args):
     return str(seen)
 '''
 
+_OF_FILE = '''def pipeline_file():
+    """The one that is given as an argument, or else the one that was tested, or else its copy beside this script."""
+    copy = os.path.join(os.path.dirname(os.path.abspath(__file__)), "pipeline.py")
+    return next(filter(os.path.exists, [*sys.argv[1:], {file!r}, copy]))
+
+
+def build():
+    built = {route}
+    return built.module() if isinstance(built, torch.export.ExportedProgram) else built
+'''
+
 _MAIN = """
 if __name__ == "__main__":
     import faulthandler  # if hang
@@ -70,7 +81,7 @@ if __name__ == "__main__":
     eager = {reference}()  # if plain
     with AllOnCpu():  # if to_cpu
         eager = M()  # if to_cpu
-    under_test = build()
+    under_test = build()  # unless rebuilds
     exposed = sorted(state_of(M()).keys() & state_of(under_test).keys())  # if state
     same = True
     for make_inputs in (inputs, globals().get("inputs2", inputs)):
@@ -80,6 +91,7 @@ if __name__ == "__main__":
         expected = observe({reference}(), make_inputs())  # if flat
         expected = expected.replace(" on {first_type} ", " on {second_type} ")  # if moves
         print("expected:", expected, flush=True)
+        under_test = build()  # if rebuilds
         actual = observe(under_test, make_inputs())  # if as_given
         actual = observe(under_test, [plain(t) for t in make_inputs()])  # if unwraps
         actual = observe(under_test, [to_second_device(t) for t in make_inputs()])  # if moves
@@ -109,7 +121,10 @@ def _prelude() -> str:
 def _route(pipeline: Pipeline, options: Options, excerpt: Excerpt) -> str:
     """An expression for what the pipeline builds, whose code goes into `excerpt`."""
     source = _route(pipeline.after, options, excerpt) if pipeline.after else "M()"
-    name = "build_" + pipeline.name.replace("-", "_")
+    if pipeline.file:
+        excerpt.add(plugin.load_file)
+        return f"load_file(pipeline_file()).build({source})"
+    name = "build_" + re.sub(r"\W", "_", pipeline.name)
     excerpt.add(pipeline.build, name)
     spelled = {
         "args": "inputs()",
@@ -117,6 +132,7 @@ def _route(pipeline: Pipeline, options: Options, excerpt: Excerpt) -> str:
         "options": "{'dynamic_shapes': dynamic_shapes}",
         "device": repr(options.device),
     }
+    spelled["passes"] = repr(pipeline.name.split("+")[1:])
     wanted = list(inspect.signature(pipeline.build).parameters)[1:]
     return f"{name}({', '.join([source, *(spelled.get(key, key) for key in wanted)])})"
 
@@ -131,6 +147,7 @@ def write(request: Json, options: Options) -> Json:
         "hang": request["kind"] == "hang",
         "cuda": options.device == "cuda",
         "moves": bool(second),
+        "rebuilds": pipeline.traits.may_keep_state,
         "unwraps": pipeline.traits.plain,
         "as_given": not second and not pipeline.traits.plain,
         "to_cpu": second == "cpu",
@@ -142,7 +159,10 @@ def write(request: Json, options: Options) -> Json:
         route = _route(pipeline, options, excerpt)
         if inspect.signature(pipeline.build).return_annotation is ExportedProgram:
             route += ".module()"
-        text = f"\n{excerpt.text()}\n\n\ndef build():\n    return {route}\n"
+        build = (
+            _OF_FILE.format(file=pipeline.file, route=route) if pipeline.file else f"def build():\n    return {route}\n"
+        )
+        text = f"\n{excerpt.text()}\n\n\n{build}"
     if '__name__ == "__main__"' not in text:
         main = _MAIN.format(
             seconds=_HANG_SECONDS,

@@ -5,6 +5,7 @@ import os
 
 from . import check, devices, disk, repro, script, startup
 from .channel import Channel, Json, Send
+from .errors import Mistake
 from .options import Options
 
 
@@ -41,6 +42,9 @@ def serve(channel: Channel, options: Options) -> None:
             if channel.tag:
                 channel.send("accepted")
             restart = _answer(request, options, channel.send)
+        except Mistake as mistake:
+            channel.send("broken", mistake=str(mistake))
+            restart = False
         except Exception as error:
             channel.send("broken", **disk.breakdown(error))
             restart = devices.cuda_is_poisoned()

@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import hashlib
 import importlib.metadata
+import itertools
 import logging
 import os
 import platform
@@ -14,9 +15,10 @@ from pathlib import Path
 
 import torch
 
-from . import check, coverage, devices, registry, reuse
+from . import check, coverage, devices, places, registry, reuse
 from .channel import Json
 from .options import Options
+from .pipeline import Pipeline
 
 PROTOCOL = 1
 
@@ -56,18 +58,31 @@ def _libtorch() -> str:
 @functools.cache
 def _fingerprint(package: str) -> str:
     """A source tree can be rebuilt and keep its version, so this goes by the sizes and times of its files."""
-    digest = hashlib.sha256()
-    for folder, inner, files in os.walk(os.path.dirname(sys.modules[package].__file__ or "")):
+    paths = places.of_package(package)
+    for folder, inner, files in itertools.chain(*map(os.walk, paths)):
         inner[:] = sorted(set(inner) - {"__pycache__", "include"})
-        for path in (os.path.join(folder, name) for name in sorted(files) if name.endswith((".py", ".so"))):
-            with contextlib.suppress(OSError):
+        paths += [os.path.join(folder, name) for name in sorted(files)]
+    digest = hashlib.sha256()
+    for path in paths:
+        with contextlib.suppress(OSError):
+            if path.endswith((".py", ".so")):
                 status = os.stat(path)
                 digest.update(f"{status.st_size} {status.st_mtime_ns} ".encode())
     return digest.hexdigest()[:16]
 
 
+@functools.cache
+def _own_version(pipeline: Pipeline) -> str:
+    """A user's pipeline has no version, and its findings have to be rechecked when it changes."""
+    digest = hashlib.sha256(Path(pipeline.file).read_bytes())
+    digest.update("".join(map(_fingerprint, pipeline.sources)).encode())
+    return digest.hexdigest()[:8]
+
+
 def fingerprint(name: str) -> str:
-    return " ".join(map(_fingerprint, ("torch", *registry.find(name).sources)))
+    pipeline = registry.find(name)
+    packages = sorted({"torch", *(source.partition(".")[0] for source in pipeline.sources)})
+    return " ".join(map(_fingerprint, packages)) + (_own_version(pipeline) if pipeline.file else "")
 
 
 def _warm_up(options: Options, names: list[str]) -> None:
@@ -84,18 +99,21 @@ def prepare(options: Options) -> Json:
     _configure()
     if options.device == "sim":
         devices.load_sim(options.sim_library)
+    for file in options.pipeline_files:
+        registry.add_file(file)
     status = {name: registry.status(name, options) for name in options.pipelines}
     usable = {name: registry.find(name) for name in status if status[name].unavailable is None}
     warm = [name for name, pipeline in usable.items() if pipeline.traits.warm_up]
     if options.searching:
         reuse.start()
-        coverage.start()
+        coverage.start(usable.values())
         # The first run imports modules that register kernels, so set-up settles only in the second.
         _warm_up(options, warm)
     _warm_up(options, warm)
     # Some packages reset the filters when they are imported.
     _configure()
     others = {"numpy"} | {package for pipeline in usable.values() for package in pipeline.traits.packages.values()}
+    versions = {name: version for name in sorted(others - {"apache-tvm"}) if (version := _version(name))}
     return {
         "protocol": PROTOCOL,
         "python": sys.executable,
@@ -103,7 +121,7 @@ def prepare(options: Options) -> Json:
         "torch": str(torch.__version__),
         "tvm": getattr(sys.modules.get("tvm"), "__version__", None) or _version("apache-tvm"),
         "libtorch": _libtorch(),
-        "packages": {name: version for name in sorted(others - {"apache-tvm"}) if (version := _version(name))},
+        "packages": versions | {f"{name}.py": _own_version(each) for name, each in usable.items() if each.file},
         "devices": {"cpu": None, "sim": devices.sim_problem(options.sim_library), "cuda": devices.cuda_problem()},
         "pipelines": {name: dataclasses.asdict(found) for name, found in status.items()},
     }

@@ -9,7 +9,7 @@ import torch
 from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
-from . import arguments, devices, graphs, observe, promise, tensors
+from . import arguments, caller, devices, graphs, observe, promise, tensors
 from .channel import Json, Send
 from .errors import TargetError, blame
 from .options import Options, full_name
@@ -27,11 +27,14 @@ class Skip(Exception):
 class Trial:
     pipeline: Pipeline  # This is the one that is running.
 
-    def __init__(self, subject: Subject, options: Options, send: Send, explain: bool = False) -> None:
+    def __init__(self, subject: Subject, options: Options, send: Send, explain: bool = False, calls: int = 2) -> None:
         self.subject = subject
         self.options = options
         self.explain = explain
-        self.calls = range(2)
+        self.calls = range(calls)
+        # For each call, the positions of the results that the caller writes to before the next.
+        self.written: dict[int, list[int]] = {}
+        self.is_stateful = False  # In eager, the outputs of a call depend on the calls before it.
         self.result: Json = {}  # The running pipeline's reply. What it has put here is sent even if it then fails.
         self.reached: object = None  # The last graph that the running pipeline got to.
         # Whether the program that the running pipeline starts from has been seen to take the second inputs.
@@ -90,7 +93,8 @@ class Trial:
         flat: bool = False,
     ) -> list[Json]:
         """`owner` holds the state to observe, if `function` does not hold it itself."""
-        owner = getattr(function, "_orig_mod", function) if owner is None else owner
+        owner = function if owner is None else owner
+        owner = getattr(owner, "_orig_mod", owner)
         owner = owner if isinstance(owner, torch.nn.Module) else None
         calls = []
         for index in self.calls:
@@ -98,6 +102,7 @@ class Trial:
             with self._noting_promise(index):
                 result = self.call(function, args, stage, seed)
             calls.append(self.observe_flat(result) if flat else self.observe(result, args, owner))
+            caller.write_to(result, self.written.get(index, []))
         return calls
 
     @contextlib.contextmanager
@@ -129,18 +134,27 @@ class Trial:
         if traits.edits:
             # The programs share their state and their subgraphs, so all are made again if they are needed.
             self._programs.clear()
+        options = self.subject.export_options
+        stage = "strict" if traits.stage == "export" and options.get("strict") else traits.stage
         wanted = list(inspect.signature(pipeline.build).parameters)[1:]
         args, kwargs = arguments.split(self.subject.inputs(0) if "args" in wanted else ())
-        offered = {"args": args, "kwargs": kwargs, "dynamic_shapes": dynamic, "options": {"dynamic_shapes": dynamic}}
+        offered = {"args": args, "kwargs": kwargs, "dynamic_shapes": dynamic, "options": options}
         offered |= {"device": self.options.device, "second_device": full_name(self.options.second_device)}
+        offered["passes"] = pipeline.name.split("+")[1:]
         built = None
         try:
-            built = self._run_stage(traits.stage, None, pipeline.build, source, **{key: offered[key] for key in wanted})
+            built = self._run_stage(stage, None, pipeline.build, source, **{key: offered[key] for key in wanted})
         finally:
             # Tracing adds guards to the program's shape environment.
             if after is not None and traits.retraces and (built is None or dynamic is not None):
                 self._programs.pop(after.name, None)
         return built
+
+    def _make_shared(self, pipeline: Pipeline) -> Any:
+        if pipeline.after is None and self.subject.saved:
+            with self.stage("load"):
+                return torch.export.load(self.subject.file)
+        return self.build(pipeline)
 
     def shared(self, pipeline: Pipeline) -> ExportedProgram:
         key = pipeline.name
@@ -150,7 +164,7 @@ class Trial:
             self._programs.pop(key, None)
         if key not in self._programs:
             try:
-                made = self._programs[key] = self.build(pipeline)
+                made = self._programs[key] = self._make_shared(pipeline)
             except TargetError as error:
                 self._programs[key] = error
             else:

@@ -17,7 +17,7 @@ from typing import Any
 
 import torch
 
-from .. import processes, subject
+from .. import loading, processes, subject
 from ..channel import Json, Send
 from ..errors import TargetError, blame
 from . import gauges, stages
@@ -31,7 +31,7 @@ def _warm_up(sources: tuple[str, ...], send: Any) -> None:
     # When a collection happens would decide which stage pays for it, and for the callbacks that it sets off.
     gc.disable()
     for source in sources:
-        with subject.load(source, _FILE, "cpu") as loaded:
+        with loading.load(source, _FILE, "cpu") as loaded:
             products: dict[str | None, Any] = {None: None}
             for name, stage in stages.STAGES.items():
                 send("stage", name=f"the warm-up of {name}")
@@ -119,5 +119,5 @@ class _Walk:
 def run(request: Json, send: Send) -> None:
     _warm_up(tuple(request["warm_up"]), send)
     send("versions", torch_commit=torch.version.git_version, tvm=getattr(sys.modules.get("tvm"), "__version__", None))
-    with subject.load(request["source"], _FILE, "cpu") as loaded:
+    with loading.load(request["source"], _FILE, "cpu") as loaded:
         _Walk(loaded, request, send).descend(None, None)

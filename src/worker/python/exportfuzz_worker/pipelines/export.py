@@ -17,13 +17,15 @@ def build(module: torch.nn.Module, args: Args, kwargs: dict[str, Any], options: 
     return torch.export.export(module, args, kwargs, **{"strict": False, **options})
 
 
+# A module's EXPORT may ask for strict tracing.
+_REFUSALS = (*refusals.SIZES, *refusals.EXPORT, *(rule._replace(stages="strict") for rule in refusals.GRAPH_BREAKS))
 TRAITS = Traits(
     20,
     "tracing",
     "export",
     0.03,
     "always",
-    refusals=refusals.SIZES + refusals.EXPORT,
+    refusals=_REFUSALS,
     takes_shared_mutation=True,
     shares=True,
 )

@@ -12,7 +12,7 @@ from ..channel import Json
 from ..device_calls import DeviceWatcher
 from ..errors import TargetError
 from ..pipeline import Traits
-from ..trial import Trial
+from ..trial import Skip, Trial
 
 PROMISE = "state"
 
@@ -63,6 +63,8 @@ def _watch(trial: Trial, force_copies: bool) -> tuple[DeviceWatcher, list[Json]]
 
 
 def _lint(trial: Trial) -> None:
+    if trial.subject.saved:
+        raise Skip("a saved program does not say where its source took each device from")
     watcher, _ = _watch(trial, force_copies=False)
     trial.result["fixed_devices"] = fixed = _fixed_devices(trial.source().graph_module)
     # Nearly every call has a device, and few leave it in the graph.

@@ -9,7 +9,7 @@ from torch.export import ExportedProgram
 from ..relax import constants, exported, route
 
 AFTER = "decomposed"
-SOURCES = ["tvm"]
+SOURCES = route.SOURCES
 
 
 @constants.hidden

@@ -18,7 +18,7 @@ from ..relax import divergence, route
 from ..trial import Skip, Trial
 
 AFTER = None
-SOURCES = ["tvm"]
+SOURCES = route.SOURCES
 
 
 @stage("fx-trace")

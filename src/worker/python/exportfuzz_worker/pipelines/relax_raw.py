@@ -8,7 +8,7 @@ from torch.export import ExportedProgram
 
 from ..relax import constants, exported, route
 
-SOURCES = ["tvm"]
+SOURCES = route.SOURCES
 
 
 @constants.hidden

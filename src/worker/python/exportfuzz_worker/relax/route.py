@@ -12,6 +12,8 @@ from ..options import Options
 from ..pipeline import Traits, stage
 from . import kernels
 
+SOURCES = ["tvm.relax", "tvm.topi"]
+
 
 def dtype_name(tensor: torch.Tensor) -> str:
     return str(tensor.dtype).removeprefix("torch.")
