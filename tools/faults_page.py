@@ -12,13 +12,16 @@ _ANSWERS = {"differs": "yes", "ok": "no", "unsupported": "refused", "skipped": "
 _SECTIONS = {
     "PyTorch": "",
     "TVM": "",
+    "ExecuTorch": "",
     "Documented limits": "PyTorch's manual, its source or a warning says not to do these, so they are no faults.",
     "Our own lints": "These are findings of [`portable`](pipelines.md#portable). PyTorch promises nothing here.",
 }
+_PROJECTS = {"relax": "TVM", "executorch": "ExecuTorch"}
+_PACKAGES = ("torch", "tvm", "executorch")
 _INTRODUCTION = """# Faults found
 
-These {faults} faults occur in PyTorch {torch} and TVM {tvm}, on the CPU and the simulated device. After them come
-{limits} documented limits and {lints} lints, which a campaign meets too.
+These {faults} faults occur in PyTorch {torch}, TVM {tvm} and ExecuTorch {executorch}, on the CPU and the
+simulated device. After them come {limits} documented limits and {lints} lints, which a campaign meets too.
 `corpus/known` holds them all as {entries} entries, since one cause can show in several ways. The grouping, the labels
 and the descriptions are model-labelled, from the programs, the graphs and the targets' source; upstream has confirmed
 none beyond those that have a link. The list is not complete: campaigns still find more, above all in TVM's importers.
@@ -38,17 +41,18 @@ class Entry:
     label: str
     torch: str
     tvm: str
+    executorch: str
 
     @property
     def section(self) -> str:
         by_label = {"limit": "Documented limits", "lint": "Our own lints"}
-        return by_label.get(self.label, "TVM" if self.pipeline.startswith("relax") else "PyTorch")
+        return by_label.get(self.label) or _PROJECTS.get(self.pipeline.partition("-")[0], "PyTorch")
 
 
 def read_entry(folder: Path) -> Entry:
     fields = json.loads((folder / "finding.json").read_text())
     texts = {name: fields.get(name, "") for name in ("pipeline", "device", "kind", "description", "link", "label")}
-    versions = {name: fields["versions"].get(name) or "" for name in ("torch", "tvm")}
+    versions = {name: fields["versions"].get(name) or "" for name in _PACKAGES}
     return Entry(folder / "program.xf", **texts, **versions)
 
 
@@ -86,9 +90,10 @@ def main() -> None:
         causes[entry.description].append(entry)
     doctor = json.loads(subprocess.check_output([command, "doctor", "--json"], text=True))
     release = doctor["versions"]["torch"].split("+")[0]
-    newer = verdicts(command, entries)
+    runnable = [entry for entry in entries if doctor["pipelines"][entry.pipeline]["works"]]
+    newer = dict.fromkeys((entry.program for entry in entries), "skipped") | verdicts(command, runnable)
 
-    pinned = {name: max(getattr(entry, name) for entry in entries) for name in ("torch", "tvm")}
+    pinned = {name: max(getattr(entry, name) for entry in entries) for name in _PACKAGES}
     labels = collections.Counter(cause[0].label for cause in causes.values())
     counts = {"faults": labels[""], "limits": labels["limit"], "lints": labels["lint"], "entries": len(entries)}
     print(_INTRODUCTION.format(newer=release, **counts, **pinned))

@@ -100,7 +100,7 @@ class Supervisor {
     job.plan.backlog.clear();
   }
 
-  // False once the job is over.
+  // Returns false once the job is over.
   bool Listen(Running& job) {
     while (const std::optional<std::string> line =
                job.process->channel().Receive(Seconds(0))) {
@@ -184,7 +184,7 @@ class Supervisor {
 
 CampaignResult RunCampaign(const CampaignOptions& options) {
   const Lifetime lifetime;
-  // First, so that a bad list leaves no folder behind.
+  // The lists load first, so that a bad one leaves no folder behind.
   KnownFaults known = KnownFaults::Load(options.known);
   CampaignState state(options.folder);
   try {

@@ -155,7 +155,7 @@ class Job {
       lane_->AvoidErrors();
   }
 
-  // Spread out, so that a short campaign still fuzzes.
+  // Rechecks are spread out, so that a short campaign still fuzzes.
   void RecheckIfDue() {
     Book("generate");
     const double share = baseline_.given() ? tuning::kRecheckShareWithBaseline
@@ -290,7 +290,7 @@ class Job {
   Pipelines pipelines_;
   std::optional<TracedLane> lane_;
   bool has_worker_ = false;
-  Tally tally_;  // Since the last report.
+  Tally tally_;  // It starts over after each report.
   int64_t made_ = 0;
   int64_t batch_size_ = tuning::kFirstBatch;
   Seconds native_credit_{0};

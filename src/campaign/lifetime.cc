@@ -29,7 +29,7 @@ Lifetime::Lifetime() : inherited_(Children()) {
   std::signal(SIGINT, interrupt);
   std::signal(SIGTERM, interrupt);
   if (std::signal(SIGHUP, interrupt) == SIG_IGN)
-    std::signal(SIGHUP, SIG_IGN);  // Under nohup.
+    std::signal(SIGHUP, SIG_IGN);  // nohup has asked for that.
   // Ctrl-C also ends whatever reads the log, such as tee.
   std::signal(SIGPIPE, interrupt);
   prctl(PR_SET_CHILD_SUBREAPER, 1);

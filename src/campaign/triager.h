@@ -43,7 +43,8 @@ class Triager {
   // Makes a finding of the investigation, or adds it to one.
   Store::Filed File(const Investigation& investigation);
 
-  // False if the fault is known, and its own program shows it to be gone.
+  // Returns false if the fault is known, and its own program shows it to be
+  // gone.
   bool CountHits(const std::string& id, int64_t count);
 
   // Where this campaign can run the fault's program; null if nowhere.
@@ -94,7 +95,7 @@ class Triager {
   Budget regression_duplicates_{tuning::kRegressionDuplicateShare,
                                 "a reported regression has the same message"};
   Budget old_faults_{tuning::kOldFaultShare, "the baseline fails there too"};
-  std::map<std::string, Failures> flaky_;  // By finding.
+  std::map<std::string, Failures> flaky_;  // Findings' ids are the keys.
   Hits hits_;
   std::vector<std::string> news_;
   std::map<std::string, int64_t> unexamined_;

@@ -136,7 +136,7 @@ class Describer {
   static constexpr int kEnd = 1 << 30;
 
   struct VarUse {
-    int defined = -1;  // By which statement; -1 for a source.
+    int defined = -1;  // This statement defines it; a source has -1.
     int last_use = -1;
     int storage = -1;
   };

@@ -15,7 +15,7 @@ namespace xf {
 struct StatementFacts {
   const Op* op = nullptr;
   FactSet facts;
-  std::vector<int> storages;  // Of its operands and its result.
+  std::vector<int> storages;  // Its operands and its result use these.
   // It has operands, and no input reaches them, so a tracer may just run it.
   bool foldable = false;
 };

@@ -64,7 +64,7 @@ FactSet Either(const FactSet& a, const FactSet& b) {
   return either;
 }
 
-// With what its ops imply.
+// Returns the clause's facts, with those that its ops imply.
 FactSet FactsAndKind(const Clause& clause) {
   const bool computes =
       !clause.ops.empty() &&

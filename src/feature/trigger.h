@@ -14,15 +14,16 @@ namespace xf {
 
 // What one statement, or the program as a whole, must be like.
 struct Clause {
-  std::vector<std::string> ops;  // Any of these; if empty, any op.
-  FactSet facts;                 // Held in every variant that kept the fault.
-  FactSet needed;                // Of those, the ones whose loss cured it.
-  std::vector<size_t> links;     // Earlier clauses that touch a storage of its.
+  // Any of these fits; if it is empty, any op does.
+  std::vector<std::string> ops;
+  FactSet facts;              // Held in every variant that kept the fault.
+  FactSet needed;             // Of those, the ones whose loss cured it.
+  std::vector<size_t> links;  // Earlier clauses that touch a storage of its.
 };
 
 struct Trigger {
   Clause program;
-  std::vector<Clause> statements;  // In order, though not always adjacent.
+  std::vector<Clause> statements;  // They match in order, with gaps or not.
   Pipelines pipelines;  // Where it applies; if empty, wherever its fault does.
 };
 
@@ -48,7 +49,7 @@ bool Covers(const Trigger& wide, const Trigger& narrow);
 // pipelines.
 bool Unite(Trigger& trigger, const Trigger& other);
 
-// For a person: "copy_ (mixed-dtypes), then any view".
+// Returns words such as "copy_ (mixed-dtypes), then any view".
 std::string Summarise(const Trigger& trigger);
 
 }  // namespace xf

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kMark = "exportfuzz:";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-// Each with its line ending.
+// Each line keeps its ending.
 std::vector<std::string_view> Lines(std::string_view text) {
   std::vector<std::string_view> lines;
   if (text.starts_with(kByteOrderMark))

@@ -23,7 +23,7 @@ Loaded LoadProgram(const Path& path, Device device);
 // checker's pipelines. Throws InputError if it cannot be read, or fails in
 // eager.
 std::vector<Result> CheckFile(Checker& checker, const Path& file);
-// On some of them.
+// Checks it on only these of the checker's pipelines.
 std::vector<Result> CheckFile(Checker& checker, const Path& file,
                               const Pipelines& pipelines);
 

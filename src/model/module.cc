@@ -180,7 +180,8 @@ class Session {
   Checker& checker_;
   const Module& module_;
   std::string source_;
-  std::map<std::string, std::vector<Submodule>> children_;  // By their parent.
+  // A parent's path is the key.
+  std::map<std::string, std::vector<Submodule>> children_;
 };
 
 }  // namespace

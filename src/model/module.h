@@ -14,13 +14,14 @@ namespace xf {
 
 struct Module {
   Path file;
-  std::string name;  // Of a class, function or instance; empty if not given.
+  std::string name;  // It names a class, function or instance, if it is given.
 };
 
 // Whether it is named as what torch.export.save writes.
 bool IsSavedProgram(const Path& file);
 
-// For "FILE.py", "FILE.py:NAME" and "FILE.pt2". Nothing else is ever executed.
+// Accepts "FILE.py", "FILE.py:NAME" and "FILE.pt2". Nothing else is ever
+// executed.
 std::optional<Module> AsModule(const Path& argument);
 
 // Executes the file. Throws InputError if it cannot be read, or fails in eager.

@@ -27,13 +27,13 @@ inline constexpr auto kEncodingName = NamesOf<Encoding>(
 
 struct Bulk {
   Encoding encoding = Encoding::kFloat32;
-  size_t offset = 0;  // In bytes, from `base`.
+  size_t offset = 0;  // It counts bytes from `base`.
   size_t count = 0;
   const char* base = nullptr;
 
   size_t Bytes() const;
   Element operator[](size_t i) const;
-  // Among those of one keeper, equal ones have equal elements.
+  // Within one spool, equal bulks have equal elements.
   bool operator==(const Bulk& other) const {
     return encoding == other.encoding && offset == other.offset &&
            count == other.count;

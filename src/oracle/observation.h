@@ -17,14 +17,16 @@ struct Leaf {
   std::string name;
   std::string dtype;
   std::vector<int64_t> shape;
-  std::string device;  // Empty where the pipeline has no such notion.
+  std::string device;  // It is empty where the pipeline has no devices.
   std::vector<Element> values;
-  int storage = -1;  // Equal within a call if shared; -1 if empty or unknown.
-  std::optional<Bulk> bulk = std::nullopt;  // In place of `values`.
+  // Leaves that share storage have one number; -1 is empty or unknown.
+  int storage = -1;
+  // A large tensor has this in place of `values`.
+  std::optional<Bulk> bulk = std::nullopt;
 };
 
 struct Call {
-  std::optional<std::string> structure;  // Unset if outputs come flat.
+  std::optional<std::string> structure;  // It is unset if outputs come flat.
   std::vector<Leaf> outputs;
   std::vector<Leaf> state;  // Inputs, buffers and parameters afterwards.
 };
@@ -60,7 +62,7 @@ struct Failure {
   std::string type;
   std::string message;
   std::string stage;
-  std::vector<Frame> frames;  // Innermost first.
+  std::vector<Frame> frames;  // The innermost comes first.
   std::string node;           // The graph op being converted, if known.
   std::optional<Place> place = std::nullopt;
   // It came in a call whose inputs export had not promised to take.

@@ -24,8 +24,8 @@ inline constexpr auto kPromiseName =
     NamesOf<Promise>("outputs", "state", "aliasing");
 
 enum class Use : uint8_t {
-  kAlways,     // By default in `check` and `run`.
-  kCampaigns,  // By default in `run`.
+  kAlways,     // `check` and `run` use it by default.
+  kCampaigns,  // `run` uses it by default.
   kOnRequest,
 };
 
@@ -52,7 +52,8 @@ struct Pipeline {
   const Pipeline* parent = nullptr;  // It inherits that one's faults.
   const Pipeline* after = nullptr;   // It starts from that one's program.
   std::string stage;                 // This is blamed for its own faults.
-  std::map<std::string, std::string> substages;  // By the worker's stage.
+  // These stages of the worker are blamed by name.
+  std::map<std::string, std::string> substages;
   Promise promise = Promise::kOutputs;
   bool takes_shared_mutation = false;  // Inputs or buffers may share storage.
   Use use = Use::kOnRequest;

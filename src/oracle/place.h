@@ -11,8 +11,7 @@ struct Place {
   std::string file;
   int line = 0;
   std::string code;
-  // As "FILE:LINE", if what happened there happened inside an installed
-  // library.
+  // This is "FILE:LINE" if the place leads into an installed library.
   std::string library;
 
   bool operator==(const Place&) const = default;

@@ -21,7 +21,7 @@ enum class Kind : uint8_t {
   kCrash,
   kHang,
   kError,
-  kUnsupported,  // Only of a fault: the target refuses what it used to take.
+  kUnsupported,  // A fault has this if the target refuses what it used to take.
   kStructure,
   kDType,
   kShape,
@@ -47,8 +47,8 @@ struct Verdict {
   // What tells this difference from others of its kind, with nothing of the
   // particular program in it: a scrubbed message and frame, or a lint's cause.
   std::string signature;
-  std::string stage;                    // For failures.
-  std::vector<std::string> refused;     // For refusals: each thing refused.
+  std::string stage;                    // A failure came in this stage.
+  std::vector<std::string> refused;     // A refusal lists each thing refused.
   std::vector<Place> places = {};       // The source lines that it is about.
   std::vector<std::string> notes = {};  // Sentences that go beyond the detail.
   int call = 0;  // A wrong result came in this call, counted from 1.

@@ -14,10 +14,11 @@
 namespace xf {
 namespace {
 
-// Then the pipeline, the target, and the lines in hexadecimal.
+// The pipeline, the target, and the lines in hexadecimal follow this note.
 constexpr std::string_view kNote = "\n# reaches 1: ";
 
-// Then the pipelines. It comes before the other note, which runs to the end.
+// The pipelines follow this note. It comes before the other, which runs to the
+// end.
 constexpr std::string_view kPassed = "\n# passed 1: ";
 
 Corpus::Entry ReadEntry(const Path& file) {

@@ -24,10 +24,11 @@ class Corpus {
  public:
   struct Entry {
     Program program;
-    const Pipeline* pipeline = nullptr;  // That it was made for, if it says.
+    // It was made for this one, if its file says.
+    const Pipeline* pipeline = nullptr;
     std::string target;  // Lines mean something on this one only.
     Lines lines;
-    Pipelines passed;  // Those on which it was ok.
+    Pipelines passed;  // It was ok on these.
   };
 
   explicit Corpus(Path folder) : folder_(std::move(folder)) { Refresh(); }
@@ -55,9 +56,9 @@ class Corpus {
   void Put(const std::string& name, Entry entry);
 
   Path folder_;
-  std::map<std::string, Entry> entries_;  // By file name.
+  std::map<std::string, Entry> entries_;  // File names are the keys.
   std::set<std::string> unreadable_;
-  std::map<std::string, std::set<uint32_t>> reached_;  // By target.
+  std::map<std::string, std::set<uint32_t>> reached_;  // Targets are the keys.
 };
 
 }  // namespace xf

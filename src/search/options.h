@@ -20,7 +20,7 @@ struct CampaignOptions {
   std::optional<int64_t> programs;
   std::optional<uint64_t> seed;
   int jobs = 1;
-  bool guided = true;  // By the coverage of the targets' Python code.
+  bool guided = true;  // Rarity and coverage steer the search.
   bool plain = false;  // No packs, and no stage shared among pipelines.
 
   // Then neither the clock nor the cache may affect which programs are made.

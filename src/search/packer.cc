@@ -15,7 +15,7 @@ void ForEachMention(const Statement& statement, const Visit& visit) {
   if (statement.result) visit(*statement.result);
 }
 
-// Where each member starts, and then where the last one ends.
+// Returns where each member starts, and then where the last one ends.
 std::vector<size_t> Seams(const Program& pack) {
   const size_t count = pack.statements.size();
   std::vector<size_t> last_mention(pack.VarCount());

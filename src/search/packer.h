@@ -9,8 +9,8 @@
 
 namespace xf {
 
-// False for what is a property of the whole module: a subclass, dynamic shapes,
-// or a write that some pipelines skip.
+// A program cannot be packed if it has a property of a whole module: a
+// subclass, dynamic shapes, or a write that some pipelines skip.
 bool IsPackable(const Candidate& candidate);
 
 // One program that runs them all in turn, and returns all of their outputs, in

@@ -27,7 +27,7 @@ struct Candidate {
 
 struct Guidance {
   bool by_rarity = false;
-  const Corpus* corpus = nullptr;  // To breed from.
+  const Corpus* corpus = nullptr;  // Programs are bred from it.
   double past_faults =
       tuning::kRetryFault;  // This share is let past a trigger.
 };

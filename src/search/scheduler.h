@@ -31,8 +31,8 @@ class Scheduler {
 
  private:
   struct Account {
-    double share = 1;  // Before its yield is counted.
-    Seconds used{0};   // Divided by its share at the time.
+    double share = 1;  // Its yield is not counted in this.
+    Seconds used{0};   // Each cost is divided by its share at the time.
     // These two fade as it spends time.
     Seconds recent_time{0};
     double recent_yield = 0;

@@ -32,7 +32,8 @@ class SupportModel {
   // nothing speaks against it.
   int RefusalCount(const StatementFacts& statement) const;
   int RefusalCount(const FactSet& whole_program) const;
-  int RefusalCount(const Op& op) const;  // In its canonical spelling.
+  // It takes the op's canonical spelling.
+  int RefusalCount(const Op& op) const;
 
   // Counts one more use of the form, whatever came of it.
   void NoteTried(const Form& form) { ++forms_[form].tried; }
@@ -68,7 +69,7 @@ class SupportModel {
     int accepted = 0;
     Test test = Test::kNone;
     int tests = 0;  // A minimal program may be stopped by something else.
-    std::map<std::string, int> stopped;  // By reason.
+    std::map<std::string, int> stopped;  // Reasons are the keys.
 
     bool Explains(const Form& form, int count) const;
   };

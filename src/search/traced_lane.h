@@ -56,8 +56,9 @@ class TracedLane {
   struct State {
     ProgramSource source;
     PackSize pack_size;
-    std::vector<Candidate> waiting;  // Drawn for a pack, but not packable.
-    int streak = 0;                  // Of results that are not ok.
+    // These were drawn for a pack, and must go alone.
+    std::vector<Candidate> waiting;
+    int streak = 0;  // So many results in a row were not ok.
   };
 
   // The members of an entry that was stored for other versions, which then

@@ -43,7 +43,7 @@ class CampaignState {
   // Sets the totals to the sum of these.
   void AddUp(const RunRecords& runs);
 
-  // For the progress line.
+  // Returns the progress line.
   std::string Status(const CampaignOptions& options, int news) const;
 
   void Save();
@@ -60,7 +60,7 @@ class CampaignState {
   Summary summary_;
   std::vector<Fault> findings_;
   Corpus corpus_;
-  std::string run_id_;  // Empty in a merge, which is no run.
+  std::string run_id_;  // It is empty in a merge, which is no run.
   RunRecord run_;
   std::map<std::string, int64_t> earlier_hits_;
   Seconds earlier_time_{0};

@@ -28,7 +28,7 @@ std::vector<Fault> ReadFindings(const Path& folder) {
   for (const Path& entry : ListFolder(folder / "findings")) {
     if (!fs::is_directory(entry)) continue;
     findings.push_back(ReadFault(entry));
-    findings.back().id = entry.filename();  // Even if it is a link.
+    findings.back().id = entry.filename();  // A link keeps its own name.
   }
   return findings;
 }

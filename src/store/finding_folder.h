@@ -36,7 +36,7 @@ struct LastSeen {
   double at = 0;  // Seconds since 1970. Of two, a merge believes the later.
 
   static LastSeen JustNow(bool fixed, Versions versions);
-  // Of a finding that lies in `finding_folder`. Throws InputError.
+  // Reads it from the finding's folder. Throws InputError.
   static LastSeen Read(const Path& finding_folder, const Fault& finding);
   void Write(const Path& finding_folder) const;
 };

@@ -21,7 +21,7 @@ struct Located {
   LastSeen last;
 };
 
-// Of the campaign in `folder`. Throws InputError.
+// Returns the findings of the campaign in `folder`. Throws InputError.
 std::vector<Located> LocateFindings(const Path& folder);
 
 class FindingMerger {
@@ -29,8 +29,9 @@ class FindingMerger {
   explicit FindingMerger(Path folder);
 
   struct Joined {
-    std::string id;       // In this campaign.
-    bool is_new = false;  // Or back after it was fixed, and not known.
+    std::string id;  // It has this id in the joined campaign.
+                     // One that is back after a fix, and not known, is new too.
+    bool is_new = false;
   };
   // Copies the finding, or adds its triggers and `hits` to the one that has its
   // cause. Without hits, doing so twice changes nothing.

@@ -22,7 +22,7 @@ class FolderLock {
   FileLock writers_;
 };
 
-// For drafts and the like. It lasts as long as the lock.
+// This folder holds drafts and the like, and lasts as long as the lock.
 inline Path ScratchOf(const Path& folder) { return folder / ".exportfuzz-run"; }
 
 }  // namespace xf

@@ -20,7 +20,8 @@ struct Part {
   Summary summary;
   std::vector<Located> findings;
   RunRecords runs;
-  std::map<std::string, std::string> new_ids;  // Of its findings, once joined.
+  // Its findings have these ids once joined.
+  std::map<std::string, std::string> new_ids;
 
   std::string NewId(const std::string& id) const {
     return new_ids.contains(id) ? new_ids.at(id) : id;

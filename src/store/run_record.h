@@ -17,17 +17,18 @@ struct RunRecord {
   uint64_t seed = 0;
   double seconds = 0;
   Tally tally;
-  std::map<std::string, int64_t> hits;  // By finding.
+  std::map<std::string, int64_t> hits;  // Findings' ids are the keys.
 };
 
-using RunRecords = std::map<std::string, RunRecord>;  // By id, so oldest first.
+// Ids are the keys, so the oldest comes first.
+using RunRecords = std::map<std::string, RunRecord>;
 
 // The time, and enough chance to be unlike that of any other machine.
 std::string NewRunId();
 
 // Throws InputError.
 RunRecord ReadRunRecord(const Path& file);
-// Of the campaign in `folder`. Throws InputError.
+// Returns the records of the campaign in `folder`. Throws InputError.
 RunRecords ReadRunRecords(const Path& folder);
 void WriteRunRecord(const Path& folder, const std::string& id,
                     const RunRecord& record);

@@ -29,7 +29,8 @@ class Store {
   void Refresh();
 
   bool HasFinding(const std::string& id) const;
-  // Among faults() and the findings that have stopped occurring; else null.
+  // Looks among faults() and the findings that have stopped occurring, and
+  // returns null if it is in neither.
   const Fault* Find(const std::string& id) const;
 
   // The fault of which this one is a duplicate; null if it is news.
@@ -37,7 +38,7 @@ class Store {
 
   struct Filed {
     std::string id;
-    bool is_new = false;  // Or back after it was fixed.
+    bool is_new = false;  // One that is back after a fix is new too.
   };
   // Adds the trigger to the fault with the same cause, or makes a finding.
   Filed File(const Investigation& investigation, Builds builds);

@@ -16,13 +16,15 @@ namespace xf {
 class Spool;
 
 struct CheckerOptions {
-  Path python;  // Empty for the interpreter whose LibTorch was linked.
+  // If it is empty, the interpreter whose LibTorch was linked runs.
+  Path python;
   Device device = Device::kCpu;
   Pipelines pipelines;  // Their ancestors can be run too.
   bool named = false;   // Whether the user chose them, and so needs each.
-  std::optional<Seconds> timeout;  // For one stage; by default, by pipeline.
+  // It limits one stage; the default follows the pipeline's cost.
+  std::optional<Seconds> timeout;
   size_t memory_limit_mb = 4096;
-  // For a campaign: the worker reports the lines it reaches, and reuses set-up.
+  // A campaign's worker reports the lines that it reaches, and reuses set-up.
   bool searching = false;
   bool may_install =
       true;  // What a pipeline lacks, if the interpreter is ours.
@@ -45,8 +47,9 @@ struct Result {
 
 struct Checked {
   std::optional<std::string> invalid;  // Why it fails in the target's eager.
-  std::vector<Result> results;         // In the order asked, unless invalid.
-  std::optional<Failure> failure;      // What `invalid` describes, if it ran.
+  // They are in the order asked, unless it is invalid.
+  std::vector<Result> results;
+  std::optional<Failure> failure;  // What `invalid` describes, if it ran.
 };
 
 enum class Effort : uint8_t {
@@ -70,7 +73,7 @@ class Checker {
 
   // Throws InputError if the device under test cannot be used.
   Worker& worker();
-  // Of what really runs the selected pipelines.
+  // Returns the versions of what really runs the selected pipelines.
   Versions versions();
   // Why the pipeline cannot run here; empty if it can.
   std::string Unavailable(const Pipeline& pipeline);

@@ -16,8 +16,8 @@ namespace xf {
 namespace {
 
 constexpr Seconds kStartTimeout{600};
-// To fork a child, or for an idle one to accept a request. Both happen at once,
-// unless the process has been stopped.
+// The parent has this long to fork, and an idle child to accept a request. Both
+// happen at once, unless the process has been stopped.
 constexpr Seconds kPromptTimeout{60};
 constexpr int kSubmissions = 3;
 // PyTorch's and TVM's caches only grow; a new fork costs milliseconds.

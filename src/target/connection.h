@@ -31,7 +31,7 @@ class Connection {
  private:
   void Start();
   [[noreturn]] void Break(const std::string& what) const;
-  // Null if nothing whole comes in time.
+  // Returns null if no whole message comes in time.
   Json Receive(Seconds wait);
   void AwaitChild();
   // Returns once a child has accepted the request, under a new id.

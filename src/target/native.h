@@ -18,7 +18,7 @@ namespace xf {
 Verdict CheckNatively(const Program& program, const EagerRun& eager,
                       Device device);
 
-// For the way from a child to its parent, as one line.
+// A child sends its parent a verdict as one line.
 std::string EncodeVerdict(const Verdict& verdict);
 Verdict DecodeVerdict(const std::string& line);
 

@@ -20,7 +20,7 @@ class Spool {
   Spool& operator=(const Spool&) = delete;
   ~Spool();
 
-  // By which another process can open it.
+  // Another process can open it by this path.
   std::string path() const;
 
   // Makes their bulks readable for as long as the spool lives. Throws

@@ -11,7 +11,7 @@
 
 namespace xf {
 
-// By package: "python", "torch", "tvm" and others.
+// The keys are "python", "torch", "tvm" and other packages.
 using Versions = std::map<std::string, std::string>;
 
 // Lines of its Python code, each as a hash of where it is.

@@ -38,9 +38,9 @@ struct CheckRequest {
   std::string source;  // A Python module.
   std::string file;
   Pipelines pipelines;
-  Seconds timeout{60};  // For each stage.
+  Seconds timeout{60};  // Each stage has this long.
   int calls = 2;
-  bool explain = false;  // Also fetch graphs and the first wrong node.
+  bool explain = false;  // It asks for graphs and the first wrong node too.
   // Set for a module that a person wrote; docs/worker.md has the keys.
   std::map<std::string, std::string> user;
   // Called before the pipelines answer. If it throws, Refresh the worker.

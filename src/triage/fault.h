@@ -23,7 +23,7 @@ inline constexpr int kFindingFormat = 1;
 // What a fault's program did on the baseline.
 struct OnBaseline {
   Versions versions;
-  std::string verdict;  // As a regression case words it.
+  std::string verdict;  // It is worded as in a regression case.
   bool regression = false;
 };
 
@@ -41,23 +41,23 @@ struct Fault {
   std::string title;
   std::string detail;       // Expected against actual, or the error.
   std::string description;  // A known fault's cause, in words.
-  std::string link;         // To an upstream report.
+  std::string link;         // It leads to an upstream report.
 
   std::string stage;  // The blamed one.
   std::string node;   // The first graph node that is wrong, if known.
   std::string site;  // The code that handles that node, and what it gets wrong.
-  std::string signature;  // Of a failure or a lint; see Verdict.
+  std::string signature;  // Failures and lints have one; see Verdict.
   Pipelines affected;     // Where it has been seen.
   std::vector<Trigger> triggers;
 
   Versions versions;
   int64_t hits = 0;
   bool known = false;
-  bool minimal = true;  // False if time ran out while it was being reduced.
+  bool minimal = true;  // It is false if its reduction ran out of time.
   bool flaky = false;   // It did not repeat alone, in a fresh worker.
 
-  std::optional<OnBaseline>
-      baseline;  // Unset if it has been held against none.
+  // It is unset if no baseline was asked.
+  std::optional<OnBaseline> baseline;
   // The fault whose program this is, if that now fails in another way.
   std::string changed_from;
   Label label = Label::kFault;

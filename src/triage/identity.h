@@ -54,7 +54,7 @@ class Comparable {
 
   const Fault& fault() const { return *fault_; }
   const std::string& text() const;
-  const std::optional<Facts>& facts() const;  // Empty if it is not valid.
+  const std::optional<Facts>& facts() const;  // An invalid program has none.
   // Its triggers, each without what is likely to be an accident of learning.
   const std::vector<Trigger>& loose_triggers() const;
   const std::set<Fact>& marks() const;

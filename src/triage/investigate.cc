@@ -236,7 +236,7 @@ class Investigator {
     refused_ = verdict.refused;
   }
 
-  // False if the pipeline no longer shows a fault.
+  // Returns false if the pipeline no longer shows a fault.
   bool MoveToEarliest() {
     const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
     if (!evaluation.valid()) return false;
@@ -288,7 +288,7 @@ class Investigator {
 
   struct Reply {
     Answer answer = Answer::kUnclear;
-    BaselineResult against;  // Unknown unless the baseline was asked.
+    BaselineResult against;  // It is unknown unless the baseline was asked.
   };
 
   Reply Ask(const Program& program, const Evaluation& evaluation,
@@ -374,7 +374,7 @@ class Investigator {
   Depth depth_;
   Seconds deadline_;
   Fault fault_;
-  BaselineResult against_;  // Of the program that `fault_` holds.
+  BaselineResult against_;  // It is about the program that `fault_` holds.
   bool lost_support_ = false;
   std::string failed_stage_;
   std::vector<std::string> refused_;

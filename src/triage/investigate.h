@@ -17,7 +17,7 @@ struct Difference {
   Program program;
   const Pipeline* pipeline = nullptr;
   Verdict verdict;
-  BaselineResult against = {};  // Unknown, too, until the baseline is asked.
+  BaselineResult against = {};  // It is unknown until the baseline is asked.
 };
 
 struct Investigation {

@@ -126,7 +126,7 @@ KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
 std::optional<Program> RemoveStatements(Program program,
                                         const std::vector<size_t>& statements,
                                         Device device) {
-  // Last first, since removing one moves only those after it.
+  // The last goes first, since removing one moves only those after it.
   for (const size_t index :
        std::set<size_t, std::greater<>>(statements.begin(), statements.end())) {
     Bypass(program, index);

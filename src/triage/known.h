@@ -14,7 +14,7 @@
 
 namespace xf {
 
-using Hits = std::map<std::string, int64_t>;  // By fault.
+using Hits = std::map<std::string, int64_t>;  // Faults' ids are the keys.
 
 class KnownFaults {
  public:
@@ -34,7 +34,7 @@ class KnownFaults {
 
   struct Obstacle {
     const Fault* fault;
-    std::vector<size_t> statements;  // Those that its trigger matches.
+    std::vector<size_t> statements;  // The fault's trigger matches these.
   };
   // The faults that this program would set off on the pipeline.
   std::vector<Obstacle> Obstacles(const Facts& facts,
@@ -49,12 +49,13 @@ class KnownFaults {
   // node, and goes away with its trigger. Taking out a statement would cure a
   // new fault in that statement too, so a cure alone is not enough.
   using Recheck = std::function<Verdict(const Program&, const Evaluation&)>;
-  // Where the program goes wrong. Left unset, the symptom has to do.
+  // This finds where the program goes wrong. If it is unset, the symptom has to
+  // do.
   using Locate = std::function<Origin(const Program&, const Verdict&)>;
   struct Explanation {
     const Fault* fault = nullptr;  // If null, something new is in `program`.
-    Program program;               // With every trigger removed.
-    Verdict verdict;               // Of `program`.
+    Program program;               // Every trigger has been removed from it.
+    Verdict verdict;               // `program` has this verdict.
   };
   Explanation Explain(Program program, Device device, const Pipeline& pipeline,
                       Verdict verdict, const Recheck& recheck,

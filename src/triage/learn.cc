@@ -18,7 +18,7 @@ constexpr int kOpTries = 40;
 using Claim = std::pair<size_t, Fact>;
 using Claims = std::set<Claim>;
 
-// Of `count` statements from `first` on.
+// Returns the claims of `count` statements from `first` on.
 Claims ClaimsOf(const Facts& facts, size_t first, size_t count) {
   Claims claims;
   for (size_t i = 0; i < count; ++i) {
@@ -97,7 +97,7 @@ class Learner {
     variant.tried = true;
     const Answer answer = experiment_(variant.program, variant.evaluation,
                                       variant.swapped.has_value());
-    // Mostly a refusal, which is quick.
+    // An unclear answer is mostly a refusal, which is quick.
     const double unclear = variant.swapped ? 0.15 : 0.4;
     budget_ -= answer == Answer::kUnclear ? unclear : 1;
     if (answer == Answer::kPersists) {

@@ -85,7 +85,7 @@ class Reducer {
   }
 
  private:
-  // Empty unless it is well formed and runs.
+  // Returns nothing unless the program is well formed and runs.
   std::optional<Evaluation> Validate(const Program& program) const {
     if (!HasSoundForm(program)) return std::nullopt;
     Evaluation evaluation = Evaluate(program, device_);

@@ -208,7 +208,7 @@ std::vector<Edit> FormEdits(const Program& program, Device device) {
       }
     }
   });
-  // Last, because a parameter must stop being one first.
+  // This edit comes last, because a parameter must stop being one first.
   for (size_t i = 0; i < program.statements.size(); ++i) {
     edits.push_back(OnStatement(i, [](Statement& s) { s.no_grad = false; }));
   }

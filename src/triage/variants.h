@@ -13,7 +13,7 @@ namespace xf {
 struct Variant {
   Program program;
   Evaluation evaluation;
-  size_t first = 0;               // Where the original's statements begin.
+  size_t first = 0;               // The original's statements begin here.
   std::optional<size_t> swapped;  // Which of them has another op.
 };
 

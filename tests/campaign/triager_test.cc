@@ -21,9 +21,9 @@ Fault FaultOf(Checker& checker, const Program& program,
 }
 
 // A campaign that knows one fault.
-class Desk {
+class TriagerInFolder {
  public:
-  Desk(const std::string& name, Checker& checker, Fault fault)
+  TriagerInFolder(const std::string& name, Checker& checker, Fault fault)
       : checker_(checker),
         store_(NewFolder(name), Only(std::move(fault))),
         triager_({checker, none_}, store_, Seconds::max(), /*budgeted=*/false) {
@@ -68,7 +68,7 @@ TEST(TriagerTest, KnowsAFaultThatWasRecordedOnAPipelineItDoesNotRun) {
   ASSERT_EQ(fault.affected, Pipelines{&raw});
 
   Checker checker({.pipelines = {&relax}});
-  Desk triager("elsewhere", checker, fault);
+  TriagerInFolder triager("elsewhere", checker, fault);
   const Triager::Handled handled = triager.Meet(program, relax);
   EXPECT_TRUE(handled.known);
   EXPECT_FALSE(handled.is_new);
@@ -78,9 +78,10 @@ TEST(TriagerTest, KnowsAFaultThatWasRecordedOnAPipelineItDoesNotRun) {
 TEST(TriagerTest, ALintThatComesAnotherWayGainsATrigger) {
   const Pipeline& portable = PipelineNamed("portable");
   Checker checker({.pipelines = {&portable}});
-  Desk triager("lint", checker,
-               FaultOf(checker, WithTwoInputs("v = to.other(x, y)\nreturn v"),
-                       portable));
+  TriagerInFolder triager(
+      "lint", checker,
+      FaultOf(checker, WithTwoInputs("v = to.other(x, y)\nreturn v"),
+              portable));
   const Program other =
       WithTwoInputs("v = zeros_like(x, device=y.device)\nreturn v");
   const auto avoided = [&] {
@@ -100,14 +101,16 @@ TEST(TriagerTest, AWrongResultInsideATriggerIsNewIfAnotherConverterMakesIt) {
   const Program program = WithTwoInputs("v = select.int(x, 1, -3)\nreturn v");
   const Fault select = FaultOf(checker, program, raw);
   ASSERT_EQ(select.site, "_select value");
-  EXPECT_TRUE(Desk("same", checker, select).Meet(program, raw).known);
+  EXPECT_TRUE(
+      TriagerInFolder("same", checker, select).Meet(program, raw).known);
 
   // Its trigger holds the select, and taking that out cures the program.
   Fault other =
       FaultOf(checker, WithTwoInputs("v = any.dim(x, 0)\nreturn v"), raw);
   ASSERT_NE(other.site, select.site);
   other.triggers = select.triggers;
-  EXPECT_TRUE(Desk("other", checker, other).Meet(program, raw).is_new);
+  EXPECT_TRUE(
+      TriagerInFolder("other", checker, other).Meet(program, raw).is_new);
 }
 
 }  // namespace

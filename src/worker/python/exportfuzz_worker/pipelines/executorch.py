@@ -70,7 +70,7 @@ def build(program: ExportedProgram) -> Callable[..., Any]:
     lowered = to_executorch(to_edge(program))
     loaded, signature = load_method(lowered), lowered.exported_program().graph_signature
     names = [spec.arg.name for spec in signature.input_specs if spec.kind.name == "USER_INPUT"]
-    specs = [spec for spec in signature.output_specs if spec.kind.name in ("USER_OUTPUT", "USER_INPUT_MUTATION")]
+    specs = [spec for spec in signature.output_specs if spec.kind.name != "BUFFER_MUTATION"]
 
     def run(*args: Any, **kwargs: Any) -> Any:
         given = pytree.tree_leaves((args, kwargs))
@@ -78,7 +78,7 @@ def build(program: ExportedProgram) -> Callable[..., Any]:
         for spec, result in zip(specs, execute(loaded[1], given), strict=True):
             if spec.kind.name == "USER_OUTPUT":
                 outputs.append(result)
-            else:
+            elif spec.kind.name == "USER_INPUT_MUTATION":
                 # The runtime works on a copy of each input, and returns those that it wrote to.
                 given[names.index(spec.target)].copy_(result)
         return pytree.tree_unflatten(outputs, out_spec)
@@ -92,7 +92,7 @@ def _prepare(options: Options) -> str | None:
 
 _REFUSALS = (
     Refusal("to-edge", "executorch/", r"SpecViolationError: Operator \S+ is not in Core ATen opset"),
-    Refusal("to-edge to-executorch", "executorch/", r"\w+: 0 in strides is not supported"),
+    Refusal("to-edge to-executorch", "torch/", r"\w+: 0 in strides is not supported"),
     Refusal("executorch-load", "executorch/", r"RuntimeError: kernel '\S+' not found"),
     Refusal("run", "executorch/", r"RuntimeError: Input \d+ for method \w+ should be contiguous"),
     Refusal("run", "executorch/", r"RuntimeError: (Unhandled dtype|Check failed \(non_blocking == false\))"),
