@@ -8,6 +8,7 @@
 
 #include "src/base/data.h"
 #include "src/target/checker.h"
+#include "src/triage/cause.h"
 #include "src/triage/identity.h"
 #include "src/triage/investigate.h"
 
@@ -60,14 +61,16 @@ TEST_P(KnownFaultTest, StillOccurs) {
   const bool has_site = !fault_.site.empty();
   const Result result =
       CheckerFor(fault_.device)
-          .CheckOne(fault_.program, *fault_.pipeline,
-                    has_site ? Effort::kExplain : Effort::kNormal);
+          .Blame(fault_.program, *fault_.pipeline, fault_.kind);
   const Verdict& verdict = result.verdict;
   EXPECT_TRUE(FailsAsRecorded(fault_, result))
       << kOutcomeName(verdict.outcome) << ": " << verdict.detail << "\n"
       << verdict.signature << OriginOf(result.divergence, fault_.kind).site;
   if (!has_site && fault_.signature.empty())
     EXPECT_EQ(verdict.detail, fault_.detail);
+  Fault blamed = fault_;
+  blamed.step = result.step;
+  EXPECT_EQ(CauseOf(blamed), CauseOf(fault_)) << DescribeCause(blamed);
 }
 
 INSTANTIATE_TEST_SUITE_P(Corpus, KnownFaultTest, testing::ValuesIn(Ids()),

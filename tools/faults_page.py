@@ -18,6 +18,7 @@ _SECTIONS = {
 }
 _PROJECTS = {"relax": "TVM", "executorch": "ExecuTorch"}
 _PACKAGES = ("torch", "tvm", "executorch")
+_CONCLUSIVE = ("pass", "relax-pass", "handler", "converter")
 _INTRODUCTION = """# Faults found
 
 These {faults} faults occur in PyTorch {torch}, TVM {tvm} and ExecuTorch {executorch}, on the CPU and the
@@ -26,8 +27,10 @@ simulated device. After them come {limits} documented limits and {lints} lints, 
 and the descriptions are model-labelled, from the programs, the graphs and the targets' source; upstream has confirmed
 none beyond those that have a link. The list is not complete: campaigns still find more, above all in TVM's importers.
 
-The column {newer} says whether `check` on one of the cause's programs still differs with PyTorch {newer}, and the
-same TVM. `EXPORTFUZZ_PYTHON=NEWER_PYTHON python3 tools/faults_page.py` prints this page."""
+Causes stand in [the order in which a maintainer would fix them](findings.md#the-order). The blamed function is the
+one that exportfuzz itself saw go wrong, where it could tell. The column {newer} says whether `check` on one of the
+cause's programs still differs with PyTorch {newer}, and the same TVM.
+`EXPORTFUZZ_PYTHON=NEWER_PYTHON python3 tools/faults_page.py` prints this page."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Entry:
     torch: str
     tvm: str
     executorch: str
+    rank: int
+    function: str
 
     @property
     def section(self) -> str:
@@ -53,7 +58,9 @@ def read_entry(folder: Path) -> Entry:
     fields = json.loads((folder / "finding.json").read_text())
     texts = {name: fields.get(name, "") for name in ("pipeline", "device", "kind", "description", "link", "label")}
     versions = {name: fields["versions"].get(name) or "" for name in _PACKAGES}
-    return Entry(folder / "program.xf", **texts, **versions)
+    step = fields.get("step", {})
+    function = step["stack"][0]["function"] if step.get("evidence") in _CONCLUSIVE else ""
+    return Entry(folder / "program.xf", **texts, **versions, rank=fields["priority"]["rank"], function=function)
 
 
 def verdicts(command: str, entries: list[Entry]) -> dict[Path, str]:
@@ -77,7 +84,8 @@ def row(cause: list[Entry], newer: dict[Path, str]) -> str:
     pipelines = ", ".join(f"`{name}`" for name in sorted({entry.pipeline for entry in cause}))
     worst = min((newer[entry.program] for entry in cause), key=list(_ANSWERS).index)
     programs = ", ".join(f"[{entry.kind}](../{entry.program.relative_to(ROOT)})" for entry in cause)
-    return f"| {text} | {pipelines} | {_ANSWERS[worst]} | {programs} |"
+    functions = ", ".join(sorted({f"`{entry.function.rpartition('.')[2]}`" for entry in cause if entry.function}))
+    return f"| {cause[0].rank} | {text} | {functions} | {pipelines} | {_ANSWERS[worst]} | {programs} |"
 
 
 def main() -> None:
@@ -86,7 +94,7 @@ def main() -> None:
     command = parser.parse_args().exportfuzz
     entries = [read_entry(file.parent) for file in sorted(ROOT.glob("corpus/known/*/finding.json"))]
     causes = collections.defaultdict(list)
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: entry.rank):
         causes[entry.description].append(entry)
     doctor = json.loads(subprocess.check_output([command, "doctor", "--json"], text=True))
     release = doctor["versions"]["torch"].split("+")[0]
@@ -98,8 +106,12 @@ def main() -> None:
     counts = {"faults": labels[""], "limits": labels["limit"], "lints": labels["lint"], "entries": len(entries)}
     print(_INTRODUCTION.format(newer=release, **counts, **pinned))
     for title, note in _SECTIONS.items():
-        print(f"\n## {title}\n\n" + (note and f"{note}\n\n") + f"| Cause | Pipelines | {release} | Programs |")
-        print("|---|---|---|---|")
+        print(
+            f"\n## {title}\n\n"
+            + (note and f"{note}\n\n")
+            + f"| Rank | Cause | Blamed | Pipelines | {release} | Programs |"
+        )
+        print("|---|---|---|---|---|---|")
         for cause in causes.values():
             # A cause in PyTorch may show in TVM too.
             if min(entry.section for entry in cause) == title:

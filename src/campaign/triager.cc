@@ -108,11 +108,22 @@ void Triager::Recheck(const std::string& id, bool file) {
     news_.push_back(fault.title);
 }
 
+const Fault* Triager::FindingOf(const std::string& id) {
+  const auto finding = [&] {
+    const Fault* fault = store_.Find(id);
+    return fault == nullptr ? nullptr : store_.FindingFor(*fault);
+  };
+  // An entry that shares a finding is run once, to learn whether it stands.
+  if (!store_.HasFinding(id) &&
+      (joined_.insert(id).second || finding() == nullptr))
+    Recheck(id, /*file=*/true);
+  return finding();
+}
+
 bool Triager::CountHits(const std::string& id, int64_t count) {
-  if (!store_.HasFinding(id)) Recheck(id, /*file=*/true);
-  if (!store_.HasFinding(id)) return false;
-  hits_[id] += count;
-  return true;
+  const Fault* finding = FindingOf(id);
+  if (finding != nullptr) hits_[finding->id] += count;
+  return finding != nullptr;
 }
 
 Store::Filed Triager::File(const Investigation& investigation) {
@@ -206,8 +217,8 @@ Triager::Handled Triager::Examine(Difference difference, bool affordable) {
     if (!IsOutOfReach(*fault)) {
       // A fault that turns out to be gone has left the list, and one that is no
       // regression any more has left `faults`, so this ends.
-      if (!store_.HasFinding(fault->id)) Recheck(fault->id, /*file=*/true);
       const bool stands =
+          FindingOf(fault->id) != nullptr &&
           store_.faults().faults().contains(fault->id) &&
           MayTakeIn(*store_.Find(fault->id), IsRegression(against));
       if (!stands || !CountHits(fault->id, 1))

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -79,6 +80,8 @@ class Triager {
 
   Handled Examine(Difference difference, bool affordable);
   Budget* BudgetFor(const Difference& difference, const Fault* namesake);
+  // Makes the finding of a known fault if need be. Null if the fault is gone.
+  const Fault* FindingOf(const std::string& id);
   bool IsOutOfReach(const Fault& fault);
   bool FailsAsBefore(const Fault& fault, Result& result, Effort effort);
   void WeighFlaky(const std::string& id);
@@ -96,6 +99,7 @@ class Triager {
                                 "a reported regression has the same message"};
   Budget old_faults_{tuning::kOldFaultShare, "the baseline fails there too"};
   std::map<std::string, Failures> flaky_;  // Findings' ids are the keys.
+  std::set<std::string> joined_;
   Hits hits_;
   std::vector<std::string> news_;
   std::map<std::string, int64_t> unexamined_;

@@ -7,6 +7,7 @@
 #include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/program/text.h"
+#include "src/triage/cause.h"
 
 namespace xf {
 namespace {
@@ -27,9 +28,12 @@ Path OwnList() {
   return root / "exportfuzz/known";
 }
 
+Path ListNamed(const std::string& folder) {
+  return folder.empty() ? OwnList() : Path(folder);
+}
+
 int KnownAddCommand(const KnownArguments& arguments) {
-  const Path list =
-      arguments.folder.empty() ? OwnList() : Path(arguments.folder);
+  const Path list = ListNamed(arguments.folder);
   std::vector<Fault> faults;
   faults.reserve(arguments.findings.size());
   for (const std::string& finding : arguments.findings)
@@ -62,6 +66,37 @@ int KnownAddCommand(const KnownArguments& arguments) {
     WriteFile(draft / "finding.json", FaultJson(fault));
     std::filesystem::rename(draft, folder);
     fmt::print("added {}\n", folder.string());
+  }
+  return 0;
+}
+
+struct BlameArguments {
+  TargetFlags target;
+  std::string folder;
+};
+
+int KnownBlameCommand(const BlameArguments& arguments) {
+  const Path list = ListNamed(arguments.folder);
+  const KnownFaults known = KnownFaults::Load({list});
+  Checker checker(arguments.target.Resolve(Use::kCampaigns));
+  checker.RequireAvailable();
+  for (const auto& [id, listed] : known.faults()) {
+    if (listed.device != checker.device() ||
+        !checker.Unavailable(*listed.pipeline).empty())
+      continue;
+    Fault fault = ReadFault(list / id);
+    Result result = checker.Blame(fault.program, *fault.pipeline, fault.kind);
+    if (!FailsAsRecorded(fault, result)) {
+      fmt::print("{}\n  It does not fail as it did, and is left as it is.\n",
+                 id);
+      continue;
+    }
+    const bool had_step =
+        std::exchange(fault.step, std::move(result.step)).told();
+    // Findings carry the entry's cause, so one that rests on a step stays.
+    if (!had_step && fault.step.told()) fault.cause = CauseOf(fault);
+    WriteFile(list / id / "finding.json", FaultJson(fault));
+    fmt::print("{}\n  {}\n", id, OneLine(DescribeCause(fault), 300));
   }
   return 0;
 }
@@ -100,6 +135,12 @@ void AddKnown(Command root) {
       .Takes("DIR");
   add.Option("--description", added.description, "The cause, in your words");
   add.Option("--link", added.link, "The upstream report");
+  const Command blame =
+      known.Add("blame", "Find the step at fault for each entry of your list");
+  BlameArguments& blamed = blame.Runs(KnownBlameCommand);
+  blame.Option("--known", blamed.folder, "Take this folder instead")
+      .Takes("DIR");
+  blamed.target.Declare(blame);
   const Command list = known.Add("list", "Print the known faults");
   list.Option("--known", list.Runs(KnownListCommand).folder,
               "Also those in this folder")

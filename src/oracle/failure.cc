@@ -80,15 +80,20 @@ bool IsTargetCode(const Frame& frame) {
 // The innermost frame of the target. Everything that TVM's importers get wrong
 // is caught by the same few builders, so there it is the importer's frame.
 // A user's pipeline answers for what its own code calls.
+std::vector<Frame>::const_iterator BlamedFrame(const Failure& failure) {
+  const auto frame =
+      std::ranges::find_if(failure.frames, [](const Frame& each) {
+        return each.own || Contains(each.file, "relax/frontend/");
+      });
+  return frame != failure.frames.end()
+             ? frame
+             : std::ranges::find_if(failure.frames, IsTargetCode);
+}
+
 std::string Site(const Failure& failure) {
   // Its message names the C++ line, by whichever route it was reached.
   if (Contains(failure.message, "INTERNAL ASSERT FAILED")) return "LibTorch";
-  auto frame = std::ranges::find_if(failure.frames, [](const Frame& each) {
-    return each.own || Contains(each.file, "relax/frontend/");
-  });
-  if (frame == failure.frames.end()) {
-    frame = std::ranges::find_if(failure.frames, IsTargetCode);
-  }
+  const auto frame = BlamedFrame(failure);
   if (frame == failure.frames.end()) return failure.stage;
   return frame->file.substr(frame->file.rfind('/') + 1) + ":" + frame->function;
 }
@@ -128,6 +133,20 @@ std::string Scrub(std::string_view message) {
     text = std::regex_replace(text, pattern, replacement);
   }
   return OneLine(text, 120);
+}
+
+Step RaisingStep(const Failure& failure) {
+  constexpr size_t kMostSites = 4;
+  Step step;
+  for (auto frame = BlamedFrame(failure);
+       frame != failure.frames.end() && step.stack.size() < kMostSites;
+       ++frame) {
+    if (!frame->own && !IsTargetCode(*frame)) continue;
+    step.evidence = Evidence::kRaised;
+    step.stack.push_back({frame->owner.empty() ? frame->function : frame->owner,
+                          frame->file, frame->line, OneLine(frame->code, 200)});
+  }
+  return step;
 }
 
 Verdict JudgeFailure(const Pipeline& pipeline, const Failure& failure) {

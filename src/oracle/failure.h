@@ -20,6 +20,9 @@ Verdict JudgeFailure(const Pipeline& pipeline, const Failure& failure);
 // dtypes, quoted names, lists and paths.
 std::string Scrub(std::string_view message);
 
+// The function of the target that raised, or in which the process died.
+Step RaisingStep(const Failure& failure);
+
 }  // namespace xf
 
 #endif  // EXPORTFUZZ_SRC_ORACLE_FAILURE_H_

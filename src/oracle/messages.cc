@@ -63,13 +63,18 @@ Call ReadCall(const Json& json) {
   return call;
 }
 
+Step StepOf(const Json& json) {
+  return Has(json, "step") ? ReadStep(json["step"]) : Step();
+}
+
 Divergence ReadDivergence(const Json& json) {
   return {.node = json.at("node"),
           .target = json.at("target"),
           .converter = TextAt(json, "converter"),
           .stage = TextAt(json, "stage"),
           .through_alias = json.value("through_alias", false),
-          .place = PlaceOf(json)};
+          .place = PlaceOf(json),
+          .step = StepOf(json)};
 }
 
 Probe ReadProbe(const Json& json) {
@@ -91,17 +96,48 @@ EagerRun ReadEager(const Json& eager) {
           })};
 }
 
+Step ReadStep(const Json& json) {
+  const auto text = [](const Json& each) { return each.get<std::string>(); };
+  return {.evidence = kEvidenceName.Find(TextAt(json, "evidence"))
+                          .value_or(Evidence::kNone),
+          .stack = ReadEach(json, "stack",
+                            [](const Json& site) {
+                              return CodeSite{site.at("function"),
+                                              site.at("file"), LineOf(site),
+                                              TextAt(site, "code")};
+                            }),
+          .mistake = TextAt(json, "mistake"),
+          .path = TextAt(json, "path"),
+          .before = ReadEach(json, "before", text),
+          .after = ReadEach(json, "after", text)};
+}
+
+Json StepJson(const Step& step) {
+  Json json = {{"evidence", kEvidenceName(step.evidence)},
+               {"mistake", step.mistake}};
+  if (!step.path.empty()) json["path"] = step.path;
+  for (const auto& [function, file, line, code] : step.stack) {
+    json["stack"].push_back({{"function", function},
+                             {"file", file},
+                             {"line", line},
+                             {"code", code}});
+  }
+  if (!step.before.empty()) json["before"] = step.before;
+  if (!step.after.empty()) json["after"] = step.after;
+  return json;
+}
+
 Failure ReadFailure(const Json& error) {
   return {.type = error.at("type"),
           .message = error.at("message"),
           .stage = error.at("stage"),
-          .frames = ReadEach(error, "frames",
-                             [](const Json& frame) {
-                               return Frame{
-                                   frame.at("file"), frame.at("function"),
-                                   TextAt(frame, "code"), LineOf(frame),
-                                   frame.value("own", false)};
-                             }),
+          .frames = ReadEach(
+              error, "frames",
+              [](const Json& frame) {
+                return Frame{frame.at("file"),          frame.at("function"),
+                             TextAt(frame, "code"),     LineOf(frame),
+                             frame.value("own", false), TextAt(frame, "owner")};
+              }),
           .node = TextAt(error, "node"),
           .place = PlaceOf(error),
           .unpromised = error.value("unpromised", false),
@@ -131,7 +167,8 @@ PipelineRun ReadRun(const Json& result) {
           }),
       .written_transfers = ReadEach(result, "written_transfers", ReadPlace),
       .graph = TextAt(result, "graph"),
-      .probes = ReadEach(result, "probes", ReadProbe)};
+      .probes = ReadEach(result, "probes", ReadProbe),
+      .step = StepOf(result)};
   if (Has(result, "skipped")) run.skipped = TextAt(result, "skipped");
   if (Has(result, "error")) run.failure = ReadFailure(result["error"]);
   if (Has(result, "divergence"))

@@ -13,6 +13,10 @@ EagerRun ReadEager(const Json& eager);
 PipelineRun ReadRun(const Json& result);
 Failure ReadFailure(const Json& error);
 
+// A finding stores its step as the worker sent it.
+Step ReadStep(const Json& json);
+Json StepJson(const Step& step);
+
 }  // namespace xf
 
 #endif  // EXPORTFUZZ_SRC_ORACLE_MESSAGES_H_

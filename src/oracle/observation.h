@@ -10,6 +10,7 @@
 
 #include "src/oracle/bulk.h"
 #include "src/oracle/place.h"
+#include "src/oracle/step.h"
 
 namespace xf {
 
@@ -53,6 +54,8 @@ struct Frame {
   std::string code;
   int line = 0;
   bool own = false;  // It is in the file or the sources of a user's pipeline.
+  // This has the class's name too, and for a closure is the function around it.
+  std::string owner = {};
 };
 
 // An exception, a crash or a hang in the target.
@@ -100,6 +103,7 @@ struct Divergence {
   std::string stage;
   bool through_alias = false;  // An older tensor missed this node's write.
   std::optional<Place> place = std::nullopt;
+  Step step = {};  // The worker fills this in only if it is asked for blame.
 };
 
 // One node's value in PyTorch and in the back end. Where only its declared type
@@ -126,6 +130,7 @@ struct PipelineRun {
   std::optional<Divergence>
       divergence;             // The worker finds it in PyTorch's graphs.
   std::vector<Probe> probes;  // They are in the order of the graph.
+  Step step;                  // It is told only if blame was asked for.
 };
 
 }  // namespace xf

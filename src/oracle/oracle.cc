@@ -120,6 +120,18 @@ std::optional<Divergence> FirstDivergence(const PipelineRun& run,
   return run.divergence;
 }
 
+Step BlamedStep(const PipelineRun& run,
+                const std::optional<Divergence>& divergence) {
+  // A probe goes through the importer alone, so a pass comes first.
+  if (run.step.told()) return run.step;
+  if (!divergence || !divergence->step.told() ||
+      (run.failure && !MayCauseFailure(*divergence)))
+    return run.failure ? RaisingStep(*run.failure) : Step();
+  Step step = divergence->step;
+  if (divergence->through_alias) step.mistake = kLosesWrite;
+  return step;
+}
+
 std::optional<std::string> Unsteadiness(const EagerRun& eager,
                                         const Precision& precision) {
   const Verdict verdict =

@@ -17,6 +17,19 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
 std::optional<Divergence> FirstDivergence(const PipelineRun& run,
                                           const Precision& precision);
 
+// The step to blame for the run's difference. A wrong graph or node comes
+// before the error that it leads to. Its `stack` is empty if none can be told.
+Step BlamedStep(const PipelineRun& run,
+                const std::optional<Divergence>& divergence);
+
+// Only a wrong dtype or shape can be why a later node fails.
+inline bool MayCauseFailure(const Divergence& divergence) {
+  return !divergence.through_alias && divergence.aspect != "value";
+}
+
+inline constexpr std::string_view kLosesWrite =
+    "does not carry a write to the other tensors that share the storage";
+
 inline constexpr std::string_view kUnsteadyEager =
     "eager disagrees with itself";
 

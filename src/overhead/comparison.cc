@@ -115,7 +115,7 @@ void JudgeStage(const std::string& stage, const std::vector<Pair>& pairs,
   comparison.stages.push_back(summary);
   if (pairs.size() > 1) {
     comparison.changes.push_back(
-        TimeChange("*/*/" + stage + "/*", pooled, before, after));
+        TimeChange(PooledName(stage), pooled, before, after));
   }
 }
 

@@ -14,7 +14,7 @@ namespace xf::overhead {
 enum class Trend : uint8_t { kWorse, kBetter, kSteady };
 
 struct Change {
-  std::string benchmark;  // Or "*/*/STAGE/*", for all of a stage's together.
+  std::string benchmark;  // It may be a PooledName.
   std::string metric;     // Empty if the benchmark began or ceased to fail.
   Trend trend = Trend::kSteady;
   double before = 0;
@@ -46,6 +46,11 @@ struct Comparison {
 
   std::vector<Change> Those(Trend trend) const;
 };
+
+// This names all of a stage's benchmarks together.
+inline std::string PooledName(const std::string& stage) {
+  return "*/*/" + stage + "/*";
+}
 
 Comparison Compare(const Readings& before, const Readings& after);
 

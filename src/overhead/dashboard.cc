@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "src/base/json.h"
-#include "src/overhead/comparison.h"
+#include "src/overhead/causes.h"
 #include "src/overhead/metrics.h"
 #include "src/overhead/workloads.h"
 #include "src/report/page.h"
@@ -39,13 +39,36 @@ Json Describe(const std::vector<Change>& changes) {
   return list;
 }
 
+Json Describe(const std::vector<Cause>& causes) {
+  Json list = Json::array();
+  for (const auto& [functions, note, regressions] : causes) {
+    Json grown = Json::array();
+    for (const auto& [file, function, before, after] : functions) {
+      grown.push_back({{"file", file},
+                       {"function", function},
+                       {"before", before.within},
+                       {"after", after.within}});
+    }
+    list.push_back({{"functions", grown},
+                    {"note", note},
+                    {"regressions", Describe(regressions)}});
+  }
+  return list;
+}
+
 // Each benchmark is held against its own last reading, so that a filtered run
 // in between hides nothing.
 Json Runs(const std::vector<Results>& history) {
   Json runs = Json::array();
   Readings last;
+  Profiles last_profiles;
   for (const Results& run : history) {
     const Comparison comparison = Compare(last, run.readings);
+    Profiles profiles = ReadProfiles(run.file);
+    const std::vector<Cause> causes =
+        GroupByCause(comparison.Those(Trend::kWorse), last_profiles, profiles);
+    for (const auto& [name, reading] : run.readings) last_profiles.erase(name);
+    last_profiles.merge(profiles);
     Json failures = Json::object();
     for (const auto& [name, reading] : run.readings) {
       last[name] = reading;
@@ -57,7 +80,7 @@ Json Runs(const std::vector<Results>& history) {
                     {"versions", run.versions},
                     {"benchmarks", run.readings.size()},
                     {"failures", failures},
-                    {"regressions", Describe(comparison.Those(Trend::kWorse))},
+                    {"causes", Describe(causes)},
                     {"improvements", comparison.Those(Trend::kBetter).size()}});
   }
   return runs;

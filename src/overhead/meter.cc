@@ -66,16 +66,29 @@ Meter::~Meter() = default;
 void Meter::Measure(const Variant& variant) {
   std::map<std::string, Reading>& readings = measured_[variant];
   const int repetitions = RepetitionsFor(variant);
+  std::set<std::string> smallest = stages_.at(variant);
+  for (const auto& [other, stages] : stages_) {
+    if (other.workload == variant.workload && other.form == variant.form &&
+        other.size < variant.size) {
+      for (const std::string& stage : stages) smallest.erase(stage);
+    }
+  }
   const std::optional<Failure> death = connection_->Exchange(
       {{"command", "measure"},
        {"source", variant.Source()},
        {"warm_up", WarmUpSources()},
        {"stages", stages_.at(variant)},
+       {"count", smallest},
        {"repeats", repetitions == 1 ? 0 : repetitions},
        {"cpu_limit", kCpuLimitSeconds}},
       kTimeout, [&](const std::string& event, const Json& message) {
         const std::string stage = TextAt(message, "stage");
         if (event == "measured") readings[stage] = ReadMeasured(message);
+        if (event == "counted") {
+          Profile& profile = profiles_[Case{variant, stage}.Name()];
+          for (const auto& [name, count] : message.at("functions").items())
+            profile[name] = {count.at(0), count.at(1)};
+        }
         if (event == "versions") {
           for (const char* key : {"torch_commit", "tvm"}) {
             if (!TextAt(message, key).empty()) versions_[key] = message[key];

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "src/overhead/profile.h"
 #include "src/overhead/results.h"
 #include "src/overhead/workloads.h"
 
@@ -33,6 +34,8 @@ class Meter {
   Reading Read(const Case& wanted);
 
   const Versions& versions() const { return versions_; }
+  // The smallest benchmark of each series has one.
+  const Profiles& profiles() const { return profiles_; }
 
  private:
   // Null if it is not among the cases, or failed.
@@ -43,6 +46,7 @@ class Meter {
 
   std::unique_ptr<Connection> connection_;
   Versions versions_;
+  Profiles profiles_;
   std::map<Variant, std::set<std::string>> stages_;
   std::map<Variant, std::map<std::string, Reading>> measured_;  // By stage.
 };

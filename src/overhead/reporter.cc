@@ -81,7 +81,8 @@ void Reporter::ReportRuns(const std::vector<Run>& runs) {
   std::fflush(stdout);
 }
 
-std::string Reporter::File(const Versions& versions) const {
+std::string Reporter::File(const Versions& versions,
+                           const Profiles& profiles) const {
   Json json = Json::parse(text_.str());
   Json& context = json.at("context");
   context["date"] =
@@ -100,8 +101,9 @@ std::string Reporter::File(const Versions& versions) const {
     }
     rows.push_back(Dump(row));
   }
-  return fmt::format("{{\"context\": {},\n\"benchmarks\": [\n{}\n]}}\n",
-                     Dump(context, 2), Join(rows, ",\n"));
+  return fmt::format("{{\"context\": {},\n\"benchmarks\": [\n{}\n],\n{}}}\n",
+                     Dump(context, 2), Join(rows, ",\n"),
+                     ProfileMembers(profiles));
 }
 
 }  // namespace xf::overhead

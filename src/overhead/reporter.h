@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "src/overhead/profile.h"
 #include "src/target/target.h"
 
 namespace xf::overhead {
@@ -21,8 +22,8 @@ class Reporter : public benchmark::BenchmarkReporter {
   void Finalize() override { json_.Finalize(); }
 
   // Google Benchmark's JSON, with the format, the machine and `versions` added
-  // to its context, and a line for each repetition.
-  std::string File(const Versions& versions) const;
+  // to its context, and a line for each repetition. `profiles` follow.
+  std::string File(const Versions& versions, const Profiles& profiles) const;
 
  private:
   std::ostringstream text_;

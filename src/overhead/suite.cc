@@ -100,7 +100,8 @@ void RunSuite(const Selection& selection, const Path& python, const Path& out) {
   benchmark::ClearRegisteredBenchmarks();
   Versions versions = meter ? meter->versions() : Versions();
   versions["libtorch"] = LibTorchVersion();
-  WriteFile(out, reporter.File(versions));
+  WriteFile(out,
+            reporter.File(versions, meter ? meter->profiles() : Profiles()));
 }
 
 }  // namespace xf::overhead

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "src/base/text.h"
+#include "src/overhead/causes.h"
 
 namespace xf::overhead {
 namespace {
@@ -67,6 +68,25 @@ std::string Changes(std::string_view heading,
   return fmt::format("\n{}:\n{}", heading, Aligned(rows, "<<>>>"));
 }
 
+std::string Causes(const std::vector<Cause>& causes) {
+  std::string text;
+  for (size_t i = 0; i < causes.size(); ++i) {
+    const auto& [functions, note, regressions] = causes[i];
+    text += fmt::format("\nGroup {} of {}: {} regression{}, from {}\n", i + 1,
+                        causes.size(), regressions.size(),
+                        regressions.size() == 1 ? "" : "s",
+                        OneLine(regressions[0].benchmark, 80));
+    if (functions.empty()) text += "  " + OneLine(note, 160) + "\n";
+    for (const auto& [file, function, before, after] : functions) {
+      text +=
+          fmt::format("  {}: {} to {} calls, and {} to {} within them; in {}\n",
+                      OneLine(function, 120), before.calls, after.calls,
+                      before.within, after.within, OneLine(file, 120));
+    }
+  }
+  return text;
+}
+
 std::string Listed(std::string_view why,
                    const std::vector<std::string>& names) {
   if (names.empty()) return "";
@@ -98,6 +118,8 @@ std::string ComparisonTable(const Results& before, const Results& after,
          (all ? Changes("Within the margins", comparison.Those(Trend::kSteady))
               : "") +
          Changes("Improvements", better) + Changes("Regressions", worse) +
+         Causes(GroupByCause(worse, ReadProfiles(before.file),
+                             ReadProfiles(after.file))) +
          fmt::format("\nCompared: {}. Improvements: {}. Regressions: {}.\n",
                      comparison.compared.size(), better.size(), worse.size());
 }

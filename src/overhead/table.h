@@ -9,8 +9,8 @@
 
 namespace xf::overhead {
 
-// Regressions come last, where a log's tail shows them. With `all`, what stayed
-// within its margin is listed too.
+// Regressions and their causes come last, where a log's tail shows them. With
+// `all`, what stayed within its margin is listed too.
 std::string ComparisonTable(const Results& before, const Results& after,
                             const Comparison& comparison, bool all);
 

@@ -147,6 +147,8 @@ class Printer {
   std::string Inputs(int call) const {
     std::string body;
     std::vector<std::string> names;
+    const auto count =
+        std::ranges::count(program_.sources, false, &Source::IsState);
     for (const Source& source : program_.sources) {
       if (source.IsState()) continue;
       std::string tensor = Make(source, call, "    ", body);
@@ -155,6 +157,7 @@ class Printer {
                      ? "Sub(" + tensor + ")"
                      : tensor + ".as_subclass(Sub)";
       }
+      if (count == 1) return body + "    return " + Tuple({tensor}) + "\n";
       names.push_back(Name(source.var));
       body += fmt::format("    {} = {}\n", names.back(), tensor);
     }

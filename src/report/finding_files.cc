@@ -8,33 +8,20 @@
 #include "src/base/text.h"
 #include "src/program/python.h"
 #include "src/program/text.h"
-#include "src/report/escape.h"
+#include "src/report/bug_report.h"
 
 namespace xf {
 namespace {
 
-std::string Code(const std::string& text) {
-  return MarkdownText("`" + text + "`");
-}
-
-std::string Link(const std::string& link) {
-  const bool plain =
-      link.starts_with("https://") && std::ranges::all_of(link, [](char c) {
-        return c > ' ' && c != '<' && c != '>';
-      });
-  return plain ? "<" + link + ">" : MarkdownText(link);
-}
-
-std::string ReproScript(const Fault& fault, const ReproText& text) {
-  constexpr std::string_view kImport = "import torch\n";
-  const std::string module = PrintPython(fault.program, fault.device);
-  std::string script =
-      fmt::format("# {}\n# Exits with 0 once this is fixed.\n\n{}",
-                  OneLine(fault.title, 200), kImport);
-  if (!Trim(text.prelude).empty())
-    script += fmt::format("\n{}\n", Trim(text.prelude));
-  return fmt::format("{}{}\n\n{}\n", script, module.substr(kImport.size()),
-                     Trim(text.script));
+std::string ReproScript(const Fault& fault, Worker& worker, bool brief) {
+  const std::string source = PrintPython(fault.program, fault.device);
+  const auto ask = [&](bool form) {
+    return worker.Repro(source, *fault.pipeline, fault.kind, fault.detail,
+                        form);
+  };
+  std::string script = brief ? ask(true) : "";
+  if (script.empty()) script = ask(false);
+  return fmt::format("# {}\n{}", OneLine(fault.title, 200), script);
 }
 
 }  // namespace
@@ -46,48 +33,6 @@ std::string DescribeVersions(const Versions& versions) {
   std::ranges::stable_partition(
       parts, [](const std::string& part) { return part.starts_with('t'); });
   return Join(parts, ", ");
-}
-
-std::string MarkdownReport(const Fault& fault, const std::string& repro,
-                           const std::string& graph) {
-  std::string text = "# " + MarkdownText(OneLine(fault.title, 200)) + "\n\n";
-  if (!fault.description.empty())
-    text += MarkdownText(fault.description) + "\n\n";
-  if (!fault.link.empty()) text += "Upstream: " + Link(fault.link) + "\n\n";
-  if (fault.baseline) text += MarkdownText(DescribeBaseline(fault)) + "\n\n";
-  if (!fault.changed_from.empty()) {
-    text += fmt::format(
-        "This is the program of {}, which now fails in another way.\n\n",
-        Code(fault.changed_from));
-  }
-  if (!fault.minimal)
-    text +=
-        "**Not minimal:** `exportfuzz reduce program.xf` goes on from "
-        "here.\n\n";
-  if (fault.flaky) {
-    text +=
-        "**Flaky:** it does not repeat every time. `hits` in finding.json "
-        "says how often it was seen.\n\n";
-  }
-  text +=
-      "## Expected and actual\n\nThe reference is eager PyTorch, which runs "
-      "this module.\n\n" +
-      Fenced(fault.detail, "text");
-  text += "\n## To reproduce\n\n" + Fenced(repro, "python");
-  text += fmt::format(
-      "\n## Where it goes wrong\n\n- Stage: {}\n- Seen on: {}\n",
-      MarkdownText(fault.stage), Join(NamesOf(fault.affected), ", "));
-  if (!fault.node.empty())
-    text += fmt::format("- First wrong node: {}\n", Code(fault.node));
-  if (!fault.site.empty())
-    text += fmt::format("- Converter, and what it gets wrong: {}\n",
-                        Code(fault.site));
-  if (!fault.triggers.empty())
-    text += fmt::format("- It needs: {}\n", Code(Summarise(fault.triggers[0])));
-  if (!graph.empty()) text += "\n" + Fenced(graph, "python");
-  return text + fmt::format("\n## Versions\n\n{}; device {}\n",
-                            MarkdownText(DescribeVersions(fault.versions)),
-                            kDeviceName(fault.device));
 }
 
 std::string FlakyNote(const Fault& fault) {
@@ -106,9 +51,8 @@ std::string DescribeBaseline(const Fault& fault) {
 }
 
 Path WriteEvidence(const Path& folder, const Fault& fault,
-                   const std::string& graph, Worker& worker) {
-  const std::string repro =
-      ReproScript(fault, worker.Repro(*fault.pipeline, fault.kind));
+                   const std::string& graph, Worker& worker, bool brief) {
+  const std::string repro = ReproScript(fault, worker, brief && !fault.flaky);
   WriteFile(folder / "program.xf", FormatProgram(fault.program));
   WriteFile(folder / "repro.py", repro);
   if (Contains(repro, "sim_device.so")) {
@@ -127,7 +71,7 @@ void WriteDescription(const Path& folder, const Fault& fault) {
                                                   : "";
   };
   WriteFile(folder / "report.md",
-            MarkdownReport(fault, text_of("repro.py"), text_of(kGraphFile)));
+            BugReport(fault, text_of("repro.py"), text_of(kGraphFile)));
   WriteFile(folder / "finding.json", FaultJson(fault));
 }
 

@@ -13,9 +13,10 @@ namespace xf {
 // The blamed stage's graph, where it has one.
 inline constexpr const char* kGraphFile = "graph.txt";
 
-// Writes program.xf, repro.py and the graph into `folder`. Returns the script.
+// Writes program.xf, repro.py and the graph into `folder`. Returns the script,
+// which is `brief` only if a few lines show the fault.
 Path WriteEvidence(const Path& folder, const Fault& fault,
-                   const std::string& graph, Worker& worker);
+                   const std::string& graph, Worker& worker, bool brief);
 
 // Writes finding.json, and report.md from the files that are there.
 void WriteDescription(const Path& folder, const Fault& fault);
@@ -26,10 +27,6 @@ std::string DescribeBaseline(const Fault& fault);
 
 // " (flaky, seen 3 times)", or nothing if it repeats.
 std::string FlakyNote(const Fault& fault);
-
-// Ready to paste into an upstream issue.
-std::string MarkdownReport(const Fault& fault, const std::string& repro,
-                           const std::string& graph);
 
 // "torch 2.14.1, tvm 0.27.0, python 3.13.1".
 std::string DescribeVersions(const Versions& versions);

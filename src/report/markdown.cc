@@ -4,6 +4,8 @@
 #include "src/report/escape.h"
 #include "src/report/finding_files.h"
 #include "src/report/overview.h"
+#include "src/triage/cause.h"
+#include "src/triage/priority.h"
 
 namespace xf {
 namespace {
@@ -40,6 +42,9 @@ std::vector<std::string> Items(const Overview& overview,
     if ((regression || standing == Standing::kNew) &&
         !Trim(fault.detail).empty())
       item += "\n  - " + Line(fault.detail);
+    if (NeedsAttention(standing))
+      item += "\n  - " + Line(DescribeCause(fault)) + " " +
+              Line(PriorityOf(fault).reason);
     if (fault.baseline && NeedsAttention(standing))
       item += "\n  - " + Line(DescribeBaseline(fault));
     items.push_back(std::move(item));

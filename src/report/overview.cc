@@ -3,22 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
 #include "src/report/finding_files.h"
+#include "src/triage/priority.h"
 
 namespace xf {
 namespace {
 
 namespace fs = std::filesystem;
 
-auto Rank(const Overview::Finding& finding) {
-  const Fault& fault = finding.fault;
-  return std::tuple(!finding.regression, finding.standing, fault.flaky,
-                    fault.kind > Kind::kAlias, IsFailure(fault.kind),
-                    fault.pipeline, fault.kind, -fault.hits);
+bool ComesFirst(const Overview::Finding& a, const Overview::Finding& b) {
+  const auto list = [](const Overview::Finding& finding) {
+    return std::pair(!finding.regression, finding.standing);
+  };
+  return list(a) == list(b) ? IsMoreUrgent(a.fault, b.fault)
+                            : list(a) < list(b);
 }
 
 std::string Duration(double seconds) {
@@ -90,7 +92,7 @@ Overview ReadOverview(const Path& folder) {
     const bool regression = IsOpenRegression(fault, summary);
     overview.findings.push_back({std::move(fault), standing, regression});
   }
-  std::ranges::stable_sort(overview.findings, {}, Rank);
+  std::ranges::stable_sort(overview.findings, ComesFirst);
   for (const std::string& name : PipelineNames(summary)) {
     const bool ran = summary.tally.pipelines.contains(name);
     const bool skipped = summary.skipped.contains(name);

@@ -24,8 +24,7 @@ struct Overview {
 
   Path folder;
   Summary summary;
-  // Regressions, then by standing; within one, wrong results come before errors
-  // and lints, as they go unnoticed in use.
+  // Regressions, then by standing; within one, the most urgent comes first.
   std::vector<Finding> findings;
   std::vector<PipelineRow> pipelines;
   std::vector<std::string> fixed_known;  // Those that are not findings here.

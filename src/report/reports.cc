@@ -5,6 +5,8 @@
 #include "src/report/finding_files.h"
 #include "src/report/overview.h"
 #include "src/report/page.h"
+#include "src/triage/cause.h"
+#include "src/triage/priority.h"
 
 namespace xf {
 namespace {
@@ -22,6 +24,9 @@ Json FindingData(const Overview::Finding& finding, const Path& folder) {
   for (const char* name : {"report.md", "repro.py", "program.xf", kGraphFile}) {
     if (std::filesystem::exists(folder / name)) files.push_back(name);
   }
+  Json symptoms = Json::array();
+  for (const Symptom& symptom : fault.symptoms)
+    symptoms.push_back({{"id", symptom.id}, {"title", symptom.title}});
   const bool has_graph = std::filesystem::is_regular_file(folder / kGraphFile);
   return {{"id", fault.id},
           {"status",
@@ -30,6 +35,11 @@ Json FindingData(const Overview::Finding& finding, const Path& folder) {
           {"pipeline", fault.pipeline->name},
           {"kind", kKindName(fault.kind)},
           {"title", fault.title},
+          {"cause", DescribeCause(fault)},
+          {"priority", PriorityOf(fault).reason},
+          {"before", fault.step.before},
+          {"after", fault.step.after},
+          {"symptoms", symptoms},
           {"description", fault.description},
           {"link", fault.link},
           {"hits", fault.hits},

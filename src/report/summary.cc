@@ -8,6 +8,8 @@
 #include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/report/finding_files.h"
+#include "src/triage/cause.h"
+#include "src/triage/priority.h"
 
 namespace xf {
 namespace {
@@ -33,13 +35,20 @@ std::string Plural(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::vector<const Fault*> ByUrgency(std::vector<const Fault*> findings) {
+  std::ranges::stable_sort(findings, [](const Fault* a, const Fault* b) {
+    return IsMoreUrgent(*a, *b);
+  });
+  return findings;
+}
+
 std::vector<const Fault*> Having(Standing standing, const Summary& summary,
                                  const std::vector<Fault>& findings) {
   std::vector<const Fault*> chosen;
   for (const Fault& finding : findings) {
     if (StandingOf(finding, summary) == standing) chosen.push_back(&finding);
   }
-  return chosen;
+  return ByUrgency(std::move(chosen));
 }
 
 // Regressions have a list of their own.
@@ -55,7 +64,7 @@ std::vector<const Fault*> Regressions(const Summary& summary,
   for (const Fault& finding : findings) {
     if (IsOpenRegression(finding, summary)) chosen.push_back(&finding);
   }
-  return chosen;
+  return ByUrgency(std::move(chosen));
 }
 
 std::string Listing(const std::vector<const Fault*>& findings,
@@ -66,11 +75,12 @@ std::string Listing(const std::vector<const Fault*>& findings,
         StandingOf(*finding, summary) == Standing::kRemaining &&
         std::ranges::count(summary.still_present, finding->id) == 0;
     text += fmt::format(
-        "  {}{}{}{}\n    {}\n", OneLine(finding->title, 200),
+        "  {}{}{}{}\n    {}\n    {} {}\n", OneLine(finding->title, 200),
         FlakyNote(*finding),
         finding->baseline && !finding->IsRegression() ? " (no regression)" : "",
         unchecked ? " (not confirmed)" : "",
-        (folder / "findings" / finding->id / "report.md").string());
+        (folder / "findings" / finding->id / "report.md").string(),
+        OneLine(DescribeCause(*finding), 300), PriorityOf(*finding).reason);
   }
   return text;
 }

@@ -1,5 +1,6 @@
 #include "src/store/finding_merger.h"
 
+#include "src/report/finding_files.h"
 #include "src/store/folder_lock.h"
 
 namespace xf {
@@ -8,7 +9,9 @@ namespace {
 namespace fs = std::filesystem;
 
 void Combine(Fault& fault, const Fault& other) {
-  Absorb(fault, {.affected = other.affected, .triggers = other.triggers});
+  const int64_t hits = fault.hits;
+  Absorb(fault, other);
+  fault.hits = hits;
   // The built-in list may be all that made an old fault known.
   fault.known =
       fault.known || (other.known && MayTakeIn(other, fault.IsRegression()));
@@ -17,9 +20,8 @@ void Combine(Fault& fault, const Fault& other) {
 }
 
 void Rewrite(const Located& finding) {
-  const Path file = finding.folder / "finding.json";
-  if (const std::string text = FaultJson(finding.fault); text != ReadFile(file))
-    WriteFile(file, text);
+  if (FaultJson(finding.fault) != ReadFile(finding.folder / "finding.json"))
+    WriteDescription(finding.folder, finding.fault);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "src/report/finding_files.h"
 #include "src/store/finding_folder.h"
 #include "src/store/folder_lock.h"
+#include "src/triage/cause.h"
 #include "src/triage/identity.h"
 
 namespace xf {
@@ -175,11 +176,17 @@ void Store::SetStatus(const std::string& id, Rechecked status,
 Path Store::Draft(Fault& fault, const std::string& graph, Builds builds) const {
   const Path draft = ScratchOf(folder_) / ("draft-" + std::to_string(getpid()));
   fs::remove_all(draft);
-  const Path script =
-      WriteEvidence(draft, fault, graph, builds.target.worker());
+  const auto write = [&](bool brief) {
+    return WriteEvidence(draft, fault, graph, builds.target.worker(), brief);
+  };
+  const Path script = write(/*brief=*/true);
   const bool is_old = fault.baseline && !fault.IsRegression();
-  if (!fault.known && !fault.flaky && !is_old)
-    fault.flaky = !ScriptFails(script, fault, builds.target);
+  // The worker has not run the brief script of a crash.
+  if (!fault.flaky &&
+      ((!fault.known && !is_old) || fault.kind == Kind::kCrash)) {
+    fault.flaky = !ScriptFails(script, fault, builds.target) &&
+                  !ScriptFails(write(/*brief=*/false), fault, builds.target);
+  }
   // A result that depends on stale memory differs between any two processes
   // that have run different programs, so both builds start afresh.
   if (fault.IsRegression() && !fault.known) {
@@ -194,12 +201,21 @@ Path Store::Draft(Fault& fault, const std::string& graph, Builds builds) const {
   return draft;
 }
 
+const Fault* Store::FindingFor(const Fault& fault) const {
+  if (HasFinding(fault.id)) return Find(fault.id);
+  for (const auto& [id, other] : faults_.faults()) {
+    if (other.known && other.cause == fault.cause && HasFinding(id))
+      return &other;
+  }
+  return nullptr;
+}
+
 const Fault* Store::TwinOf(const Fault& fault) const {
   // A cause may be both on a known list and, under another id, a finding.
   const Fault* listed = nullptr;
   for (const auto& [id, other] : faults_.faults()) {
     if (!IsDuplicate(other, fault)) continue;
-    if (HasFinding(id)) return &other;
+    if (const Fault* finding = FindingFor(other)) return finding;
     if (listed == nullptr) listed = &other;
   }
   return listed;
@@ -226,12 +242,28 @@ bool Store::Revive(const Fault& fault, Builds builds) {
   return false;
 }
 
+void Store::Join(const std::string& id, const Fault& fault) {
+  Fault joined = ReadFault(FolderOf(id));
+  Absorb(joined, fault);
+  WriteDescription(FolderOf(id), joined);
+  Announce("changed " + id);
+}
+
+bool Store::JoinsFinding(const Fault& listed) {
+  Refresh();
+  const Fault* finding = FindingFor(listed);
+  if (finding == nullptr || !listed.known) return false;
+  Join(std::string(finding->id), listed);
+  return true;
+}
+
 void Store::FileListed(Fault fault, const std::string& graph, Builds builds) {
   if (HasFinding(fault.id)) return;
   fault.known = known_.Excuses(fault);
+  if (const FileLock lock = Lock(); JoinsFinding(fault)) return;
   const Path draft = Draft(fault, graph, builds);
   const FileLock lock = Lock();
-  if (HasFinding(fault.id)) return;
+  if (HasFinding(fault.id) || JoinsFinding(fault)) return;
   Announce("changed " + Publish(draft, folder_, fault.id));
 }
 
@@ -253,6 +285,7 @@ Store::Filed Store::File(const Investigation& investigation, Builds builds) {
     written.description = twin->description;
     written.link = twin->link;
     written.label = twin->label;
+    written.cause = twin->cause;
     Absorb(written, *twin);
   }
   // Its id may be that of a known program which failed in another way.
@@ -260,6 +293,11 @@ Store::Filed Store::File(const Investigation& investigation, Builds builds) {
     written.id = FirstFree(fault.id, [&](const std::string& id) {
       return known_.faults().contains(id);
     });
+    if (std::ranges::any_of(faults_.faults(), [&](const auto& other) {
+          return other.second.cause == fault.cause &&
+                 !SameCause(other.second, fault);
+        }))
+      written.cause = DistinctCause(fault);
   }
   if (twin == nullptr || written.known) {
     draft = Draft(written, investigation.graph, builds);
@@ -272,11 +310,8 @@ Store::Filed Store::File(const Investigation& investigation, Builds builds) {
     if (const Fault* same = TwinOf(fault);
         same != nullptr && HasFinding(same->id)) {
       const std::string id = same->id;
-      Fault joined = ReadFault(FolderOf(id));
-      Absorb(joined, fault);
-      WriteFile(FolderOf(id) / "finding.json", FaultJson(joined));
-      Announce("changed " + id);
-      return {id, revived && !joined.known};
+      Join(id, fault);
+      return {id, revived && !Find(id)->known};
     }
     if (!draft.empty()) {
       const std::string id = Publish(draft, folder_, written.id);

@@ -33,6 +33,10 @@ class Store {
   // returns null if it is in neither.
   const Fault* Find(const std::string& id) const;
 
+  // A list may have several entries for one cause, and they share one finding.
+  // Returns null if that has not been made.
+  const Fault* FindingFor(const Fault& fault) const;
+
   // The fault of which this one is a duplicate; null if it is news.
   const Fault* TwinOf(const Fault& fault) const;
 
@@ -42,7 +46,7 @@ class Store {
   };
   // Adds the trigger to the fault with the same cause, or makes a finding.
   Filed File(const Investigation& investigation, Builds builds);
-  // Makes a finding of an entry of a known list, unless there is one.
+  // Makes a finding of an entry of a known list, unless its cause has one.
   void FileListed(Fault fault, const std::string& graph, Builds builds);
   void AddHits(const Hits& hits);
 
@@ -78,7 +82,9 @@ class Store {
   void Load(Fault finding);
   FileLock Lock() const;
 
-  // These two require the lock.
+  // These require the lock.
+  void Join(const std::string& id, const Fault& fault);
+  bool JoinsFinding(const Fault& listed);
   void Announce(const std::string& line);
   void AnnounceStrays();
 

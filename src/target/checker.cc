@@ -176,22 +176,28 @@ Checked Checker::Ask(CheckRequest request, Spool* spool) {
     const Pipeline* pipeline = request.pipelines[i];
     PipelineRun& run = reply.runs[i];
     Verdict verdict = Judge(*pipeline, reply.eager, run, precision);
+    std::optional<Divergence> divergence = FirstDivergence(run, precision);
+    Step step = BlamedStep(run, divergence);
     *std::ranges::find(checked.results, pipeline, &Result::pipeline) = {
-        pipeline, std::move(verdict), reply.costs[i], std::move(run.graph),
-        FirstDivergence(run, precision)};
+        pipeline,
+        std::move(verdict),
+        reply.costs[i],
+        std::move(run.graph),
+        std::move(divergence),
+        std::move(step)};
   }
   return checked;
 }
 
-Checked Checker::Check(const Program& program, const Evaluation& evaluation,
-                       const Pipelines& pipelines, Effort effort) {
+CheckRequest Checker::RequestFor(const Program& program,
+                                 const Pipelines& pipelines, Effort effort) {
   CheckRequest request{.file = "program.py",
                        .pipelines = pipelines,
                        .timeout = Timeout(pipelines, effort),
                        .calls = options_.calls.value_or(2),
                        .explain = effort == Effort::kExplain};
-  const auto in_process = [&](const Pipeline* p) { return RunsInProcess(*p); };
-  std::erase_if(request.pipelines, in_process);
+  std::erase_if(request.pipelines,
+                [&](const Pipeline* p) { return RunsInProcess(*p); });
   if (!request.pipelines.empty())
     request.source = PrintPython(program, device());
   // Long programs take long in every stage.
@@ -199,8 +205,29 @@ Checked Checker::Check(const Program& program, const Evaluation& evaluation,
   const size_t timeouts =
       1 + (program.statements.size() / kStatementsPerTimeout);
   request.timeout *= timeouts;
+  return request;
+}
+
+Result Checker::Blame(const Program& program, const Pipeline& pipeline,
+                      Kind kind) {
+  const Effort effort = EffortFor(kind, Effort::kExplain);
+  CheckRequest request = RequestFor(program, {&pipeline}, effort);
+  if (!request.pipelines.empty() && kind > Kind::kHang) {
+    request.blame = kind;
+    // Looking for the step runs graphs that the target never ran, and may die.
+    Checked checked = Ask(request);
+    if (!checked.invalid && checked.results[0].verdict.symptom() > Kind::kHang)
+      return std::move(checked.results[0]);
+  }
+  return CheckOne(program, pipeline, effort);
+}
+
+Checked Checker::Check(const Program& program, const Evaluation& evaluation,
+                       const Pipelines& pipelines, Effort effort) {
+  const CheckRequest request = RequestFor(program, pipelines, effort);
   Checked checked = Ask(request);
-  const auto native = std::ranges::find_if(pipelines, in_process);
+  const auto native = std::ranges::find_if(
+      pipelines, [&](const Pipeline* p) { return RunsInProcess(*p); });
   if (checked.invalid || native == pipelines.end()) return checked;
   const Seconds started = Now();
   Verdict verdict = Verdict::Skipped(Unavailable(**native));

@@ -43,6 +43,7 @@ struct Result {
   Seconds cost{0};
   std::string graph;  // These two only when explaining.
   std::optional<Divergence> divergence;
+  Step step;  // Unless blame was asked for, it is at most where a failure came.
 };
 
 struct Checked {
@@ -92,6 +93,8 @@ class Checker {
   // On one pipeline; `skipped` if the program is invalid.
   Result CheckOne(const Program& program, const Pipeline& pipeline,
                   Effort effort = Effort::kNormal);
+  // Explains a difference of this kind, and finds the step at fault for it.
+  Result Blame(const Program& program, const Pipeline& pipeline, Kind kind);
   // Judges the worker's reply. A user's module comes with a spool, and is
   // compared within the tolerance.
   Checked Ask(CheckRequest request, Spool* spool = nullptr);
@@ -108,6 +111,8 @@ class Checker {
 
  private:
   bool SharesLibTorch();
+  CheckRequest RequestFor(const Program& program, const Pipelines& pipelines,
+                          Effort effort);
 
   CheckerOptions options_;
   std::optional<Worker> worker_;

@@ -65,11 +65,12 @@ Target ReadTarget(const Json& hello) {
 // Python's faulthandler lists the innermost frame first.
 std::vector<Frame> FramesInLog(const std::string& log) {
   static const std::regex kFrame(
-      R"re(File ".*?-packages/([^"]+)", line \d+ in (\S+))re");
+      R"re(File ".*?-packages/([^"]+)", line (\d+) in (\S+))re");
   std::vector<Frame> frames;
   for (std::sregex_iterator it(log.begin(), log.end(), kFrame), end; it != end;
        ++it) {
-    frames.push_back({.file = (*it)[1], .function = (*it)[2]});
+    frames.push_back(
+        {.file = (*it)[1], .function = (*it)[3], .line = std::stoi((*it)[2])});
   }
   return frames;
 }

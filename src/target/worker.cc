@@ -36,7 +36,8 @@ void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
        {"pipelines", NamesOf(rest)},
        {"calls", request.calls},
        {"user", request.user},
-       {"explain", request.explain}},
+       {"explain", request.explain},
+       {"blame", kKindName(request.blame)}},
       request.timeout, [&](const std::string& event, const Json& message) {
         if (event == "invalid")
           reply.invalid = ReadFailure(message.at("error"));
@@ -86,13 +87,13 @@ CheckReply Worker::Check(const CheckRequest& request) {
 }
 
 std::map<std::string, std::string> Worker::Query(
-    const std::map<std::string, std::string>& request) {
+    const std::map<std::string, std::string>& request, bool may_die) {
   std::map<std::string, std::string> answer;
   const auto listen = [&](const std::string&, const Json& message) {
     answer = message.at("answer");
   };
   // The second try is for a child that something outside has killed.
-  if (connection_->Exchange(request, Seconds(60), listen) &&
+  if (connection_->Exchange(request, Seconds(60), listen) && !may_die &&
       connection_->Exchange(request, Seconds(60), listen))
     throw HarnessError("the worker died on the request " +
                        request.at("command"));
@@ -108,11 +109,16 @@ const std::string& Worker::Fingerprint(const Pipeline& pipeline) {
   return fingerprint;
 }
 
-ReproText Worker::Repro(const Pipeline& pipeline, Kind kind) {
-  auto answer = Query({{"command", "repro"},
-                       {"pipeline", pipeline.name},
-                       {"kind", std::string(kKindName(kind))}});
-  return {answer["prelude"], answer["text"]};
+std::string Worker::Repro(const std::string& source, const Pipeline& pipeline,
+                          Kind kind, const std::string& detail, bool brief) {
+  // The worker runs a brief script before it hands it over.
+  return Query({{"command", "repro"},
+                {"form", brief ? "brief" : "full"},
+                {"source", source},
+                {"pipeline", pipeline.name},
+                {"kind", std::string(kKindName(kind))},
+                {"detail", detail}},
+               /*may_die=*/brief)["text"];
 }
 
 bool Worker::ScriptFails(const Path& script, Seconds timeout) {

@@ -41,6 +41,8 @@ struct CheckRequest {
   Seconds timeout{60};  // Each stage has this long.
   int calls = 2;
   bool explain = false;  // It asks for graphs and the first wrong node too.
+  // If it is set, so is `explain`, and the step at fault for it is wanted too.
+  Kind blame = Kind::kNone;
   // Set for a module that a person wrote; docs/worker.md has the keys.
   std::map<std::string, std::string> user;
   // Called before the pipelines answer. If it throws, Refresh the worker.
@@ -54,11 +56,6 @@ struct CheckReply {
   std::vector<Seconds> costs;
 };
 
-struct ReproText {
-  std::string prelude;  // Goes right after `import torch`.
-  std::string script;   // Goes after the module.
-};
-
 // Every method throws HarnessError if the worker itself is broken.
 class Worker {
  public:
@@ -69,7 +66,10 @@ class Worker {
   CheckReply Check(const CheckRequest& request);
   // This changes when a file that the pipeline runs does. It is read only once.
   const std::string& Fingerprint(const Pipeline& pipeline);
-  ReproText Repro(const Pipeline& pipeline, Kind kind);
+  // A script that starts with the module in `source`, and fails as `detail`
+  // says. A brief one is empty if so few lines cannot show the fault.
+  std::string Repro(const std::string& source, const Pipeline& pipeline,
+                    Kind kind, const std::string& detail, bool brief);
   // Whether the file, run as a script, fails, crashes or hangs.
   bool ScriptFails(const Path& script, Seconds timeout);
   // Forgets whatever earlier programs left in the interpreter.
@@ -82,9 +82,10 @@ class Worker {
   Seconds TakeCpuTime() { return std::exchange(cpu_time_, {}); }
 
  private:
-  // For a request that has one answer, and runs no program.
+  // For a request that has one answer. Unless it `may_die`, a child that dies
+  // on it is the worker's fault.
   std::map<std::string, std::string> Query(
-      const std::map<std::string, std::string>& request);
+      const std::map<std::string, std::string>& request, bool may_die = false);
   void Ask(const CheckRequest& request, CheckReply& reply, bool& killed);
 
   std::unique_ptr<Connection> connection_;

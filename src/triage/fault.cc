@@ -4,7 +4,10 @@
 
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/oracle/messages.h"
 #include "src/program/text.h"
+#include "src/triage/cause.h"
+#include "src/triage/priority.h"
 
 namespace xf {
 namespace {
@@ -77,6 +80,13 @@ Fault FromJson(const Json& json) {
     fault.baseline = {baseline.at("versions").get<Versions>(),
                       baseline.at("verdict"), json.at("regression")};
   }
+  if (json.contains("step")) fault.step = ReadStep(json["step"]);
+  fault.cause = TextAt(json, "cause");
+  for (const Json& each : json.value("symptoms", Json::array())) {
+    fault.symptoms.push_back({each.at("id"), ReadName(each, "kind", kKindName),
+                              TextAt(each, "signature"), each.at("title"),
+                              each.at("cause")});
+  }
   // Files of format 1 may hold a site of its own for a write to `out=`.
   if (fault.site == "any converter, out=") fault.site = kLostWrite;
   for (const Json& trigger : json.at("triggers"))
@@ -98,6 +108,7 @@ Fault ReadFault(const Path& folder) {
   fault.id = std::filesystem::weakly_canonical(folder).filename();
   const Path program = folder / "program.xf";
   fault.program = ParseProgram(ReadFile(program), program.string()).program;
+  if (fault.cause.empty()) fault.cause = CauseOf(fault);
   return fault;
 }
 
@@ -106,6 +117,7 @@ std::string FaultJson(const Fault& fault) {
                {"pipeline", fault.pipeline->name},
                {"kind", kKindName(fault.kind)},
                {"title", fault.title},
+               {"cause", fault.cause},
                {"statements", fault.program.statements.size()},
                {"hits", fault.hits},
                {"known", fault.known},
@@ -130,6 +142,17 @@ std::string FaultJson(const Fault& fault) {
                                   {"signature", &fault.signature}}) {
     if (!text->empty()) json[key] = *text;
   }
+  if (fault.step.told()) json["step"] = StepJson(fault.step);
+  for (const auto& [id, kind, signature, title, cause] : fault.symptoms) {
+    json["symptoms"].push_back({{"id", id},
+                                {"kind", kKindName(kind)},
+                                {"signature", signature},
+                                {"title", title},
+                                {"cause", cause}});
+  }
+  const Priority priority = PriorityOf(fault);
+  json["priority"] = {{"rank", static_cast<int>(priority.rank)},
+                      {"reason", priority.reason}};
   json["affected"] = NamesOf(fault.affected);
   json["triggers"] = Json::array();
   for (const Trigger& trigger : fault.triggers) {

@@ -13,6 +13,7 @@
 #include "src/base/names.h"
 #include "src/feature/trigger.h"
 #include "src/oracle/pipeline.h"
+#include "src/oracle/step.h"
 #include "src/oracle/verdict.h"
 #include "src/target/target.h"
 
@@ -32,6 +33,15 @@ struct OnBaseline {
 enum class Label : uint8_t { kFault, kLimit, kLint };
 inline constexpr auto kLabelName = NamesOf<Label>("fault", "limit", "lint");
 
+// Another way in which a fault has shown.
+struct Symptom {
+  std::string id;  // Its finding would have had this id, or did.
+  Kind kind = Kind::kNone;
+  std::string signature;
+  std::string title;
+  std::string cause;
+};
+
 struct Fault {
   std::string id;  // Its folder's name.
   Program program;
@@ -47,7 +57,10 @@ struct Fault {
   std::string node;   // The first graph node that is wrong, if known.
   std::string site;  // The code that handles that node, and what it gets wrong.
   std::string signature;  // Failures and lints have one; see Verdict.
-  Pipelines affected;     // Where it has been seen.
+  Step step;
+  std::string cause;  // It is equal for faults with one cause; see CauseOf.
+  std::vector<Symptom> symptoms;
+  Pipelines affected;  // Where it has been seen.
   std::vector<Trigger> triggers;
 
   Versions versions;

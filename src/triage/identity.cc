@@ -5,7 +5,9 @@
 #include <set>
 
 #include "src/base/text.h"
+#include "src/oracle/oracle.h"
 #include "src/program/text.h"
+#include "src/triage/cause.h"
 
 namespace xf {
 namespace {
@@ -180,14 +182,89 @@ bool Resemble(const Comparable& a, const Comparable& b) {
          std::ranges::find_first_of(ours, theirs) != ours.end();
 }
 
+// Judges by symptoms and triggers, for faults whose steps do not settle it.
+bool ProgramsAgree(const Comparable& first, const Comparable& second) {
+  const Fault& a = first.fault();
+  const Fault& b = second.fault();
+  // An error has a site if it follows from what that converter got wrong.
+  const bool errors = a.kind == Kind::kError && b.kind == Kind::kError;
+  if (!a.site.empty() && a.site == b.site &&
+      (a.kind == Kind::kError || b.kind == Kind::kError))
+    return true;
+  if (a.site != b.site && !errors) return false;
+  // A wrong graph gives a wrong value, shape or alias, or fails when it is run,
+  // depending on what follows.
+  const bool strict = a.known || b.known;
+  const bool same_origin = !a.site.empty() || a.node.empty() ||
+                           b.node.empty() || OriginOf(a).op == OriginOf(b).op;
+  const bool alike =
+      a.signature == b.signature &&
+      (strict && a.site.empty()
+           ? Class(a.kind) == Class(b.kind) && same_origin
+           : a.kind == b.kind || std::max(a.kind, b.kind) <= Kind::kAlias);
+  const bool fails_later = a.signature.empty() && a.kind <= Kind::kAlias &&
+                           b.kind == Kind::kError &&
+                           b.stage.ends_with(kWhenRun);
+  const bool fail_alike = errors && a.stage == b.stage;
+  if (!alike && (strict || (!fails_later && !fail_alike))) return false;
+  if (alike && (IsToldBySignature(a.kind, a.signature) || a.site == kLostWrite))
+    return true;
+  if (alike && a.kind == Kind::kError && Resemble(first, second)) return true;
+  const bool related = (alike && a.pipeline->stage == b.pipeline->stage) ||
+                       std::ranges::count(a.affected, b.pipeline) > 0 ||
+                       std::ranges::count(b.affected, a.pipeline) > 0;
+  if (!related || !first.facts() || !second.facts()) return false;
+  const auto covers = [&](const Comparable& fault, const Comparable& hit) {
+    return a.site.empty() || errors
+               ? Explains(fault, *hit.facts(), alike)
+               : MeetsConditions(fault.fault(), hit.fault(), *hit.facts());
+  };
+  // A fault that needs less than a known one is a new and wider fault; between
+  // two findings of one campaign, it is the same fault seen more clearly.
+  return covers(first, second) || (alike && !a.known && covers(second, first));
+}
+
+// One mistake may raise for some operands and give a wrong result for others.
+// Then what sets off one symptom is there in the other's program. That alone is
+// also true of a second mistake that needs more, so unless the same code ran,
+// it has to hold both ways.
+bool NeedTheSame(const Comparable& first, const Comparable& second) {
+  const Fault& a = first.fault();
+  const Fault& b = second.fault();
+  if (a.known || b.known || !first.facts() || !second.facts()) return false;
+  const bool forth = Explains(first, *second.facts(), true);
+  const bool back = Explains(second, *first.facts(), true);
+  const bool same_code = IsConclusive(a.step) && IsConclusive(b.step) &&
+                         a.step.path == b.step.path;
+  return same_code ? forth || back : forth && back;
+}
+
+void AddSymptoms(Fault& fault, const Fault& other) {
+  constexpr size_t kMostSymptoms = 20;
+  std::vector<Symptom> offered = {
+      {other.id, other.kind, other.signature, other.title, other.cause}};
+  offered.insert(offered.end(), other.symptoms.begin(), other.symptoms.end());
+  for (Symptom& symptom : offered) {
+    const auto repeats = [&](const auto& listed) {
+      return listed.kind == symptom.kind && listed.cause == symptom.cause &&
+             listed.signature == symptom.signature;
+    };
+    if (!repeats(fault) && std::ranges::none_of(fault.symptoms, repeats) &&
+        fault.symptoms.size() < kMostSymptoms)
+      fault.symptoms.push_back(std::move(symptom));
+  }
+}
+
+bool HasCause(const Fault& fault, const std::string& cause) {
+  return fault.cause == cause ||
+         std::ranges::count(fault.symptoms, cause, &Symptom::cause) > 0;
+}
+
 }  // namespace
 
 Origin OriginOf(const std::optional<Divergence>& divergence, Kind kind) {
   if (!divergence) return {};
-  // Only a wrong dtype or shape can be why a later node fails.
-  if (IsFailure(kind) &&
-      (divergence->through_alias || divergence->aspect == "value"))
-    return {};
+  if (IsFailure(kind) && !MayCauseFailure(*divergence)) return {};
   Origin origin{.op = StemOf(divergence->target)};
   // A write that misses an alias is the importer's fault, whichever converter
   // made it.
@@ -210,12 +287,23 @@ bool SameSymptom(const Fault& fault, const Verdict& verdict) {
          fault.signature == verdict.signature;
 }
 
+bool HasShown(const Fault& fault, const Verdict& verdict) {
+  return SameSymptom(fault, verdict) ||
+         std::ranges::any_of(fault.symptoms, [&](const Symptom& symptom) {
+           return Class(symptom.kind) == Class(verdict.symptom()) &&
+                  symptom.signature == verdict.signature;
+         });
+}
+
 bool AccountsFor(const Fault& fault, const Verdict& verdict,
                  const std::function<std::optional<Origin>()>& origin) {
-  const bool same = SameSymptom(fault, verdict);
+  const bool same = HasShown(fault, verdict);
   if (same && !verdict.signature.empty()) return true;
   const Origin own = OriginOf(fault);
-  if (own.site.empty() && (!same || own.op.empty())) return same;
+  // The node that shows a wrong edit of the graph is any that reads from it.
+  if (own.site.empty() &&
+      (!same || own.op.empty() || fault.step.evidence == Evidence::kPass))
+    return same;
   const std::optional<Origin> seen = origin();
   if (!seen) return same;
   return own.site.empty() ? own.op == seen->op : own.site == seen->site;
@@ -238,6 +326,7 @@ bool IsToldBySignature(Kind kind, const std::string& signature) {
 
 void Absorb(Fault& fault, const Fault& other) {
   fault.hits += other.hits;
+  AddSymptoms(fault, other);
   // What sets the fault off on one pipeline may be harmless on another.
   const auto pin = [](Trigger& trigger, const Fault& owner) {
     if (trigger.pipelines.empty()) trigger.pipelines = owner.affected;
@@ -303,42 +392,33 @@ bool SameProgram(const Comparable& first, const Comparable& second) {
 bool SameCause(const Comparable& first, const Comparable& second) {
   const Fault& a = first.fault();
   const Fault& b = second.fault();
-  // An error has a site if it follows from what that converter got wrong.
-  const bool errors = a.kind == Kind::kError && b.kind == Kind::kError;
-  if (!a.site.empty() && a.site == b.site &&
-      (a.kind == Kind::kError || b.kind == Kind::kError))
+  if (!a.step.told() || !b.step.told() || a.site == kLostWrite)
+    return ProgramsAgree(first, second);
+  const bool conclusive = IsConclusive(a.step) && IsConclusive(b.step);
+  const bool edits = a.step.evidence <= Evidence::kRelaxPass &&
+                     b.step.evidence <= Evidence::kRelaxPass;
+  // An edit says all that a pass did. A converter may give wrong elements on
+  // one path for two reasons, and then one of them would hide behind the other.
+  if (conclusive && HasCause(a, b.cause) && (edits || !(a.known || b.known)))
     return true;
-  if (a.site != b.site && !errors) return false;
-  // A wrong graph gives a wrong value, shape or alias, or fails when it is run,
-  // depending on what follows.
+  const CodeSite& ours = a.step.stack[0];
+  const CodeSite& theirs = b.step.stack[0];
+  const bool one_function =
+      ours.function == theirs.function && ours.file == theirs.file;
+  if (edits || (conclusive && !one_function)) return false;
+  // A tracer stands for a whole stage, and tells no more than no step does.
+  if (a.step.evidence == Evidence::kTracer ||
+      b.step.evidence == Evidence::kTracer)
+    return ProgramsAgree(first, second);
   const bool strict = a.known || b.known;
-  const bool same_origin = !a.site.empty() || a.node.empty() ||
-                           b.node.empty() || OriginOf(a).op == OriginOf(b).op;
-  const bool alike =
-      a.signature == b.signature &&
-      (strict && a.site.empty()
-           ? Class(a.kind) == Class(b.kind) && same_origin
-           : a.kind == b.kind || std::max(a.kind, b.kind) <= Kind::kAlias);
-  const bool fails_later = a.signature.empty() && a.kind <= Kind::kAlias &&
-                           b.kind == Kind::kError &&
-                           b.stage.ends_with(kWhenRun);
-  const bool fail_alike = errors && a.stage == b.stage;
-  if (!alike && (strict || (!fails_later && !fail_alike))) return false;
-  if (alike && (IsToldBySignature(a.kind, a.signature) || a.site == kLostWrite))
+  if (!strict && a.cause == b.cause &&
+      std::ranges::equal(a.step.stack, b.step.stack, {}, &CodeSite::function,
+                         &CodeSite::function))
     return true;
-  if (alike && a.kind == Kind::kError && Resemble(first, second)) return true;
-  const bool related = (alike && a.pipeline->stage == b.pipeline->stage) ||
-                       std::ranges::count(a.affected, b.pipeline) > 0 ||
-                       std::ranges::count(b.affected, a.pipeline) > 0;
-  if (!related || !first.facts() || !second.facts()) return false;
-  const auto covers = [&](const Comparable& fault, const Comparable& hit) {
-    return a.site.empty() || errors
-               ? Explains(fault, *hit.facts(), alike)
-               : MeetsConditions(fault.fault(), hit.fault(), *hit.facts());
-  };
-  // A fault that needs less than a known one is a new and wider fault; between
-  // two findings of one campaign, it is the same fault seen more clearly.
-  return covers(first, second) || (alike && !a.known && covers(second, first));
+  const bool alike =
+      a.signature == b.signature && (strict || a.step.path == b.step.path);
+  return (alike && ProgramsAgree(first, second)) ||
+         (one_function && NeedTheSame(first, second));
 }
 
 bool MayTakeIn(const Fault& a, std::optional<bool> regression) {

@@ -29,6 +29,9 @@ Origin OriginOf(const Fault& fault);
 // and lints the same signature.
 bool SameSymptom(const Fault& fault, const Verdict& verdict);
 
+// The same, for its own symptom or any other that it has shown.
+bool HasShown(const Fault& fault, const Verdict& verdict);
+
 // Whether a program that sets off the fault's trigger fails as the fault does.
 // `origin` runs the program again, so it is asked only if it can tell.
 bool AccountsFor(const Fault& fault, const Verdict& verdict,
@@ -70,9 +73,9 @@ class Comparable {
 // Whether one program fails in one way in both.
 bool SameProgram(const Comparable& a, const Comparable& b);
 
-// Whether the minimal fault `b` has the cause of the earlier fault `a`. A known
-// fault needs the same symptom or the same wrong node, since a mistake there
-// would hide a new fault.
+// Whether the minimal fault `b` has the cause of the earlier fault `a`: by
+// their blamed steps, and where those leave it open, by their programs. A known
+// fault needs more evidence, since a mistake there would hide a new fault.
 bool SameCause(const Comparable& a, const Comparable& b);
 
 // Whether `a` may take in a difference of which the baseline said this. Only a
@@ -83,7 +86,8 @@ bool MayTakeIn(const Fault& a, std::optional<bool> regression);
 // Whether `b` is no news after `a`: it has its cause, and `a` may take it in.
 bool IsDuplicate(const Comparable& a, const Comparable& b);
 
-// Adds the hits, pipelines and triggers of another fault with the same cause.
+// Adds the hits, symptoms, pipelines and triggers of another fault with the
+// same cause.
 void Absorb(Fault& fault, const Fault& other);
 
 }  // namespace xf

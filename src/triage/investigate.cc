@@ -8,6 +8,7 @@
 #include "src/base/text.h"
 #include "src/program/python.h"
 #include "src/program/text.h"
+#include "src/triage/cause.h"
 #include "src/triage/identity.h"
 #include "src/triage/learn.h"
 #include "src/triage/reduce.h"
@@ -99,8 +100,7 @@ class Investigator {
       if (!fault_.flaky && MoveToRoot()) reduced_on = nullptr;
     }
     Result explained =
-        checker_.CheckOne(fault_.program, *fault_.pipeline,
-                          EffortFor(fault_.kind, Effort::kExplain));
+        checker_.Blame(fault_.program, *fault_.pipeline, fault_.kind);
     Blame(explained);
     fault_.affected = {fault_.pipeline};
     if (!IsBrief()) FindAffected();
@@ -318,6 +318,7 @@ class Investigator {
 
   void Blame(const Result& explained) {
     fault_.site = OriginOf(explained.divergence, fault_.kind).site;
+    fault_.step = explained.step;
     std::string within = failed_stage_;
     if (explained.divergence && !IsFailure(fault_.kind)) {
       fault_.node = explained.divergence->node + " (" +
@@ -361,6 +362,7 @@ class Investigator {
         "{}: {} for `{}`{}", fault_.pipeline->name, Headline(fault_),
         OneLine(PrintOneLine(fault_.program, fault_.device), kTitleCode),
         Circumstances(fault_.program));
+    fault_.cause = CauseOf(fault_);
     const std::string content = IsToldBySignature(fault_.kind, fault_.signature)
                                     ? fault_.signature
                                     : FormatProgram(fault_.program);

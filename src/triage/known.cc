@@ -74,7 +74,7 @@ std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
 
 const Fault* KnownFaults::Named(const Verdict& verdict) const {
   for (const auto& [id, fault] : faults_) {
-    if (!fault.triggers.empty() && SameSymptom(fault, verdict)) return &fault;
+    if (!fault.triggers.empty() && HasShown(fault, verdict)) return &fault;
   }
   return nullptr;
 }

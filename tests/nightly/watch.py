@@ -72,10 +72,11 @@ class Witness:
             titles.add(facts["title"][:300])
             assert facts["hits"] >= self.hits.get(finding, 0)
             self.hits[finding] = facts["hits"]
-            for name in "program.xf", "repro.py", "report.md":
+            for name in "program.xf", "repro.py":
                 self.files.setdefault(finding / name, (finding / name).read_text())
             compile(self.files[finding / "repro.py"], "repro.py", "exec")
-            assert "## Versions" in self.files[finding / "report.md"]
+            # The report gains a line for each further symptom.
+            assert "; device " in (finding / "report.md").read_text()
             # What is done to a campaign is no fault of its target.
             for words in "SIGKILL", "was killed", "No space left":
                 assert words not in json.dumps(facts), finding

@@ -69,6 +69,10 @@ def test_tracing_method_lookups_again_is_caught(shared_cli, sound):
     found = regressions(shared_cli, "method_lookups", "to_chain/.*/dynamo/10$")
     assert found["to_chain/subclass/dynamo/10", "torch_function_traced"][:2] == ["11", "22"]
     assert not [name for name, counter in found if "/plain/" in name and counter != "cpu_time"]
+    groups = shared_cli("bench", "compare", "sound.json", "new.json", code=1).stdout.split("\nGroup ")[1:]
+    # On a busy machine a time may rise too, and no function grows with it.
+    (group,) = [group for group in groups if " calls, and " in group]
+    assert "torch/_dynamo/variables/torch_function.py" in group
 
 
 def test_tracing_inside_make_subclass_again_is_caught(shared_cli, sound):

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "src/base/text.h"
-#include "src/report/finding_files.h"
+#include "src/report/bug_report.h"
 #include "src/report/summary.h"
 
 namespace xf {
@@ -22,7 +22,7 @@ Fault Finding(const std::string& id, bool known) {
 TEST(ReportTest, AMessageCannotCloseItsFence) {
   Fault fault = Finding("a", false);
   fault.detail = "before\n```\n<script>";
-  EXPECT_THAT(MarkdownReport(fault, "pass", ""),
+  EXPECT_THAT(BugReport(fault, "pass", ""),
               HasSubstr("````text\nbefore\n```\n<script>\n````\n"));
 }
 

@@ -58,6 +58,7 @@ function describeChange(change) {
   return `${change.metric}: ${number(change.before)} → ${number(change.after)} (${change.size})`;
 }
 
+for (const run of data.runs) run.regressions = run.causes.flatMap((cause) => cause.regressions);
 const regressions = data.runs.map((run) => {
   const found = new Map();
   for (const change of run.regressions) found.set(change.benchmark, [...(found.get(change.benchmark) ?? []), change]);

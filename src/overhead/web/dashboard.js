@@ -45,16 +45,26 @@ function showChange(change) {
   choose({ ...(change.metric && { metric: change.metric }), ...(found && { size: found.size }) });
 }
 
-// The largest first. Failures that are not new follow, as they are no regressions.
+function causeRow(cause) {
+  const functions = cause.functions.map((each) =>
+    el("div", el("code", each.function), ` in ${each.file}: ${number(each.before)} to ${number(each.after)} calls within it`),
+  );
+  const heading = el("b", `${cause.regressions.length} with one cause`);
+  return [el("td.text", { colSpan: 5 }, heading, functions.length ? functions : el("div", cause.note))];
+}
+
+// Under each cause the largest comes first. Failures that are not new follow, as they are no regressions.
 function changesTable(run) {
   const growth = (change) => (change.metric ? Math.min(change.after / change.before, 1e9) : 1e10);
-  const rows = [...run.regressions]
-    .sort((a, b) => growth(b) - growth(a))
-    .map((change) => [
-      el("button.link", { onclick: () => showChange(change) }, change.benchmark),
-      ...(change.metric ? [change.metric, change.before, change.after] : [el("td.text", change.error), "", ""]),
-      el("td.number.bad", change.size),
-    ]);
+  const changeRow = (change) => [
+    el("button.link", { onclick: () => showChange(change) }, change.benchmark),
+    ...(change.metric ? [change.metric, change.before, change.after] : [el("td.text", change.error), "", ""]),
+    el("td.number.bad", change.size),
+  ];
+  const rows = run.causes.flatMap((cause) => [
+    causeRow(cause),
+    ...[...cause.regressions].sort((a, b) => growth(b) - growth(a)).map(changeRow),
+  ]);
   for (const [name, error] of Object.entries(run.failures)) {
     if (!run.regressions.some((change) => change.benchmark === name))
       rows.push([name, el("td.text", error), "", "", el("td.number.warn", "fails")]);
@@ -130,6 +140,7 @@ function draw() {
       tile(torchOf(run) || "–", `PyTorch, on ${when(run)} UTC`),
       tile(run.benchmarks, "benchmarks"),
       tile(run.regressions.length, "regressions since the run before", run.regressions.length ? "bad" : "good"),
+      tile(run.causes.length, "causes of them", run.causes.length ? "bad" : "good"),
       tile(run.improvements, "improvements", run.improvements ? "good" : "plain"),
       tile(failing, "failing", failing ? "warn" : "plain"),
     ),

@@ -59,7 +59,7 @@ function findings() {
     const list = el("div.list", members.map((finding) => rows.get(finding)));
     return { status, members, count, element: el(`details.group.${status}`, summary, list) };
   });
-  const searched = ["id", "title", "detail", "description", "stage", "node", "site", "signature", "python"];
+  const searched = ["id", "title", "detail", "cause", "description", "stage", "node", "site", "signature", "python"];
   const texts = new Map(data.findings.map((f) => [f, searched.map((key) => f[key]).join("\n").toLowerCase()]));
 
   function filter() {
@@ -131,7 +131,9 @@ function pipelines() {
 }
 
 function openLinked() {
-  const row = rows.get(data.findings.find((finding) => `#${encodeURIComponent(finding.id)}` === location.hash));
+  // The id of a finding that has joined another leads to that one.
+  const isNamed = ({ id }) => `#${encodeURIComponent(id)}` === location.hash;
+  const row = rows.get(data.findings.find(isNamed) ?? data.findings.find((each) => each.symptoms.some(isNamed)));
   if (!row) return;
   row.open = row.closest(".group").open = true;
   row.scrollIntoView();

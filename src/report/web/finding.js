@@ -29,12 +29,13 @@ function comparison(detail) {
 
 function blame(finding) {
   const rows = [
+    ["Priority", finding.priority],
     ["Stage", finding.stage],
     ["First wrong node", finding.node && el("code", finding.node)],
-    ["Converter", finding.site && el("code", finding.site)],
     ["Raised as", finding.kind === "error" && finding.signature && el("code", finding.signature)],
     ["It needs", finding.needs && el("code", finding.needs)],
     ["Seen on", finding.affected.join(", ")],
+    ["Also shows as", finding.symptoms.length > 0 && finding.symptoms.map((each) => el("div", withCode(each.title)))],
     ["Versions", `${finding.versions}; device ${finding.device}`],
   ];
   return el("dl", rows.filter(([, value]) => value).map(([name, value]) => [el("dt", name), el("dd", value)]));
@@ -60,8 +61,11 @@ function fileLinks(finding) {
 }
 
 function findingBody(finding) {
+  const change = [...finding.before.map((line) => `- ${line}`), ...finding.after.map((line) => `+ ${line}`)];
   return el(
     "div.body",
+    el("p", withCode(finding.cause)),
+    change.length > 0 && el("pre", change.join("\n")),
     finding.description && el("p", withCode(finding.description)),
     finding.baseline && el("p", finding.baseline),
     finding.flaky && el("p.warn", "It does not repeat every time. Its hits say how often it was seen."),

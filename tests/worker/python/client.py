@@ -70,11 +70,10 @@ class Worker:
         found |= {event["event"]: event for event in events if event["event"] in ("eager", "invalid")}
         return found | {"stages": [event["name"] for event in events if event["event"] == "stage"]}
 
-    def repro(self, source, pipeline, kind="value"):
-        reply = self.ask(command="repro", pipeline=pipeline, kind=kind)[0]
+    def repro(self, source, pipeline, kind="value", detail="", form="full"):
+        reply = self.ask(command="repro", source=source, pipeline=pipeline, kind=kind, detail=detail, form=form)[0]
         assert reply["event"] == "repro", reply
-        reply = reply["answer"]
-        return source.replace("import torch\n", "import torch\n" + reply["prelude"], 1) + reply["text"]
+        return reply["answer"]["text"]
 
     def script(self, path, text):
         path.write_text(text)

@@ -45,3 +45,14 @@ def test_a_repro_is_still_a_module_to_check(worker):
     assert "exportfuzz" not in text
     assert "dump_traceback_later" in text
     assert worker.check(text)["eager"] == worker.check(ACCUMULATOR)["eager"]
+
+
+@pytest.mark.parametrize("name", ["export", "decomposed", "saveload", "relax"])
+def test_a_brief_script_is_given_only_if_it_fails(worker, tmp_path, name):
+    detail = "the value of output 0 in call 1: expected [1], got [2]"
+    assert worker.repro(module("return x + 1"), name, "value", detail, "brief") == ""
+    text = worker.repro(TWO_FACED, name, "value", detail, "brief")
+    assert text.count("assert_close") == 1
+    assert worker.script(tmp_path / "repro.py", text)["exit"] == 1
+    mended = text.replace("2 if tracing else 1", "1")
+    assert worker.script(tmp_path / "repro.py", mended)["exit"] == 0

@@ -6,7 +6,7 @@ from typing import Any
 
 from torch.export import ExportedProgram
 
-from . import coverage, devices, divergence, eager, graphs, loading, plugin, registry
+from . import coverage, devices, divergence, eager, graphs, loading, plugin, registry, steps
 from .arguments import Args
 from .channel import Json, Send
 from .errors import TargetError
@@ -58,6 +58,14 @@ def _explain(trial: Trial) -> None:
                 trial.result["probes"] += trial.pipeline.traits.probe(trial, call)
 
 
+def _blame(trial: Trial, history: steps.History, failure: TargetError | None) -> None:
+    # A target that is faulty enough may defeat the search, and the finding then says that no step could be told.
+    with contextlib.suppress(Exception):
+        trial.result["step"] = steps.blame(trial, history, failure)
+        if not trial.result["step"] and trial.pipeline.traits.blame_step:
+            trial.result["step"] = trial.pipeline.traits.blame_step(trial, failure)
+
+
 def _run(name: str, trial: Trial) -> Json:
     if reason := registry.status(name, trial.options).unavailable:
         return {"skipped": reason}
@@ -65,18 +73,22 @@ def _run(name: str, trial: Trial) -> Json:
         return {"skipped": "an earlier pipeline left CUDA unusable"}
     trial.rewind()
     trial.pipeline, trial.result, trial.reached, trial.admitted = registry.find(name), {}, None, False
+    history, failure = steps.History(), None
     try:
         if trial.pipeline.traits.lint:
             trial.pipeline.traits.lint(trial)
         else:
-            trial.result["calls"] = _build_and_call(trial)
+            with history.recording() if trial.symptom else contextlib.nullcontext():
+                trial.result["calls"] = _build_and_call(trial)
     except TargetError as error:
-        trial.pipeline.traits.locate(trial, error)
+        trial.pipeline.traits.locate(trial, failure := error)
         trial.result["error"] = plugin.annotate(trial.pipeline, error) if trial.pipeline.file else error.description
     except Skip as skip:
         return {"skipped": str(skip)}
     if trial.explain:
         _explain(trial)
+    if trial.symptom and not trial.pipeline.traits.lint:
+        _blame(trial, history, failure)
     return trial.result
 
 
@@ -88,6 +100,7 @@ def _check(request: Json, options: Options, send: Send) -> None:
                 loading.load(request["source"], request["file"], options.device, request.get("user"))
             )
             trial = Trial(loaded, options, send, request.get("explain", False), request.get("calls", 2))
+            trial.symptom = request.get("blame", "")
             send("eager", **eager.run(trial))
         except TargetError as error:
             send("invalid", error=error.description)

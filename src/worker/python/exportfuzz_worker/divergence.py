@@ -9,7 +9,7 @@ import contextlib
 import itertools
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any, cast
@@ -29,17 +29,6 @@ from .trial import Trial
 class _Eager:
     held: dict[int, list[torch.Tensor]]  # After each line, in the order in which the lines ended.
     returned: list[object]
-
-
-@contextlib.contextmanager
-def _defined_memory() -> Iterator[None]:
-    """Has `empty` fill its result, so that a tensor which is not yet written is the same in both runs."""
-    was = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
-    torch._C._set_deterministic_algorithms(True, warn_only=True)
-    try:
-        yield
-    finally:
-        torch._C._set_deterministic_algorithms(was[0], warn_only=was[1])
 
 
 def _copies(values: Iterable[object]) -> list[torch.Tensor]:
@@ -87,11 +76,6 @@ def _placeholders(trial: Trial, program: ExportedProgram, call: int) -> Args:
     return tuple(next(given) if spec.kind == InputKind.USER_INPUT else state(str(spec.target)) for spec in specs)
 
 
-def _same(a: torch.Tensor, b: torch.Tensor) -> bool:
-    a, b = tensors.host_copy(a), tensors.host_copy(b)
-    return a.dtype == b.dtype and a.shape == b.shape and bool(((a == b) | ((a != a) & (b != b))).all())
-
-
 class _Follower(torch.fx.Interpreter):
     def __init__(self, program: ExportedProgram, file: str, eager: _Eager) -> None:
         super().__init__(program.graph_module)
@@ -115,7 +99,7 @@ class _Follower(torch.fx.Interpreter):
         returned = itertools.compress(cast(Args, output.args[0]), self._is_returned)
         for node, expected in zip(returned, self._eager.returned, strict=True):
             is_computed = isinstance(node, Node) and node.op == "call_function"
-            if is_computed and isinstance(expected, torch.Tensor) and not _same(self.env[node], expected):
+            if is_computed and isinstance(expected, torch.Tensor) and not tensors.same(self.env[node], expected):
                 self.departed.append(node)
 
     def run_node(self, n: Node) -> Any:
@@ -126,7 +110,7 @@ class _Follower(torch.fx.Interpreter):
         if n.op == "call_function" and (line := self._line(n)) is not None and line in self._lines_left:
             del self._lines_left[: self._lines_left.index(line)]
             judged = isinstance(result, torch.Tensor) and self._is_handed_on(n, line)
-            if judged and not any(_same(result, other) for other in self._eager.held[line]):
+            if judged and not any(tensors.same(result, other) for other in self._eager.held[line]):
                 self.departed.append(n)
         return result
 
@@ -137,7 +121,7 @@ def find(trial: Trial) -> Json | None:
     if not isinstance(program, ExportedProgram) or "calls" not in trial.result or "moved_to" in trial.result:
         return None
     # A graph that a faulty pass has mangled may not run in pieces.
-    with contextlib.suppress(Exception), _defined_memory(), torch.no_grad():
+    with contextlib.suppress(Exception), tensors.defined_memory(), torch.no_grad():
         for call in trial.calls:
             follower = _Follower(program, trial.subject.file, _run_eagerly(trial, call))
             follower.run(*_placeholders(trial, program, call), enable_io_processing=False)

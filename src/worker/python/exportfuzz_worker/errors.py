@@ -47,7 +47,7 @@ def blame(stage: str) -> Iterator[None]:
         raise TargetError(error, stage) from None
 
 
-def _causes(error: BaseException) -> list[BaseException]:
+def causes(error: BaseException) -> list[BaseException]:
     chain = [error]
     # Dynamo keeps a backend's exception in an attribute, and cuts the chain.
     while isinstance(cause := error.__cause__ or getattr(error, "inner_exception", None), BaseException):
@@ -57,7 +57,7 @@ def _causes(error: BaseException) -> list[BaseException]:
     return chain
 
 
-def _statement(frame: FrameType, line: int) -> str:
+def statement(frame: FrameType, line: int) -> str:
     """The logical line that holds `line`. Tokenizing from the top of the function spares parsing a large file."""
     first = min(frame.f_code.co_firstlineno, line)
     lines = linecache.getlines(frame.f_code.co_filename)[max(first, 1) - 1 :]
@@ -81,7 +81,8 @@ def _frames(error: BaseException) -> list[Json]:
             "file": places.short_path(frame.f_code.co_filename),
             "line": line or 0,
             "function": frame.f_code.co_name,
-            "code": _statement(frame, line or 0),
+            "owner": places.function_of(frame.f_code),
+            "code": statement(frame, line or 0),
         }
         for frame, line in reversed(stack[-_MAX_FRAMES:])
     ]
@@ -91,14 +92,16 @@ def _is_ours(frame: FrameType) -> bool:
     return frame.f_code.co_filename.startswith(_WORKER) or frame.f_code is blame.__code__
 
 
+def node_in_importer(frame: FrameType) -> torch.fx.Node | None:
+    """The `node` of a frame of TVM's importers."""
+    node = frame.f_locals.get("node") if "relax/frontend/torch" in frame.f_code.co_filename else None
+    return node if isinstance(node, torch.fx.Node) else None
+
+
 def node_being_converted(error: BaseException) -> torch.fx.Node | None:
     """Read from the importer's loop over the graph, which is its outermost frame with a `node`."""
-    for frame, _ in traceback.walk_tb(error.__traceback__):
-        if "relax/frontend/torch" in frame.f_code.co_filename:
-            node = frame.f_locals.get("node")
-            if isinstance(node, torch.fx.Node):
-                return None if node.op in ("placeholder", "output") else node
-    return None
+    node = next(filter(None, (node_in_importer(frame) for frame, _ in traceback.walk_tb(error.__traceback__))), None)
+    return None if node is None or node.op in ("placeholder", "output") else node
 
 
 def _lines(error: BaseException) -> list[places.Line]:
@@ -127,12 +130,12 @@ def _node_in_hand(error: BaseException) -> torch.fx.Node | None:
 def _place(error: BaseException, node: torch.fx.Node | None) -> Json | None:
     if node is None and (place := places.describe(_lines(error))):
         return place
-    node = node or next(filter(None, map(_node_in_hand, _causes(error))), None)
+    node = node or next(filter(None, map(_node_in_hand, causes(error))), None)
     return places.describe(places.of_node(node)) if node else None
 
 
 def describe(error: BaseException, stage: str) -> Json:
-    chain = _causes(error)
+    chain = causes(error)
     node = node_being_converted(error)
     first = error.msg if isinstance(error, SyntaxError) and error.msg else str(error)
     messages = [first, *(f"{type(cause).__name__}: {cause}" for cause in chain[1:])]

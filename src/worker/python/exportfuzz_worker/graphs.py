@@ -14,6 +14,23 @@ def target_name(node: Node) -> str:
     return str(getattr(node.target, "__name__", node.target))
 
 
+def stem(name: str) -> str:
+    """This is "add" for "add_.Tensor"."""
+    return name.removeprefix("aten.").partition(".")[0].rstrip("_")
+
+
+def may_write(target: Any) -> bool:
+    if hasattr(target, "_schema"):
+        return bool(target._schema.is_mutable)
+    name = str(getattr(target, "__name__", target))
+    return name.endswith("_") or name in ("setitem", "iadd", "isub", "imul")
+
+
+def may_have_effect(target: Any) -> bool:
+    """A higher-order op runs a subgraph, which may write."""
+    return may_write(target) or isinstance(target, torch._ops.HigherOrderOperator)
+
+
 def all_nodes(module: torch.nn.Module) -> Iterator[Node]:
     """Those of subgraphs too."""
     for part in module.modules():

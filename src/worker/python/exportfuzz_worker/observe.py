@@ -81,7 +81,7 @@ def _tensor_leaf(value: torch.Tensor, storages: dict[int, int] | None, spool: Sp
     with torch._C.DisableTorchFunction():
         key = tensors.storage_key(parts[0]) if value.numel() else 0
         return {
-            "dtype": str(value.dtype).removeprefix("torch."),
+            "dtype": tensors.dtype_name(value),
             "shape": list(value.shape),
             "device": "" if storages is None else value.device.type,
             **_contents(parts, spool),
@@ -102,7 +102,7 @@ def _numbered(role: str, values: Iterable[object]) -> list[tuple[str, object]]:
     return [(f"{role} {i}", value) for i, value in enumerate(values)]
 
 
-def _paths(value: Any, path: str) -> Iterator[str]:
+def paths(value: Any, path: str) -> Iterator[str]:
     """How a person would reach each leaf."""
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         children = [(f".{key}", item) for key, item in zip(value._fields, value, strict=True)]
@@ -115,21 +115,21 @@ def _paths(value: Any, path: str) -> Iterator[str]:
         yield from [path] if count == 1 else (f"leaf {i} of {path}" for i in range(count))
         return
     for step, item in children:
-        yield from _paths(item, path + step)
+        yield from paths(item, path + step)
 
 
 def _named_inputs(args: Args) -> list[tuple[str, object]]:
     """Names go by path, so that an entry which `forward` adds to a container does not rename those after it."""
     positional, keywords = arguments.split(args)
     given = [*_numbered("input", positional), *((f"input {name}", value) for name, value in keywords.items())]
-    return [named for name, value in given for named in zip(_paths(value, name), leaves_of(value), strict=True)]
+    return [named for name, value in given for named in zip(paths(value, name), leaves_of(value), strict=True)]
 
 
 def call(result: object, args: Args, owner: torch.nn.Module | None, spool: Spool | None = None) -> Json:
     """`owner` holds the buffers and parameters, if the pipeline exposes them. A user's module has a `spool`."""
     leaves: list[Any] = []
     structure = flatten(result, leaves)
-    outputs = _numbered("output", leaves) if spool is None else zip(_paths(result, "output"), leaves, strict=True)
+    outputs = _numbered("output", leaves) if spool is None else zip(paths(result, "output"), leaves, strict=True)
     state = [*_named_inputs(args), *(() if owner is None else tensors.named_state(owner))]
     storages: dict[int, int] = {}
     return {

@@ -34,6 +34,15 @@ class Refusal(NamedTuple):
     unpromised: bool = False  # The rule holds only for inputs that export has not promised to take.
 
 
+class Script(NamedTuple):
+    """How a brief script takes a route whose `build` is more than a few calls."""
+
+    steps: tuple[Callable[..., Any], ...]  # Each takes the result of the one before, and is written out in line.
+    # From the text of the arguments, eager's result and a leaf's position, this spells a call of `machine`.
+    call: Callable[[str, Any, int], str] | None = None
+    keywords: Mapping[str, Any] = {}  # A step gets these as its `**`. They make the state into arguments.
+
+
 @dataclass(frozen=True)
 class Traits:
     position: int  # Pipelines run, and are listed, in this order.
@@ -60,7 +69,9 @@ class Traits:
     before: Callable[[Any], None] = lambda trial: None
     lint: Callable[[Any], None] | None = None
     probe: Callable[[Any, int], Any] | None = None
+    blame_step: Callable[[Any, Any], Any] | None = None  # It looks among the steps that have no FX graph.
     locate: Callable[[Any, Any], None] = lambda trial, error: None
+    script: Script | None = None
     scripts: Mapping[str, str] = field(default_factory=dict)  # A lint has a script for each kind of fault.
 
 

@@ -8,6 +8,7 @@ import re
 import sys
 import sysconfig
 from collections.abc import Iterable
+from types import CodeType
 
 import torch
 
@@ -46,6 +47,18 @@ def short_path(path: str) -> str:
         if home and path.startswith(home + os.sep):
             return name + path.removeprefix(home)
     return path
+
+
+def function_of(code: CodeType) -> str:
+    """It has its class's name in front. A closure goes by the function that made it."""
+    name = str(getattr(code, "co_qualname", ""))
+    # TVM rebuilds a traceback that has crossed C++, from frames that have only their plain names.
+    return name.partition(".<locals>")[0] if name.endswith(code.co_name) else code.co_name
+
+
+def is_target(path: str) -> bool:
+    """Whether it belongs to PyTorch, to a back end, or to a user's pipeline."""
+    return short_path(path).startswith(("torch/", *_BACKENDS)) or path.startswith(tuple(back_ends))
 
 
 @functools.cache

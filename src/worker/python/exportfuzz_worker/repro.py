@@ -1,12 +1,12 @@
-"""Writes the part of a repro.py that follows the module."""
+"""Writes a repro.py with all of the pipeline's code, for a fault that no brief script shows."""
 
 import inspect
 import re
 
 from torch.export import ExportedProgram
 
-from . import devices, plugin, registry
-from .channel import Json
+from . import devices, plugin
+from .brief import Finding
 from .excerpt import Excerpt
 from .options import Options, full_name
 from .pipeline import Pipeline
@@ -137,14 +137,14 @@ def _route(pipeline: Pipeline, options: Options, excerpt: Excerpt) -> str:
     return f"{name}({', '.join([source, *(spelled.get(key, key) for key in wanted)])})"
 
 
-def write(request: Json, options: Options) -> Json:
-    pipeline, excerpt = registry.find(request["pipeline"]), Excerpt(options.device)
+def write(finding: Finding, options: Options) -> str:
+    pipeline, excerpt = finding.pipeline, Excerpt(options.device)
     second = options.second_device if pipeline.traits.moves else ""
     flags = {
         "flat": pipeline.promise == "outputs",
         "state": pipeline.promise != "outputs",
         "aliasing": pipeline.promise == "aliasing",
-        "hang": request["kind"] == "hang",
+        "hang": finding.kind == "hang",
         "cuda": options.device == "cuda",
         "moves": bool(second),
         "rebuilds": pipeline.traits.may_keep_state,
@@ -155,7 +155,7 @@ def write(request: Json, options: Options) -> Json:
     }
     if flags["to_cpu"]:
         excerpt.add(devices.AllOnCpu)
-    if (text := pipeline.traits.scripts.get(request["kind"])) is None:
+    if (text := pipeline.traits.scripts.get(finding.kind)) is None:
         route = _route(pipeline, options, excerpt)
         if inspect.signature(pipeline.build).return_annotation is ExportedProgram:
             route += ".module()"
@@ -172,4 +172,6 @@ def write(request: Json, options: Options) -> Json:
             second_type=second,
         )
         text = "\n".join([text, _OBSERVE, main])
-    return {"text": "\n" + _select(text, flags), "prelude": _prelude() if "sim" in (options.device, second) else ""}
+    prelude = f"\n{_prelude()}" if "sim" in (options.device, second) else ""
+    module = finding.source.replace("import torch\n", f"import torch\n{prelude}", 1)
+    return f"{module}\n\n{_select(text, flags).strip()}\n"

@@ -3,7 +3,7 @@
 import json
 import os
 
-from . import check, devices, disk, repro, script, startup
+from . import brief, check, devices, disk, registry, repro, script, startup
 from .channel import Channel, Json, Send
 from .errors import Mistake
 from .options import Options
@@ -21,7 +21,10 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
             measure.run(request, send)
             return False
         case "repro":
-            send("repro", answer=repro.write(request, options))
+            pipeline = registry.find(request["pipeline"])
+            finding = brief.Finding(request["source"], pipeline, request["kind"], request["detail"])
+            write = brief.write if request["form"] == "brief" else repro.write
+            send("repro", answer={"text": write(finding, options)})
             return False
         case "fingerprint":
             send("fingerprint", answer={"hash": startup.fingerprint(request["pipeline"])})

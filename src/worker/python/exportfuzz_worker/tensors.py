@@ -1,5 +1,6 @@
 """Looking inside tensors and modules without running any of a subclass's code."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -34,10 +35,30 @@ def host_copy(tensor: torch.Tensor) -> torch.Tensor:
     return plain(tensor).cpu().clone(memory_format=torch.contiguous_format)
 
 
+def same(a: torch.Tensor, b: torch.Tensor) -> bool:
+    a, b = host_copy(a), host_copy(b)
+    return a.dtype == b.dtype and a.shape == b.shape and bool(((a == b) | ((a != a) & (b != b))).all())
+
+
+@contextlib.contextmanager
+def defined_memory() -> Iterator[None]:
+    """Has `empty` fill its result, so that a tensor which is not yet written is the same in both runs."""
+    was = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch._C._set_deterministic_algorithms(was[0], warn_only=was[1])
+
+
 def storage_key(tensor: torch.Tensor) -> int:
     """Equal for live tensors that share a storage; 0 if there is none."""
     found = parts(tensor)
     return found[0].untyped_storage().data_ptr() if found and found[0].layout == torch.strided else 0
+
+
+def dtype_name(tensor: torch.Tensor) -> str:
+    return str(tensor.dtype).removeprefix("torch.")
 
 
 def among(values: Iterable[object]) -> list[torch.Tensor]:

@@ -31,6 +31,7 @@ class Trial:
         self.subject = subject
         self.options = options
         self.explain = explain
+        self.symptom = ""  # If it is set, the step at fault for a difference of this kind is wanted.
         self.calls = range(calls)
         # For each call, the positions of the results that the caller writes to before the next.
         self.written: dict[int, list[int]] = {}

@@ -88,7 +88,14 @@ class _Walk:
         self._send("measured", stage=name, seconds=seconds or [first], counters=counters, yardstick=gauges.yardstick())
         self.descend(name, product)
 
-    def _fork(self, name: str, body: Callable[[], None]) -> None:
+    def _count(self, name: str, given: Any) -> None:
+        """The profiler would spoil the stage's time, so it gets a fork of its own."""
+        with contextlib.suppress(Exception):
+            work = stages.STAGES[name].prepare(self._subject, given)
+            self._send("counted", stage=name, functions=gauges.calls_by_function(work))
+
+    def _fork(self, name: str, body: Callable[[], None]) -> bool:
+        """Returns whether the fork lived to the end."""
         self._send("stage", name=name)
         parent = os.getpid()
         self._released = gauges.release_free_memory()
@@ -107,13 +114,16 @@ class _Walk:
                 os._exit(0)
         if code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
             self._send("failed", stage=name, needed_by=stages.below(name), signal=max(-code, 0), exit=max(code, 0))
+        return not code
 
     def descend(self, parent: str | None, product: Any) -> None:
         if parent is None:
             self._fork("eager", self._eager)
         for name in stages.children(parent):
             if {name, *stages.below(name)} & set(self._request["stages"]):
-                self._fork(name, functools.partial(self._stage, name, product))
+                lived = self._fork(name, functools.partial(self._stage, name, product))
+                if lived and name in self._request["count"]:
+                    self._fork(name, functools.partial(self._count, name, product))
 
 
 def run(request: Json, send: Send) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import cProfile
 import ctypes
 import functools
+import itertools
 import operator
 import resource
 import statistics
@@ -14,6 +15,8 @@ from typing import Any
 from unittest import mock
 
 from torch._guards import GuardsContext
+
+from .. import places
 
 _MONITORING: Any = getattr(sys, "monitoring", None)  # Since Python 3.12.
 _RESOLUTION = 1e-6
@@ -38,6 +41,22 @@ def count_calls(work: Callable[[], Any]) -> tuple[Any, int]:
     finally:
         _MONITORING.set_events(tool, 0)
         _MONITORING.free_tool_id(tool)
+
+
+def calls_by_function(work: Callable[[], Any]) -> dict[str, list[int]]:
+    """For each function of the targets: how often `work` entered it, and how many calls were made while it ran."""
+    # With a clock that ticks at each call and each return, a function's time is twice the calls within it.
+    profile = cProfile.Profile(itertools.count().__next__, 1, subcalls=False, builtins=False)
+    # What a stage did before it raised may show why it did.
+    with contextlib.suppress(Exception):
+        profile.runcall(work)
+    counts: dict[str, list[int]] = {}
+    for entry in profile.getstats():
+        if not isinstance(code := entry.code, str) and places.is_target(code.co_filename):
+            name = f"{places.short_path(code.co_filename)}:{getattr(code, 'co_qualname', code.co_name)}"
+            calls, within = counts.get(name, (0, 0))
+            counts[name] = [calls + entry.callcount, within + round(entry.totaltime + entry.callcount) // 2]
+    return counts
 
 
 @contextlib.contextmanager

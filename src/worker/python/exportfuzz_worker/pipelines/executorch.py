@@ -95,7 +95,7 @@ _REFUSALS = (
     Refusal("to-edge to-executorch", "torch/", r"\w+: 0 in strides is not supported"),
     Refusal("executorch-load", "executorch/", r"RuntimeError: kernel '\S+' not found"),
     Refusal("run", "executorch/", r"RuntimeError: Input \d+ for method \w+ should be contiguous"),
-    Refusal("run", "executorch/", r"RuntimeError: (Unhandled dtype|Check failed \(non_blocking == false\))"),
+    Refusal("run", "executorch/", r"RuntimeError: (Unhandled dtype|Check failed \((non_blocking|implicit) == false\))"),
     # Memory is planned ahead, so a size with no upper bound is limited to that of the example.
     Refusal(
         "run",

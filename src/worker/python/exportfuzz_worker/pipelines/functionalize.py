@@ -8,7 +8,7 @@ import torch
 from torch.utils import _pytree as pytree
 
 from .. import refusals, tensors
-from ..pipeline import Traits
+from ..pipeline import Script, Traits
 from ..trial import Skip, Trial
 
 AFTER = None
@@ -62,6 +62,11 @@ def build(module: torch.nn.Module) -> torch.nn.Module:
     return module
 
 
+def functionalized(module: torch.nn.Module) -> Callable[..., Any]:
+    """This is how users get there. It leaves buffers as they are, so it shows most faults, but not all."""
+    return torch.func.functionalize(module)
+
+
 def _skip_subclasses(trial: Trial) -> None:
     sources = tensors.among(pytree.tree_leaves(trial.subject.inputs(0))) + tensors.held_by(trial.subject.module())
     if any(type(tensor) not in (torch.Tensor, torch.nn.Parameter) for tensor in sources):
@@ -76,5 +81,6 @@ TRAITS = Traits(
     call_stage="functionalize",
     refusals=refusals.FUNCTIONALIZATION,
     native=True,
+    script=Script((functionalized,)),
     before=_skip_subclasses,
 )

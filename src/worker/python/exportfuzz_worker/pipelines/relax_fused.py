@@ -29,4 +29,7 @@ def build(program: ExportedProgram, device: str) -> Callable[..., Any]:
     return route.runner(program, fuse(module), device, params.get("main", []))
 
 
-TRAITS = dataclasses.replace(exported.TRAITS, position=115, blame="TVM's fusion", seconds=0.3, use="always")
+_SCRIPT = exported.script(fuse, keep_params_as_input=True)
+TRAITS = dataclasses.replace(
+    exported.TRAITS, position=115, blame="TVM's fusion", seconds=0.3, use="always", script=_SCRIPT
+)

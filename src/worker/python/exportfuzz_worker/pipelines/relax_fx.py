@@ -10,10 +10,10 @@ import torch
 from torch.fx import GraphModule
 from torch.utils import _pytree as pytree
 
-from .. import refusals
+from .. import refusals, tensors
 from ..arguments import Args
 from ..channel import Json
-from ..pipeline import Refusal, stage
+from ..pipeline import Refusal, Script, stage
 from ..relax import divergence, route
 from ..trial import Skip, Trial
 
@@ -21,9 +21,13 @@ AFTER = None
 SOURCES = route.SOURCES
 
 
+def symbolic_trace(module: torch.nn.Module) -> GraphModule:
+    return torch.fx.symbolic_trace(module)
+
+
 @stage("fx-trace")
 def trace(module: torch.nn.Module) -> GraphModule:
-    traced = torch.fx.symbolic_trace(module)
+    traced = symbolic_trace(module)
     # Relax has no lists or dictionaries.
     (output,) = traced.graph.find_nodes(op="output")
     if not isinstance(output.args[0], torch.fx.Node):
@@ -36,7 +40,7 @@ def trace(module: torch.nn.Module) -> GraphModule:
 def to_relax(traced: GraphModule, args: Args) -> Any:
     from tvm.relax.frontend.torch import from_fx
 
-    return from_fx(traced, [(list(tensor.shape), route.dtype_name(tensor)) for tensor in args])
+    return from_fx(traced, [(list(tensor.shape), tensors.dtype_name(tensor)) for tensor in args])
 
 
 def build(module: torch.nn.Module, device: str) -> Callable[..., Any]:
@@ -74,6 +78,11 @@ def _probe(trial: Trial, call: int) -> list[Json]:
     return divergence.probe(trial, case)
 
 
+def _spell_call(args: str, result: Any, position: int) -> str:
+    is_bare = isinstance(result, torch.Tensor)
+    return f'torch.from_dlpack(machine["main"](*{args}))' if is_bare else route.spell_call(args, result, position)
+
+
 # symbolic_trace is only the way into this importer, and is not under test.
 _REFUSALS = (Refusal("fx-trace", "", ""), *refusals.IMPORTERS)
 TRAITS = dataclasses.replace(
@@ -84,4 +93,5 @@ TRAITS = dataclasses.replace(
     takes_shared_mutation=True,
     before=_run_premise,
     probe=_probe,
+    script=Script((symbolic_trace, to_relax, route.start_machine), _spell_call),
 )

@@ -9,11 +9,13 @@ from typing import Any
 import torch
 from torch.fx import GraphModule, Node
 
-from .. import errors, graphs, observe, places, tensors
+from .. import errors, graphs, observe, places, steps, tensors
 from ..channel import Json
+from ..steps import edits
+from ..steps.frozen import Row
 from ..subject import Args
 from ..trial import Trial
-from . import probes, route
+from . import converters, probes, route
 from .probes import Probe
 
 
@@ -70,10 +72,21 @@ def _defined(actual: object, expected: torch.Tensor, refilled: torch.Tensor) -> 
     return torch.where((expected == refilled) | (expected.isnan() & refilled.isnan()), actual, expected)
 
 
+def _step(probe: Probe, conversion: converters.Conversion | None, computed: object, dtype: str) -> Json | None:
+    if conversion is None:
+        return None
+    row = Row.of(probe.node)
+    blamed = steps.described([conversion.site], "converter", [row], conversion.emitted)
+    mistake = edits.wrong_result(row, probe.operands, probe.value, computed, dtype)
+    return blamed | {"mistake": mistake, "path": "" if mistake.startswith("ignores") else conversion.path}
+
+
 def probe(trial: Trial, case: Case) -> list[Json]:
     """Observations that are identical are left out, since no comparison could tell them apart."""
-    recorded, refilled = (probes.record(*case.fresh(), filler) for filler in (0, 1))
-    module, recorded = _import_most(case, recorded)
+    recorded, refilled = (probes.record(*case.fresh(), filler, bool(trial.symptom)) for filler in (0, 1))
+    conversions = converters.Conversions()
+    with conversions.watching() if trial.symptom else contextlib.nullcontext():
+        module, recorded = _import_most(case, recorded)
     main, device, results = module["main"], trial.options.device, []
     types = (main.ret_ty if hasattr(main, "ret_ty") else main.ret_struct_info).fields
     # A wrong static type can be told even if the module does not compile.
@@ -84,9 +97,11 @@ def probe(trial: Trial, case: Case) -> list[Json]:
     for i, each in enumerate(recorded):
         (expected,) = trial.observe_flat(each.value)["outputs"]
         outline = expected | {"values": [], "bulk": None}
+        computed = None
         pairs = {"tvm-import": (outline, _declared(types[i], outline))}
         if len(results) == len(recorded):
-            (actual,) = trial.observe_flat(_defined(results[i], each.value, refilled[i].value))["outputs"]
+            computed = _defined(results[i], each.value, refilled[i].value)
+            (actual,) = trial.observe_flat(computed)["outputs"]
             pairs["tvm-run"] = expected, actual
         found += [
             {
@@ -96,6 +111,7 @@ def probe(trial: Trial, case: Case) -> list[Json]:
                 "stage": stage,
                 "through_alias": each.read is not each.node and each.read not in each.node.args[:1],
                 "place": places.describe(places.of_node(each.node)),
+                "step": _step(each, conversions.by_node.get(each.node.name), computed, seen["dtype"]),
                 "expected": wanted,
                 "actual": seen,
             }

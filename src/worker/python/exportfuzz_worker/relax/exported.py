@@ -21,6 +21,7 @@ from torch.fx import GraphModule
 from .. import observe, tensors
 from ..channel import Json
 from ..errors import TargetError
+from ..pipeline import Script
 from ..subject import Args
 from ..trial import Trial
 from . import constants, culprit, divergence, route
@@ -67,4 +68,8 @@ def _probe(trial: Trial, call: int) -> list[Json]:
     return divergence.probe(trial, divergence.Case(fresh, convert, trial.inputs(call), ExportedProgramImporter))
 
 
-TRAITS = dataclasses.replace(route.TRAITS, probe=_probe, locate=_locate)
+def script(*middle: Any, **keywords: Any) -> Script:
+    return Script((route.to_relax, *middle, route.start_machine), route.spell_call, keywords)
+
+
+TRAITS = dataclasses.replace(route.TRAITS, probe=_probe, locate=_locate, script=script())

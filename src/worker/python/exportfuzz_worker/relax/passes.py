@@ -9,7 +9,7 @@ from torch.export import ExportedProgram
 
 from ..errors import Mistake
 from ..pipeline import Pipeline, stage
-from . import constants, route
+from . import constants, exported, route
 
 # The name goes into those of files.
 _LONGEST_NAME = 200
@@ -52,5 +52,7 @@ def pipeline(name: str, relax: Pipeline) -> Pipeline:
         problem = f"it needs TVM: {error}"
     if problem:
         raise Mistake(f"{name}: {problem}")
-    traits = dataclasses.replace(relax.traits, blame=", ".join(passes), use="request")
+    traits = dataclasses.replace(
+        relax.traits, blame=", ".join(passes), use="request", script=exported.script(run_passes)
+    )
     return dataclasses.replace(relax, name=name, build=build, parent=relax.name, traits=traits)

@@ -7,6 +7,7 @@ import torch
 from torch.fx import GraphModule, Node
 
 from .. import graphs, tensors
+from ..steps.frozen import copied
 from ..subject import Args
 
 
@@ -17,33 +18,36 @@ class Probe:
     node: Node
     read: Node
     value: torch.Tensor
+    operands: Any  # This is a copy of what `node` was given, if a step is to be blamed.
 
 
 class _Recorder(torch.fx.Interpreter):
-    def __init__(self, module: GraphModule, filler: int) -> None:
+    def __init__(self, module: GraphModule, filler: int, keep_operands: bool) -> None:
         # The interpreter's own collection drops each value after its last use, so only live ones are read again.
         super().__init__(module, garbage_collect_values=True)
         self.probes: list[Probe] = []
         self._filler = filler
+        self._keep_operands = keep_operands
 
     def run_node(self, n: Node) -> Any:
         live = [(node, value, value._version) for node, value in self.env.items() if isinstance(value, torch.Tensor)]
+        operands = copied(self.fetch_args_kwargs_from_env(n)) if self._keep_operands else None
         result = super().run_node(n)
         if not n.op.startswith("call_"):
             return result
         if isinstance(result, torch.Tensor):
             if "empty" in graphs.target_name(n):
                 result.detach().fill_(self._filler)
-            self.probes.append(Probe(n, n, tensors.host_copy(result)))
+            self.probes.append(Probe(n, n, tensors.host_copy(result), operands))
         for node, value, version in live:
             if value._version != version and node not in self.user_to_last_uses.get(n, ()):
-                self.probes.append(Probe(n, node, tensors.host_copy(value)))
+                self.probes.append(Probe(n, node, tensors.host_copy(value), operands))
         return result
 
 
-def record(module: GraphModule, args: Args, filler: int) -> list[Probe]:
+def record(module: GraphModule, args: Args, filler: int, keep_operands: bool) -> list[Probe]:
     """Uninitialised memory is set to `filler`, so that two recordings tell which elements mean anything."""
-    recorder = _Recorder(module, filler)
+    recorder = _Recorder(module, filler, keep_operands)
     with torch.no_grad():
         recorder.run(*args, enable_io_processing=False)
     return recorder.probes

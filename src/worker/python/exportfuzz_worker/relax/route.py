@@ -7,16 +7,12 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 
-from .. import refusals
+from .. import observe, refusals, tensors
 from ..options import Options
 from ..pipeline import Traits, stage
-from . import kernels
+from . import kernels, wrong_pass
 
 SOURCES = ["tvm.relax", "tvm.topi"]
-
-
-def dtype_name(tensor: torch.Tensor) -> str:
-    return str(tensor.dtype).removeprefix("torch.")
 
 
 def on_host(program: ExportedProgram) -> ExportedProgram:
@@ -78,7 +74,7 @@ def run_machine(machine: Any, args: Sequence[torch.Tensor], device: str, params:
     """Arguments go through DLPack, which unlike NumPy knows bfloat16, into memory aligned as TVM expects."""
     import tvm
 
-    arrays = [tvm.runtime.empty(tuple(tensor.shape), dtype_name(tensor)) for tensor in args]
+    arrays = [tvm.runtime.empty(tuple(tensor.shape), tensors.dtype_name(tensor)) for tensor in args]
     for array, tensor in zip(arrays, args, strict=True):
         if tensor.numel():
             torch.from_dlpack(array).copy_(tensor.cpu())
@@ -98,6 +94,11 @@ def runner(program: ExportedProgram, module: Any, device: str, params: Sequence[
         return results[len(results) - len(signature.user_outputs) :] if is_whole else results
 
     return run
+
+
+def spell_call(args: str, result: Any, position: int) -> str:
+    """Some versions of TVM return mutated tensors first, so results are counted from the end."""
+    return f'torch.from_dlpack(machine["main"](*{args})[{position - len(observe.leaves_of(result))}])'
 
 
 def _prepare(options: Options) -> str | None:
@@ -125,4 +126,5 @@ TRAITS = Traits(
     packages={"tvm.relax.frontend.torch": "apache-tvm"},
     plain=True,
     prepare=_prepare,
+    blame_step=wrong_pass.blame,
 )

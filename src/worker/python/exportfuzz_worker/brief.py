@@ -1,0 +1,187 @@
+"""Writes a finding's script as a person would: the module, the few calls of the route, and one assertion.
+
+The calls are the pipeline's own functions, written out in line. A script is handed over only once it has been seen to
+fail as the finding does.
+"""
+
+import contextlib
+import inspect
+import itertools
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from unittest import mock
+
+import torch
+from torch.export import ExportedProgram
+
+from . import loading, observe, tensors
+from .errors import TargetError
+from .excerpt import Inliner
+from .options import Options
+from .pipeline import Pipeline, Script
+from .subject import Subject
+
+# A verdict's detail names one tensor, or two that should share their storage or should not.
+_COMPARED = re.compile(r"(?:the \w+ of )?(.+?)(?: and (.+?))? in call \d+: expected (shared)?")
+# An error's message may go on with addresses and generated names.
+_SAME_WORDS = 24
+_FILE = "repro.py"
+
+
+class NoBriefScript(Exception):
+    """The route cannot be written in a few lines."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    source: str
+    pipeline: Pipeline
+    kind: str
+    detail: str
+
+    @property
+    def stops(self) -> bool:
+        return self.kind in ("crash", "hang", "error", "unsupported")
+
+
+def _script_of(pipeline: Pipeline) -> Script:
+    return pipeline.traits.script or Script((pipeline.build,))
+
+
+def _route(pipeline: Pipeline, inliner: Inliner, name: str) -> list[str]:
+    """The statements that leave what the pipeline builds in the variable `name`."""
+    lines, value = (_route(pipeline.after, inliner, "program"), "program") if pipeline.after else ([], "M()")
+    if pipeline.file:
+        inliner.imports |= {"import os", "import runpy", "import sys"}
+        return [
+            *lines,
+            'copy = os.path.join(os.path.dirname(__file__), "pipeline.py")',
+            f"file = next(filter(os.path.exists, [*sys.argv[1:], {pipeline.file!r}, copy]))",
+            f'{name} = runpy.run_path(file)["build"](program)',
+        ]
+    script = _script_of(pipeline)
+    names = [next(iter(inspect.signature(step).parameters)) for step in script.steps[1:]]
+    for step, result in zip(script.steps, [*names, name], strict=True):
+        if (body := inliner.body(step, value, result, script.keywords)) is None:
+            raise NoBriefScript
+        lines, value = lines + body, result
+    return lines
+
+
+def _state(name: str, owner: str, args: str) -> str:
+    return f"{args}[{name.removeprefix('input ')}]" if name.startswith("input ") else f"{owner}.{name}"
+
+
+class _Writer:
+    def __init__(self, finding: Finding, subject: Subject, options: Options) -> None:
+        self._finding, self._subject, self._script = finding, subject, _script_of(finding.pipeline)
+        self._result = subject.module()(*subject.inputs(0))
+        self._paths = list(observe.paths(self._result, ""))
+        dynamic = subject.dynamic is not None
+        spelled = {"args": "inputs()", "kwargs": "{}", "dynamic_shapes": "DYNAMIC" if dynamic else "None"}
+        spelled |= {"options": "{'dynamic_shapes': DYNAMIC}" if dynamic else "{}", "device": repr(options.device)}
+        self._inliner = Inliner(options.device, spelled | {"passes": repr(finding.pipeline.name.split("+")[1:])})
+        self._route = _route(finding.pipeline, self._inliner, "machine" if self._script.call else "module")
+
+    def _endings(self) -> Iterator[list[str]]:
+        """A user's `build` may give a program or a function, and only running it tells which."""
+        pipeline = self._finding.pipeline
+        if pipeline.file or inspect.signature(self._script.steps[-1]).return_annotation is ExportedProgram:
+            yield [*self._route[:-1], self._route[-1] + ".module()"]
+        if pipeline.file or inspect.signature(self._script.steps[-1]).return_annotation is not ExportedProgram:
+            yield self._route
+
+    def _comparisons(self, call: int) -> Iterator[list[str]]:
+        finding, args = self._finding, "inputs2()" if call and "def inputs2" in self._finding.source else "inputs()"
+        compared = None if finding.stops else _COMPARED.match(finding.detail)
+        name = compared[1] if compared else "output 0"
+        lines, eager = [], "M()"
+        if finding.kind == "state" or (call and finding.pipeline.promise != "outputs" and finding.kind != "alias"):
+            lines, eager = ["eager = M()", *["module(*inputs()), eager(*inputs())"] * call], "eager"
+        if compared and compared[2]:
+            pair = [self._output("result", each) or _state(each, "module", "args") for each in compared.group(1, 2)]
+            test = f" {'==' if compared[3] else '!='} ".join(f"{each}.untyped_storage().data_ptr()" for each in pair)
+            yield [f"args = {args}", "result = module(*args)", f"assert {test}"]
+            return
+        if finding.kind == "state":
+            lines += [f"args, eager_args = {args}, {args}", "module(*args), eager(*eager_args)"]
+            actual, expected = _state(name, "module", "args"), _state(name, "eager", "eager_args")
+        elif self._script.call:
+            index = int(name.removeprefix("output ")) if name.startswith("output ") else 0
+            is_dense = all(arg.is_contiguous() and not arg.storage_offset() for arg in self._subject.inputs(call))
+            dense = args if is_dense else f"[x.clone(memory_format=torch.contiguous_format) for x in {args}]"
+            lines += [f"actual = {self._script.call(dense, self._result, index)}"]
+            actual, expected = "actual", f"M()(*{args}){self._paths[index]}"
+        else:
+            actual, expected = f"module(*{args})", f"{eager}(*{args})"
+        values = tensors.among(observe.leaves_of((self._subject.module()(*self._subject.inputs(call)), self._result)))
+        nan = ", equal_nan=True" if any(value.isnan().any() for value in values) else ""
+        # PyTorch's bug template asks for the default tolerances.
+        for tolerances in ("", ", rtol=0, atol=0"):
+            yield [*lines, f"torch.testing.assert_close({actual}, {expected}{nan}{tolerances})"]
+
+    def _output(self, result: str, name: str) -> str:
+        return result + self._paths[int(name.removeprefix("output "))] if name.startswith("output ") else ""
+
+    def scripts(self) -> Iterator[tuple[str, str]]:
+        """The shortest comes first. Each comes with a control, which has eager in place of the route, or is empty."""
+        for call, route in itertools.product((0, 1), self._endings()):
+            for comparison in self._comparisons(call):
+                control = "" if self._script.call else self._text(["module = M()", *comparison])
+                yield self._text([*route, *comparison]), control
+
+    def _text(self, main: list[str]) -> str:
+        body = "".join(f"    {line}\n" for line in "\n".join(main).splitlines())
+        source = self._finding.source
+        if "inputs2" not in body and "def inputs2" in source:
+            source = source[: source.index("def inputs2")]
+        imports = "".join(f"{line}\n" for line in sorted(self._inliner.imports - {"import torch"}, key=_import_order))
+        text = source.replace("import torch\n", f"import torch\n{imports}", 1).rstrip()
+        return re.sub(r"\n{3,}", "\n\n", f'{text}\n\nif __name__ == "__main__":\n{body}')
+
+
+def _import_order(line: str) -> tuple[bool, str]:
+    return line.startswith("from"), line
+
+
+def _failure_of(text: str) -> TargetError | None:
+    torch.compiler.reset()
+    try:
+        with (
+            mock.patch.object(sys, "argv", [_FILE]),
+            loading.load(text.replace('__name__ == "__main__"', "True"), _FILE, "cpu"),
+        ):
+            return None
+    except TargetError as failure:
+        return failure
+
+
+def _fails_alike(finding: Finding, text: str) -> bool:
+    if (failure := _failure_of(text)) is None:
+        return False
+    if finding.stops:
+        return " ".join(str(failure.raised).strip().partition("\n")[0].split())[:_SAME_WORDS] in finding.detail
+    raised_in = failure.description["frames"][0]["file"]
+    return isinstance(failure.raised, AssertionError) and raised_in in (_FILE, "torch/testing/_comparison.py")
+
+
+def write(finding: Finding, options: Options) -> str:
+    """Empty if no brief script shows the fault."""
+    traits = finding.pipeline.traits
+    if traits.lint or traits.moves or options.device != "cpu" or finding.kind == "hang":
+        return ""
+    # The script of a user's pipeline that raises could not be told to call its result in the right way.
+    if finding.stops and finding.pipeline.file:
+        return ""
+    with contextlib.suppress(NoBriefScript), loading.load(finding.source, "program.py", "cpu") as subject:
+        if traits.plain and any(type(arg) is not torch.Tensor for arg in subject.inputs(0)):
+            return ""
+        if _script_of(finding.pipeline).keywords and tensors.held_by(subject.module()):
+            return ""
+        for text, control in _Writer(finding, subject, options).scripts():
+            # A crash would end the worker, so whoever files it runs the script.
+            if (finding.kind == "crash" or _fails_alike(finding, text)) and not (control and _failure_of(control)):
+                return text
+    return ""

@@ -1,0 +1,48 @@
+#include "src/triage/priority.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "tests/triage/programs.h"
+
+namespace xf {
+namespace {
+
+Fault On(const std::string& name, Kind kind, const std::string& inputs = "") {
+  const Pipeline* pipeline = &PipelineNamed(name);
+  return {.program = WithTwoInputs(inputs + "v = neg(x)\nreturn v\n"),
+          .pipeline = pipeline,
+          .kind = kind,
+          .affected = {pipeline}};
+}
+
+TEST(PriorityTest, OrdersFaultsAsAMaintainerWould) {
+  Fault regression = On("unflatten", Kind::kError);
+  regression.baseline = {.verdict = "ok", .regression = true};
+  Fault limit = On("export", Kind::kValue);
+  limit.label = Label::kLimit;
+  const std::vector<Fault> faults = {regression,
+                                     On("decomposed", Kind::kValue),
+                                     On("export", Kind::kCrash),
+                                     On("export", Kind::kError),
+                                     On("relax-fx", Kind::kValue),
+                                     limit};
+  for (size_t i = 0; i < faults.size(); ++i) {
+    EXPECT_EQ(static_cast<size_t>(PriorityOf(faults[i]).rank), i + 1);
+    for (size_t j = 0; j < faults.size(); ++j)
+      EXPECT_EQ(IsMoreUrgent(faults[i], faults[j]), i < j);
+  }
+}
+
+TEST(PriorityTest, SaysWhatMakesAnInputExotic) {
+  const Priority priority =
+      PriorityOf(On("export", Kind::kValue, "input z float32 [0] data=[]\n"));
+  EXPECT_EQ(priority.rank, Rank::kExotic);
+  EXPECT_EQ(priority.reason,
+            "It is a silently wrong result, but needs a tensor with no "
+            "elements.");
+}
+
+}  // namespace
+}  // namespace xf
