@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PLANTED = ROOT / "tests" / "planted"
+TABLES = {"all": "faults.tsv", "steps": "steps.tsv"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Finding:
     program: str
     after: float  # Seconds into its campaign.
     regression: bool
+    function: str  # The finding blames this one.
+    symptoms: int
 
 
 class Product:
@@ -56,7 +59,7 @@ class Product:
         return dict(zip(findings, words, strict=True))
 
 
-def campaign(product: Product, folder: Path, flags: list[str]) -> list[Finding]:
+def campaign(product: Product, plants: str, folder: Path, flags: list[str]) -> list[Finding]:
     """Its new findings. A campaign that is there already is read, not resumed."""
     stamp = folder.with_suffix(".started")
     if not folder.exists():
@@ -64,26 +67,28 @@ def campaign(product: Product, folder: Path, flags: list[str]) -> list[Finding]:
         python = folder.with_suffix(f".python-{time.time_ns()}")
         python.symlink_to(PLANTED / "python")
         stamp.touch()
-        product.run("all", "run", "--out", str(folder), *flags, python=python)
+        product.run(plants, "run", "--out", str(folder), *flags, python=python)
     findings = []
     for file in sorted(folder.glob("findings/*/program.xf")):
         fields = json.loads(file.with_name("finding.json").read_text())
         if not fields["known"]:
             after = file.stat().st_mtime - stamp.stat().st_mtime
-            findings.append(
-                Finding(file.parent, fields["pipeline"], file.read_text(), after, bool(fields.get("regression")))
-            )
+            function = fields["step"]["stack"][0]["function"].rpartition(".")[2] if "step" in fields else ""
+            seen = bool(fields.get("regression")), function, 1 + len(fields.get("symptoms", []))
+            findings.append(Finding(file.parent, fields["pipeline"], file.read_text(), after, *seen))
     return findings
 
 
-def attribute(product: Product, findings: list[Finding], faults: list[dict[str, str]]) -> dict[Finding, str]:
+def attribute(
+    product: Product, plants: str, findings: list[Finding], faults: list[dict[str, str]]
+) -> dict[Finding, str]:
     """The planted fault of each finding that has one, or "" if it fails in the same way with none."""
-    sound, planted = product.verdicts("", findings), product.verdicts("all", findings)
+    sound, planted = product.verdicts("", findings), product.verdicts(plants, findings)
     causes = {finding: "" for finding in findings if sound[finding] == planted[finding] != "ok"}
     for fault in faults:
         # Nothing that is planted in TVM can show in PyTorch.
         in_tvm = fault["pipeline"].startswith("relax")
-        suspects = [f for f in findings if f not in causes and f.pipeline.startswith("relax") == in_tvm]
+        suspects = [f for f in findings if f not in causes and (f.pipeline.startswith("relax") or not in_tvm)]
         alone = product.verdicts(fault["name"], suspects)
         causes.update({finding: fault["name"] for finding in suspects if alone[finding] != sound[finding]})
     return causes
@@ -92,6 +97,7 @@ def attribute(product: Product, findings: list[Finding], faults: list[dict[str, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True, help="a folder for the campaigns")
+    parser.add_argument("--plants", choices=TABLES, default="all", help="`steps` also scores blame")
     parser.add_argument("--time", default="10m")
     parser.add_argument("--jobs", default="2")
     parser.add_argument("--seeds", nargs="+", default=["1"])
@@ -100,7 +106,7 @@ def main() -> None:
     parser.add_argument("--exportfuzz", default=str(ROOT / "tools" / "exportfuzz"))
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    with (PLANTED / "faults.tsv").open() as table:
+    with (PLANTED / TABLES[options.plants]).open() as table:
         faults = list(csv.DictReader(table, delimiter="\t"))
 
     product = Product(options.exportfuzz)
@@ -110,8 +116,8 @@ def main() -> None:
         for mode, extra in modes.items():
             flags = ["--time", options.time, "--jobs", options.jobs, "--seed", seed, *extra]
             flags += ["--baseline", product.python] if options.baseline else []
-            runs[f"{mode}-{seed}"] = campaign(product, options.out / f"{mode}-{seed}", flags)
-    causes = attribute(product, [finding for findings in runs.values() for finding in findings], faults)
+            runs[f"{mode}-{seed}"] = campaign(product, options.plants, options.out / f"{mode}-{seed}", flags)
+    causes = attribute(product, options.plants, [finding for findings in runs.values() for finding in findings], faults)
     (options.out / "causes.tsv").write_text("".join(f"{f.folder}\t{cause}\n" for f, cause in causes.items()))
 
     def row(title: str, cells: Iterable[object]) -> None:
@@ -128,6 +134,11 @@ def main() -> None:
     planted = [list(filter(None, names)) for names in named]
     row(f"found, of {len(faults)}", (len(set(names)) for names in planted))
     row("findings for each", (f"{len(names) / max(len(set(names)), 1):.2f}" for names in planted))
+    if "function" in faults[0]:
+        wanted = {(fault["name"], fault["function"]) for fault in faults}
+        blamed = [{(causes.get(each), each.function) for each in findings} for findings in runs.values()]
+        row("with their own function named", (len(pairs & wanted) for pairs in blamed))
+        row("their symptoms", (sum(f.symptoms for f in findings if causes.get(f)) for findings in runs.values()))
     row("findings of real faults", (names.count("") for names in named))
     row("findings of no single planted fault", (names.count(None) for names in named))
     if options.baseline:

@@ -19,8 +19,8 @@ class Cli:
     def __call__(self, *args, code=0, regress=""):
         command = [ROOT / "src/cli/exportfuzz", *args]
         if regress:
-            command += ["--python", ROOT / "tests/overhead/python"]
-        env = {**os.environ, "XF_REGRESS": regress}
+            command += ["--python", ROOT / "tests/planted/python"]
+        env = {**os.environ, "XF_PLANT": regress, "XF_PLANT_PYTHON": os.environ["XF_PYTHON"]}
         done = subprocess.run(command, cwd=self.folder, env=env, text=True, capture_output=True)
         assert done.returncode == code, done.stdout + done.stderr
         return done

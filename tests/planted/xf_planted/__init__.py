@@ -1,7 +1,8 @@
 """Faults planted in the real PyTorch and TVM, in memory, to prove that the fuzzer finds them.
 
-Each stage has a file, and each fault is one function in it. None changes what eager PyTorch computes. `all` stands for
-the recall set, which faults.tsv lists. The faults of `disruptions` must be named.
+Each stage has a file, and each fault is one function or one edit of the source in it. None changes what eager PyTorch
+computes. `all` stands for the recall set, which faults.tsv lists, and `steps` for those of steps.tsv. The faults of
+`disruptions` and `overhead` must be named.
 
 This package loads as the interpreter starts, so it imports PyTorch and TVM only inside functions.
 """
@@ -17,8 +18,10 @@ from . import (
     fx_importer,
     legalization,
     moving,
+    overhead,
     program_importer,
     serialization,
+    steps,
     tracing,
     unflattening,
 )
@@ -37,14 +40,17 @@ RECALL_STAGES = (
     legalization,
     disguises,
 )
+SETS = {"all": RECALL_STAGES, "steps": (steps,)}
+
+__all__ = ["overhead", "plant"]
 
 
 def plant(names: list[str]) -> None:
     """Raises ValueError, and plants nothing, if a name is unknown or a fault lacks its setting."""
     wanted = {name.strip() for name in names} - {""}
-    if "all" in wanted:
-        stages = {stage.__name__ for stage in RECALL_STAGES}
-        wanted = wanted - {"all"} | {name for name, fault in FAULTS.items() if fault.patch.__module__ in stages}
+    for word in wanted & SETS.keys():
+        homes = {module.__name__ for module in SETS[word]}
+        wanted = wanted - {word} | {name for name, fault in FAULTS.items() if fault.home in homes}
     if unknown := wanted - FAULTS.keys():
         raise ValueError(f"unknown fault {', '.join(sorted(unknown))}")
     if "relax_refuses_everything_later" in wanted and not os.environ.get(disruptions.COUNTER):

@@ -1,6 +1,7 @@
 """Declares faults, and applies each as soon as the module that it patches has been imported."""
 
 import functools
+import os
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -11,18 +12,33 @@ Patch = Callable[[Any], None]
 
 
 class Fault(NamedTuple):
+    home: str  # This module of ours declares it.
     modules: tuple[str, ...]
-    patch: Patch
+    patch: Patch = lambda module: None
+    edit: Callable[[str], str] | None = None
 
 
 FAULTS: dict[str, Fault] = {}
+
+
+def rewrite(name: str, module: str, old: str | None, new: str) -> None:
+    """Declares a fault that replaces a piece of the module's source. With no piece, the new text goes at the end."""
+
+    def edit(source: str) -> str:
+        if old is not None and source.count(old) != 1:
+            # An exception could be swallowed, and a test would go on against a sound target.
+            print(f"XF_PLANT: {module} does not have `{old}` once", file=sys.stderr, flush=True)
+            os._exit(2)
+        return source + new if old is None else source.replace(old, new)
+
+    FAULTS[name] = Fault(sys._getframe(1).f_globals["__name__"], (module,), edit=edit)
 
 
 def fault(*modules: str) -> Callable[[Patch], Patch]:
     """Declares a fault named after the decorated function, which receives each of the modules."""
 
     def declare(patch: Patch) -> Patch:
-        FAULTS[patch.__name__] = Fault(modules, patch)
+        FAULTS[patch.__name__] = Fault(patch.__module__, modules, patch)
         return patch
 
     return declare
@@ -48,16 +64,20 @@ class _Finder:
         self._faults = faults
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        patches = [each.patch for each in self._faults if name in each.modules]
-        spec = PathFinder.find_spec(name, path, target) if patches else None
+        faults = [each for each in self._faults if name in each.modules]
+        spec = PathFinder.find_spec(name, path, target) if faults else None
         if spec is None:
             return None
+        loader: Any = spec.loader
+        if edits := [each.edit for each in faults if each.edit]:
+            source = functools.reduce(lambda text, edit: edit(text), edits, loader.get_source(name))
+            loader.get_code = lambda name: loader.source_to_code(source, loader.path)
 
-        @around(spec.loader, "exec_module")
+        @around(loader, "exec_module")
         def _(execute: Callable[[ModuleType], None], module: ModuleType) -> None:
             execute(module)
-            for patch in patches:
-                patch(module)
+            for each in faults:
+                each.patch(module)
 
         return spec
 
