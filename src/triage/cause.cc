@@ -55,7 +55,9 @@ std::string CauseOf(const Fault& fault) {
   const std::string function = After(step.stack[0].function, '.');
   std::string evidence = After(step.stack[0].file, '/') + function;
   evidence += step.mistake + step.path;
-  if (step.mistake.empty()) evidence += fault.signature;
+  // A graph that a pass has rebuilt wrongly fails in any number of ways.
+  if (step.mistake.empty() && step.evidence != Evidence::kPass)
+    evidence += fault.signature;
   if (step.evidence == Evidence::kTracer && step.mistake.empty())
     evidence += fault.pipeline->stage + OpsOf(fault.program);
   return Named(function, evidence);

@@ -395,8 +395,10 @@ bool SameCause(const Comparable& first, const Comparable& second) {
   if (!a.step.told() || !b.step.told() || a.site == kLostWrite)
     return ProgramsAgree(first, second);
   const bool conclusive = IsConclusive(a.step) && IsConclusive(b.step);
-  const bool edits = a.step.evidence <= Evidence::kRelaxPass &&
-                     b.step.evidence <= Evidence::kRelaxPass;
+  const auto is_edit = [](const Step& step) {
+    return step.evidence <= Evidence::kRelaxPass && !step.mistake.empty();
+  };
+  const bool edits = is_edit(a.step) && is_edit(b.step);
   // An edit says all that a pass did. A converter may give wrong elements on
   // one path for two reasons, and then one of them would hide behind the other.
   if (conclusive && HasCause(a, b.cause) && (edits || !(a.known || b.known)))

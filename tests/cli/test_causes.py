@@ -18,7 +18,7 @@ BUFFER_COPIES = [
 
 def reduce(cli, text, pipeline, *flags, **options):
     (cli.folder / "case.xf").write_text("xf 1\n" + text)
-    cli("reduce", "case.xf", "--pipelines", pipeline, "--no-known", *flags, **options)
+    cli("reduce", "case.xf", "--pipelines", pipeline, *flags, **options)
 
 
 def witness(cli, name):
@@ -56,6 +56,22 @@ def test_a_converter_is_named_in_a_report_for_tvm(cli):
     headings = ["Expected behavior", "Actual behavior", "Environment", "Steps to reproduce", "Triage"]
     assert report.startswith("# [Bug] ") and re.findall("^### (.*)", report, re.MULTILINE) == headings
     assert cli.repro_fails(finding, "copy_drops_cast") and not cli.repro_fails(finding)
+
+
+def test_an_op_that_misjudges_fake_tensors_is_named_though_a_later_one_raises(cli):
+    program = "input x float32 [2, 3] data=[1]\nv = t(x)\nw = select.int(v, 0, 2)\nreturn w\n"
+    reduce(cli, program, "export", plant="wide_matrix_not_transposed")
+    (finding,) = cli.findings()
+    assert (finding["kind"], finding["step"]["stack"][0]["function"]) == ("error", "t")
+
+
+def test_a_pass_that_rebuilds_the_graph_is_one_cause(cli):
+    sources = "input x float32 [2] data=[1, 2]\ninput y int64 [2] data=[1, 0]\n"
+    for call in ("sub.Tensor(x, y)", "index_select(x, 0, y)"):
+        reduce(cli, f"{sources}v = {call} @no_grad\nreturn v\n", "export", plant="region_operands_reversed")
+    (finding,) = cli.findings()
+    assert finding["step"]["stack"][0]["function"] == "_replace_with_hop_helper"
+    assert {finding["kind"], *(each["kind"] for each in finding["symptoms"])} == {"value", "error"}
 
 
 def test_a_finding_says_so_if_no_step_can_be_told(cli):

@@ -2,7 +2,7 @@
 
 Each stage has a file, and each fault is one function or one edit of the source in it. None changes what eager PyTorch
 computes. `all` stands for the recall set, which faults.tsv lists, and `steps` for those of steps.tsv. The faults of
-`disruptions` and `overhead` must be named.
+`disruptions`, `indirect` and `overhead` must be named.
 
 This package loads as the interpreter starts, so it imports PyTorch and TVM only inside functions.
 """
@@ -16,6 +16,7 @@ from . import (
     dynamo,
     functionalization,
     fx_importer,
+    indirect,
     legalization,
     moving,
     overhead,
@@ -42,7 +43,7 @@ RECALL_STAGES = (
 )
 SETS = {"all": RECALL_STAGES, "steps": (steps,)}
 
-__all__ = ["overhead", "plant"]
+__all__ = ["indirect", "overhead", "plant"]
 
 
 def plant(names: list[str]) -> None:

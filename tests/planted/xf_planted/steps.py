@@ -6,77 +6,74 @@ REFS = "torch._refs"
 CONVERTERS = "tvm.relax.frontend.torch.base_fx_graph_translator"
 
 rewrite(
-    "later_pieces_taken_for_one",
-    "torch.export.exported_program",
-    'new_id = f"{node_id[source]}.{idx}"',
-    'new_id = f"{node_id[source]}.{min(idx, 1)}"',
-)
-rewrite(
-    "cast_to_double_dropped",
+    "inlined_results_reversed",
     "torch._export.utils",
-    "        if node.target in aten_to_variants:",
-    "        if node.target in aten_to_variants and not (torch.float64 in node.args "
-    "and node.replace_all_uses_with(node.args[0], lambda user: user.op != 'output')):",
+    "new_output[get_item_node.args[1]],",
+    "new_output[~get_item_node.args[1] if len(new_output) == 2 else get_item_node.args[1]],",
 )
 rewrite(
-    "integer_write_back_reversed",
-    "torch.export._unlift",
-    "copy_.default, (mutated_node, return_node)",
-    "copy_.default, (mutated_node, return_node)[:: 1 if return_node.meta['val'].is_floating_point() else -1]",
-)
-rewrite(
-    "region_operands_reversed",
-    "torch._export.passes.replace_with_hop_pass_util",
-    "*node.args),\n                    {},\n                    output_args.name",
-    "*node.args[::-1]),\n                    {},\n                    output_args.name",
-)
-rewrite(
-    "half_dtype_not_loaded",
+    "tensor_list_loaded_backwards",
     "torch._export.serde.serialize",
-    "        return tuple(args), kwargs",
-    "        return tuple(args), {k: v for k, v in kwargs.items() if v is not torch.float16}",
+    "result = [self.serialized_name_to_node[arg.name] for arg in value]",
+    "result = [self.serialized_name_to_node[arg.name] for arg in value[::-1]]",
 )
 rewrite(
-    "wide_matrix_not_transposed",
+    "masked_fill_promotes",
     REFS,
-    "0 if a.ndim < 2 else 1)",
-    "0 if a.ndim < 2 or a.shape[0] <= a.shape[1] else 1)",
+    "    value = _maybe_convert_to_dtype(value, a.dtype)\n    r = torch.where(mask",
+    "    r = torch.where(mask",
 )
 rewrite(
-    "new_full_ignores_dtype",
+    "flat_roll_stays_flat",
     REFS,
-    "        fill_value,\n        dtype=dtype,\n        layout=layout,\n        device=device,\n"
-    "        pin_memory=pin_memory,\n    )",
-    "        fill_value,\n        dtype=a.dtype,\n        layout=layout,\n        device=device,\n"
-    "        pin_memory=pin_memory,\n    )",
+    "torch.roll(torch.flatten(a), shifts, 0).view(a.shape)",
+    "torch.roll(torch.flatten(a), shifts, 0)",
 )
 rewrite(
-    "unbind_always_along_the_first",
+    "tril_mask_transposed",
     REFS,
-    "torch.squeeze(s, dim) for s in torch.tensor_split(t, t.shape[dim], dim)",
-    "torch.squeeze(s, 0) for s in torch.tensor_split(t, t.shape[dim], dim)",
+    '"tril: input tensor must have at least 2 dimensions"\n    )\n    h, w =',
+    '"tril: input tensor must have at least 2 dimensions"\n    )\n    w, h =',
 )
 rewrite(
-    "permutation_inverted",
+    "index_add_along_the_first",
+    "torch._decomp.decompositions",
+    "out = index_put(x1, idx, tensor, accumulate=True)",
+    "out = index_put(x1, idx[-1:], tensor, accumulate=True)",
+)
+rewrite(
+    "zeros_like_ignores_dtype",
+    REFS,
+    "False if (dtype or a.dtype) == torch.bool else 0,\n        dtype=dtype,",
+    "False if (dtype or a.dtype) == torch.bool else 0,\n        dtype=None,",
+)
+rewrite(
+    "stacked_in_front",
+    REFS,
+    "result_sizes.insert(wrapped_dim, len(tensors))",
+    "result_sizes.insert(0, len(tensors))",
+)
+rewrite(
+    "joined_along_the_last",
     CONVERTERS,
-    "relax.op.permute_dims(x, dims))",
-    "relax.op.permute_dims(x, sorted(range(len(dims)), key=lambda i: dims[i] % len(dims))))",
+    "relax.op.concat(args[0], axis=axis))",
+    "relax.op.concat(args[0], axis=-1))",
 )
 rewrite(
-    "repeats_reversed",
+    "sum_ignores_keepdim",
     CONVERTERS,
-    "relax.op.tile(x, dims))\n\n    def _roll",
-    "relax.op.tile(x, dims[::-1]))\n\n    def _roll",
+    "relax.op.sum(x, dim, keepdims=keepdim))",
+    "relax.op.sum(x, dim))",
 )
 rewrite(
-    "slice_step_dropped",
-    "tvm.relax.frontend.torch.exported_program_translator",
-    "        stride = [step]",
-    "        stride = [1]",
+    "squeezes_every_dimension",
+    CONVERTERS,
+    "relax.op.squeeze(x, dim))",
+    "relax.op.squeeze(x))",
 )
 rewrite(
-    "scan_along_the_first",
-    "tvm.relax.backend.dispatch_sort_scan",
-    "            shape = call.ty.shape\n",
-    "            shape, axis = call.ty.shape, 0\n",
+    "gathered_along_the_first",
+    CONVERTERS,
+    "relax.op.gather_elements(x, index, axis=dim))",
+    "relax.op.gather_elements(x, index))",
 )

@@ -35,9 +35,13 @@ def host_copy(tensor: torch.Tensor) -> torch.Tensor:
     return plain(tensor).cpu().clone(memory_format=torch.contiguous_format)
 
 
+def same_type(a: torch.Tensor, b: torch.Tensor) -> bool:
+    return a.dtype == b.dtype and a.shape == b.shape
+
+
 def same(a: torch.Tensor, b: torch.Tensor) -> bool:
     a, b = host_copy(a), host_copy(b)
-    return a.dtype == b.dtype and a.shape == b.shape and bool(((a == b) | ((a != a) & (b != b))).all())
+    return same_type(a, b) and bool(((a == b) | ((a != a) & (b != b))).all())
 
 
 @contextlib.contextmanager

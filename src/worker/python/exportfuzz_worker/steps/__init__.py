@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Iterable, Sequence
+from types import FrameType
 
 import torch
 
@@ -9,7 +10,7 @@ from .. import graphs, places, tensors
 from ..channel import Json
 from ..errors import TargetError, causes
 from ..trial import Trial
-from . import edits, handlers, sites
+from . import edits, fakes, handlers, sites
 from .frozen import Frozen
 from .history import History, Step
 from .reference import Outcome, Reference
@@ -92,21 +93,29 @@ def _first_wrong_step(history: History, reference: Reference, raised: bool) -> J
     return first and _of_step(history, *first, last)
 
 
+def _seen_in_graphs(trial: Trial, history: History, error: TargetError | None, frames: list[FrameType]) -> Json | None:
+    # A stage that fails before any call has seen only the first inputs, and the graph may not take the others.
+    is_built = error is None or error.description["stage"] == trial.pipeline.traits.call_stage
+    for call in trial.calls if is_built else [0]:
+        if found := _first_wrong_step(history, Reference(trial, call, trial.symptom == "alias"), bool(error)):
+            return found
+    if handler := handlers.that_raised(reversed(frames)):
+        return described([handler], "handler") | {"mistake": _FAILS}
+    return None
+
+
 def blame(trial: Trial, history: History, error: TargetError | None) -> Json | None:
-    """None if every graph that could be run is right, and no handler of an op raised."""
+    """None if every graph that could be run is right, and no handler of an op raised or misjudged its result."""
     chain = causes(error.raised) if error else []
     frames = [frame for cause in chain for frame, _ in traceback.walk_tb(cause.__traceback__)]
     # A step that raised has left its graph half edited.
     history.finish(keep=lambda step: step.frame in frames)
     with tensors.defined_memory(), torch.no_grad():
-        # A stage that fails before any call has seen only the first inputs, and the graph may not take the others.
-        is_built = error is None or error.description["stage"] == trial.pipeline.traits.call_stage
-        for call in trial.calls if is_built else [0]:
-            if found := _first_wrong_step(history, Reference(trial, call, trial.symptom == "alias"), bool(error)):
-                return found
-        if handler := handlers.that_raised(reversed(frames)):
-            return described([handler], "handler") | {"mistake": _FAILS}
-    return None
+        found = _seen_in_graphs(trial, history, error, frames)
+        is_telling = found and found["evidence"] != "tracer" and found.get("mistake") != _FAILS
+        if not is_telling and (wrong := fakes.first_misjudgement(trial)):
+            return described([wrong.handler], "handler", [wrong.real], [wrong.fake]) | {"mistake": wrong.mistake}
+    return found
 
 
 __all__ = ["History", "blame", "described", "sites"]

@@ -104,6 +104,7 @@ def wrong_edit(old: Frozen, right: Trace, new: Frozen, wrong: Trace) -> Edit | N
 def _ignored_argument(row: Row, operands: Any, actual: torch.Tensor) -> str:
     """The argument without which PyTorch's own op gives the wrong result; empty if there is none."""
     args, kwargs = operands
+    same = tensors.same if tensors.parts(actual) else tensors.same_type
     trials = {name: (args, {key: value for key, value in kwargs.items() if key != name}) for name in kwargs}
     if len(args) > 1:
         formals = getattr(getattr(row.target, "_schema", None), "arguments", [])
@@ -114,7 +115,7 @@ def _ignored_argument(row: Row, operands: Any, actual: torch.Tensor) -> str:
             result = row.call(*copied(without))
         except Exception:
             continue
-        if any(tensors.same(each, actual) for each in tensors.among(pytree.tree_leaves(result))):
+        if any(same(each, actual) for each in tensors.among(pytree.tree_leaves(result))):
             return str(name)
     return ""
 

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import inspect
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from types import FrameType
@@ -47,15 +48,19 @@ class Call:
     def handler(self, op: str) -> Site | None:
         """A decorator's helpers record nodes too, but are not named after the op."""
         return max(
-            self.handlers, key=lambda site: (graphs.stem(op) in site.function, self.handlers[site]), default=None
+            self.handlers, key=lambda site: (is_named_after(site.function, op), self.handlers[site]), default=None
         )
+
+
+def is_named_after(function: str, op: str) -> bool:
+    return bool(re.search(rf"(?<![a-z0-9]){re.escape(graphs.stem(op))}(?![a-z0-9])", function))
 
 
 def _positional(frame: FrameType) -> list[Any]:
     return [frame.f_locals.get(name) for name in frame.f_code.co_varnames[: frame.f_code.co_argcount]]
 
 
-def _is_handler(frame: FrameType) -> bool:
+def is_handler(frame: FrameType) -> bool:
     """Whether it takes just what an op takes. Code that serves any op gets the op, or a function to pass on to."""
     code = frame.f_code
     if not code.co_argcount or code.co_flags & inspect.CO_VARKEYWORDS or not sites.is_step_code(code.co_filename):
@@ -107,7 +112,7 @@ class Calls:
                 handler = None
                 if call.origin:
                     return
-            elif _is_handler(frame):
+            elif is_handler(frame):
                 handler = sites.start_of(frame.f_code)
 
     def of(self, trace: Trace) -> list[Call]:
@@ -182,6 +187,6 @@ def that_raised(frames: Iterable[FrameType]) -> Site | None:
             handler = None
         elif _interpreted(frame) is not None:
             return handler
-        elif _is_handler(frame):
+        elif is_handler(frame):
             handler = sites.start_of(frame.f_code)
     return None

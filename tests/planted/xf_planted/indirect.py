@@ -1,0 +1,16 @@
+"""Faults that leave no single wrong edit in a graph, for the tests of blame."""
+
+from .hooks import rewrite
+
+rewrite(
+    "region_operands_reversed",
+    "torch._export.passes.replace_with_hop_pass_util",
+    "*node.args),\n                    {},\n                    output_args.name",
+    "*node.args[::-1]),\n                    {},\n                    output_args.name",
+)
+rewrite(
+    "wide_matrix_not_transposed",
+    "torch._refs",
+    "0 if a.ndim < 2 else 1)",
+    "0 if a.ndim < 2 or a.shape[0] <= a.shape[1] else 1)",
+)
