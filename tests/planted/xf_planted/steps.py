@@ -44,8 +44,8 @@ rewrite(
 rewrite(
     "zeros_like_ignores_dtype",
     REFS,
-    "False if (dtype or a.dtype) == torch.bool else 0,\n        dtype=dtype,",
-    "False if (dtype or a.dtype) == torch.bool else 0,\n        dtype=None,",
+    "a,\n        False if (dtype or a.dtype) == torch.bool else 0,\n        dtype=dtype,",
+    "a,\n        False if (dtype or a.dtype) == torch.bool else 0,\n        dtype=None,",
 )
 rewrite(
     "stacked_in_front",
