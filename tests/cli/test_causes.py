@@ -74,6 +74,15 @@ def test_a_pass_that_rebuilds_the_graph_is_one_cause(cli):
     assert {finding["kind"], *(each["kind"] for each in finding["symptoms"])} == {"value", "error"}
 
 
+def test_a_pass_that_exchanges_outputs_is_one_cause_whichever_ops_make_them(cli):
+    sources = "input x float32 [2] data=[1, 2]\ninput y int64 [3] data=[1, 0]\n"
+    for call in ("neg(x)", "view(x, [2, 1])"):
+        program = f"{sources}u = {call}\nv = neg(y)\nw = abs(y) @no_grad\nreturn u, v, w\n"
+        reduce(cli, program, "export", plant="inlined_results_reversed")
+    (finding,) = cli.findings()
+    assert (finding["step"]["stack"][0]["function"], finding["hits"]) == ("node_inline_", 2)
+
+
 def test_a_finding_says_so_if_no_step_can_be_told(cli):
     reduce(cli, (cli.root / "corpus/known/functionalize-value-67805f7a/program.xf").read_text()[5:], "functionalize")
     (finding,) = cli.findings()

@@ -14,3 +14,9 @@ rewrite(
     "0 if a.ndim < 2 else 1)",
     "0 if a.ndim < 2 or a.shape[0] <= a.shape[1] else 1)",
 )
+rewrite(
+    "inlined_results_reversed",
+    "torch._export.utils",
+    "new_output[get_item_node.args[1]],",
+    "new_output[~get_item_node.args[1] if len(new_output) == 2 else get_item_node.args[1]],",
+)

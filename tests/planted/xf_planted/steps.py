@@ -6,10 +6,10 @@ REFS = "torch._refs"
 CONVERTERS = "tvm.relax.frontend.torch.base_fx_graph_translator"
 
 rewrite(
-    "inlined_results_reversed",
-    "torch._export.utils",
-    "new_output[get_item_node.args[1]],",
-    "new_output[~get_item_node.args[1] if len(new_output) == 2 else get_item_node.args[1]],",
+    "pieces_of_two_tensors_mixed",
+    "torch.export.exported_program",
+    'new_id = f"{node_id[source]}.{idx}"',
+    'new_id = f"{source.target}.{idx}"',
 )
 rewrite(
     "tensor_list_loaded_backwards",
@@ -30,10 +30,10 @@ rewrite(
     "torch.roll(torch.flatten(a), shifts, 0)",
 )
 rewrite(
-    "tril_mask_transposed",
-    REFS,
-    '"tril: input tensor must have at least 2 dimensions"\n    )\n    h, w =',
-    '"tril: input tensor must have at least 2 dimensions"\n    )\n    w, h =',
+    "moving_drops_dtype",
+    "torch.export.passes",
+    "kwargs = node.kwargs.copy()",
+    "kwargs = {k: v for k, v in node.kwargs.items() if k != 'dtype'}",
 )
 rewrite(
     "index_add_along_the_first",
@@ -42,10 +42,10 @@ rewrite(
     "out = index_put(x1, idx[-1:], tensor, accumulate=True)",
 )
 rewrite(
-    "zeros_like_ignores_dtype",
+    "new_ones_reverses_sizes",
     REFS,
-    "a,\n        False if (dtype or a.dtype) == torch.bool else 0,\n        dtype=dtype,",
-    "a,\n        False if (dtype or a.dtype) == torch.bool else 0,\n        dtype=None,",
+    "size,\n        True if (dtype or a.dtype)",
+    "size[::-1],\n        True if (dtype or a.dtype)",
 )
 rewrite(
     "stacked_in_front",
@@ -54,22 +54,22 @@ rewrite(
     "result_sizes.insert(0, len(tensors))",
 )
 rewrite(
-    "joined_along_the_last",
+    "split_along_the_first",
     CONVERTERS,
-    "relax.op.concat(args[0], axis=axis))",
-    "relax.op.concat(args[0], axis=-1))",
+    "relax.op.split(x, n_section, dim))\n\n    def _squeeze",
+    "relax.op.split(x, n_section))\n\n    def _squeeze",
 )
 rewrite(
-    "sum_ignores_keepdim",
+    "range_starts_at_zero",
     CONVERTERS,
-    "relax.op.sum(x, dim, keepdims=keepdim))",
-    "relax.op.sum(x, dim))",
+    "        if start_end_step[0] is None:\n",
+    "        if start_end_step[0] is None or len(node.args) == 2:\n",
 )
 rewrite(
-    "squeezes_every_dimension",
+    "full_reverses_sizes",
     CONVERTERS,
-    "relax.op.squeeze(x, dim))",
-    "relax.op.squeeze(x))",
+    "size = relax.ShapeExpr(args[0] if isinstance(args[0], list | tuple) else (args[0],))\n        torch_dtype",
+    "size = relax.ShapeExpr(args[0][::-1])\n        torch_dtype",
 )
 rewrite(
     "gathered_along_the_first",

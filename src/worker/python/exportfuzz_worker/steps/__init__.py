@@ -1,5 +1,6 @@
 """Blame inside a stage: finds the step of the target after which the graph is wrong."""
 
+import itertools
 import traceback
 from collections.abc import Iterable, Sequence
 from types import FrameType
@@ -96,8 +97,10 @@ def _first_wrong_step(history: History, reference: Reference, raised: bool) -> J
 def _seen_in_graphs(trial: Trial, history: History, error: TargetError | None, frames: list[FrameType]) -> Json | None:
     # A stage that fails before any call has seen only the first inputs, and the graph may not take the others.
     is_built = error is None or error.description["stage"] == trial.pipeline.traits.call_stage
-    for call in trial.calls if is_built else [0]:
-        if found := _first_wrong_step(history, Reference(trial, call, trial.symptom == "alias"), bool(error)):
+    # A tracer may return its outputs in any order, so that counts only if nothing else is wrong.
+    for in_order, call in itertools.product((False, True), trial.calls if is_built else [0]):
+        reference = Reference(trial, call, trial.symptom == "alias", in_order)
+        if found := _first_wrong_step(history, reference, bool(error)):
             return found
     if handler := handlers.that_raised(reversed(frames)):
         return described([handler], "handler") | {"mistake": _FAILS}

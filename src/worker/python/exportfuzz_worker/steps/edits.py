@@ -1,5 +1,6 @@
 """Says what a step did to a graph, in words that do not depend on the program or on the symptom."""
 
+import collections
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,9 +38,11 @@ class _Difference:
     def _rewiring(self, was: Row, now: Row) -> Edit:
         pairs = zip(was.operands(), now.operands(), strict=False)
         for old, new in ((self.old[a], self.new[b]) for a, b in pairs if self.twin.get(b) is not a):
+            if new.node not in self.twin and new.name == old.name:
+                break
             if new.node not in self.twin:
                 inserted = old.node in self.twin.values() and old.node in map(self.twin.get, new.operands())
-                words = f"inserts {_op(new)}" if inserted else f"replaces {_op(old)} by {_op(new)}"
+                words = f"inserts {_op(new)}" if inserted else f"replaces {_op(old)}"
                 return Edit(words, [old, was], [new, now], now.node)
             if self.twin[new.node] in old.operands() or old.node not in self.twin.values():
                 return Edit(f"removes {_op(old)}", [old, was], [now], now.node)
@@ -68,6 +71,10 @@ class _Difference:
             if was is not self.twin[now] and self.old[was].op.startswith("call_") and was.graph is self.twin[now].graph:
                 edits.append(Edit("reorders nodes", [self.old[was]], [self.new[now]], now))
                 break
+        # A node that has only been made again is neither removed nor inserted.
+        lost = collections.Counter(row.name for row in self.old.values())
+        lost.subtract(row.name for row in self.new.values())
+        told |= {row.node for row in [*self.old.values(), *self.new.values()] if not lost[row.name]}
         following = list(self.new)[-1]
         for node, row in reversed(self.old.items()):
             following = successors.get(node, following)
@@ -110,6 +117,8 @@ def _ignored_argument(row: Row, operands: Any, actual: torch.Tensor) -> str:
         formals = getattr(getattr(row.target, "_schema", None), "arguments", [])
         last = len(args) - 1
         trials[formals[last].name if last < len(formals) else f"argument {last}"] = args[:-1], kwargs
+    # Another overload may be the one that does without the argument.
+    row = row._replace(target=getattr(row.target, "overloadpacket", row.target))
     for name, without in trials.items():
         try:
             result = row.call(*copied(without))

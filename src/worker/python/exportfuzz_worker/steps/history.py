@@ -49,8 +49,11 @@ class History:
     def _close(self, graph: Graph) -> None:
         step, parent = self._open.pop(graph), self._parents.get(graph)
         step.result = Frozen(graph) if parent is None else Frozen(parent.graph, parent.graph.owning_module)
-        self._parents |= {part.graph: step.result for part in step.result.family() if part is not step.result}
+        self._adopt_subgraphs(step.result)
         self.steps.append(step)
+
+    def _adopt_subgraphs(self, whole: Frozen) -> None:
+        self._parents |= {part.graph: whole for part in whole.family() if part is not whole}
 
     def finish(self, keep: Callable[[Step], bool] = lambda step: False) -> None:
         """Ends the edits that are under way, but for those to `keep`."""
@@ -66,6 +69,9 @@ class History:
             return self._open[graph], sites.stack_from(caller)
         frame = _frame_with_graph(caller)
         self.finish(keep=lambda step: step.frame is frame)
+        # A graph gets its module, and so its subgraphs, only after it has been built.
+        if not self._open and self.steps and (latest := self.steps[-1].result):
+            self._adopt_subgraphs(latest)
         return self._open.setdefault(graph, Step(False, frame)), sites.stack_from(frame)
 
     def _watch_edit(self, method: Any, node_of: Callable[..., Node | None]) -> Any:

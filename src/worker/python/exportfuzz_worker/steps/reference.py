@@ -45,8 +45,8 @@ def _fits(written: torch.Tensor, expected: torch.Tensor) -> bool:
 class Reference:
     """One call of the module in eager."""
 
-    def __init__(self, trial: Trial, call: int, aliasing: bool) -> None:
-        self._trial, self._call, self._aliasing = trial, call, aliasing
+    def __init__(self, trial: Trial, call: int, aliasing: bool, in_order: bool) -> None:
+        self._trial, self._call, self._aliasing, self._in_order = trial, call, aliasing, in_order
         self._keeps_state = trial.pipeline.promise != "outputs"
         module, args, self._after = self._start()
         self._before = {name: tensors.host_copy(tensor) for name, tensor in self._after.items()}
@@ -87,13 +87,14 @@ class Reference:
 
     def _agrees(self, outputs: list[torch.Tensor], sources: Sources) -> bool:
         # New values of the state come before the outputs.
-        spare, matched = list(outputs), []
+        spare, matched, end = list(outputs), [], len(outputs)
         for expected in reversed(self._outputs):
-            found = [i for i, output in enumerate(spare) if tensors.same(output, expected)]
+            found = [i for i, output in enumerate(spare[:end]) if tensors.same(output, expected)]
             # Dynamo's graph leaves out an output that is an input, or that it has returned already.
             elsewhere = [*outputs, *sources.values()] if len(outputs) < len(self._outputs) else []
             if found:
                 matched.insert(0, spare.pop(found[-1]))
+                end = found[-1] if self._in_order else end
             elif not any(tensors.same(each, expected) for each in elsewhere):
                 return False
         # A new value that is returned as well stands for the state itself, and so may not need a cast or a broadcast.
