@@ -25,6 +25,7 @@ def load_sim_device(path: str) -> None:
         device_count=lambda: 1,
         current_device=lambda: 0,
         device=lambda device: contextlib.nullcontext(),
+        get_amp_supported_dtype=lambda: [torch.float16, torch.bfloat16],
         _is_in_bad_fork=lambda: False,
         # The device draws from the CPU's generator.
         manual_seed_all=lambda seed: torch.default_generator.manual_seed(seed),

@@ -9,9 +9,10 @@ namespace {
 
 constexpr std::array<c10::ScalarType, kDTypeName.size()> kScalarTypes = {
     c10::kBool, c10::kByte, c10::kChar,     c10::kShort, c10::kInt,
-    c10::kLong, c10::kHalf, c10::kBFloat16, c10::kFloat, c10::kDouble};
+    c10::kLong, c10::kHalf, c10::kBFloat16, c10::kFloat, c10::kDouble, c10::kUInt16, c10::kUInt32, c10::kUInt64, c10::kComplexFloat, c10::kComplexDouble, c10::kFloat8_e4m3fn, c10::kFloat8_e5m2};
 
-// Calls `visit` with a zero of the tensor's element type.
+// Calls `visit` with a zero of the type of the tensor's elements, or of their
+// real and imaginary parts.
 template <typename Visit>
 void WithType(const at::TensorBase& tensor, const Visit& visit) {
   // clang-format off
@@ -24,8 +25,15 @@ void WithType(const at::TensorBase& tensor, const Visit& visit) {
     case DType::kInt64: return visit(int64_t{});
     case DType::kFloat16: return visit(c10::Half{});
     case DType::kBFloat16: return visit(c10::BFloat16{});
+    case DType::kComplex64:
     case DType::kFloat32: return visit(float{});
+    case DType::kComplex128:
     case DType::kFloat64: return visit(double{});
+    case DType::kUInt16: return visit(uint16_t{});
+    case DType::kUInt32: return visit(uint32_t{});
+    case DType::kUInt64: return visit(uint64_t{});
+    case DType::kFloat8E4M3: return visit(c10::Float8_e4m3fn{});
+    case DType::kFloat8E5M2: return visit(c10::Float8_e5m2{});
   }
   // clang-format on
 }
@@ -33,12 +41,19 @@ void WithType(const at::TensorBase& tensor, const Visit& visit) {
 template <typename Visit>
 void ForEachElement(const at::TensorBase& tensor, const Visit& visit) {
   const std::string_view bytes = StorageBytes(tensor);
-  WithType(tensor, [&](auto element) {
+  const size_t parts = tensor.is_complex() ? 2 : 1;
+  // Conjugate and negative views only mark a tensor, and leave its bytes.
+  const std::array negated = {tensor.is_neg(), tensor.is_neg() != tensor.is_conj()};
+  WithType(tensor, [&]<typename T>(T element) {
     for (const int64_t offset : ByteOffsets(tensor)) {
-      TORCH_CHECK(offset >= 0 && offset + sizeof element <= bytes.size(),
-                  "a tensor reaches outside its storage");
-      std::memcpy(&element, &bytes[offset], sizeof element);
-      visit(element);
+      TORCH_CHECK(offset >= 0 && offset + (parts * sizeof element) <= bytes.size(), "a tensor reaches outside its storage");
+      for (size_t part = 0; part < parts; ++part) {
+        std::memcpy(&element, &bytes[offset + (part * sizeof element)], sizeof element);
+        if constexpr (std::is_floating_point_v<T>) {
+          if (negated[part]) element = -element;
+        }
+        visit(element);
+      }
     }
   });
 }
@@ -84,7 +99,8 @@ void WriteReals(const at::TensorBase& tensor, const std::vector<double>& data) {
   WithType(tensor, [&]<typename T>(T /*zero*/) {
     T* elements = static_cast<T*>(tensor.mutable_data_ptr());
     const bool truth = tensor.scalar_type() == c10::kBool;
-    for (size_t i = 0, next = 0, count = tensor.numel(); i < count; ++i) {
+    const size_t count = tensor.numel() * (tensor.is_complex() ? 2 : 1);
+ for (size_t i = 0, next = 0; i < count; ++i) {
       elements[i] = static_cast<T>(truth ? data[next] != 0 : data[next]);
       if (++next == data.size()) next = 0;
     }

@@ -24,7 +24,7 @@ DType FromScalarType(c10::ScalarType type);
 using Offsets = c10::SmallVector<int64_t, 64>;
 Offsets ByteOffsets(const at::TensorBase& tensor);
 
-// Row-major.
+// Row-major. A complex element is two, here and in WriteReals.
 using Reals = c10::SmallVector<double, 64>;
 Reals ReadReals(const at::TensorBase& tensor);
 

@@ -1,4 +1,4 @@
-// Runs a whole program eagerly, twice, and tells whether it is valid.
+// Runs a whole program eagerly, for each call, and tells whether it is valid.
 
 #ifndef EXPORTFUZZ_SRC_EVAL_EVALUATE_H_
 #define EXPORTFUZZ_SRC_EVAL_EVALUATE_H_

@@ -1,8 +1,10 @@
 #include "src/eval/exactness.h"
+#include "src/base/text.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <vector>
 
 namespace xf {
 namespace {
@@ -27,6 +29,15 @@ struct Bound {
     return size / grain <= std::ldexp(1, traits.digits) && grain >= 0x1p-14;
   }
 };
+
+Spread Widest(std::span<const Spread> spreads) {
+  Spread widest;
+  for (const Spread& each : spreads) {
+    widest.highest = std::max(widest.highest, each.Size());
+    widest.grain = std::min(widest.grain, each.grain);
+  }
+  return widest;
+}
 
 // Holds whatever the order of evaluation, and with or without fused
 // multiply-add.
@@ -61,6 +72,15 @@ Bound BoundOf(const Op& op, std::span<const Spread> operands, double exponent) {
   } else if (op.math == Math::kProduct) {
     for (const Spread& operand : operands) bound.Multiply(operand);
     if (operands.size() > 2 || op.Has(kReduces)) bound.size *= terms + 2;
+    // Each part of a complex product has twice the terms for each factor.
+    for (const Spread& operand : operands) bound.size *= operand.kind == NumberKind::kComplex ? 2 : 1;
+  } else if (op.math == Math::kAffine) {
+    // A recurrent cell has two inputs. The first one's count is the fan-in.
+    const size_t inputs = operands.size() > 3 ? 2 : 1;
+    const Spread weights = Widest(operands.subspan(inputs));
+    bound.Multiply(Widest(operands.first(inputs)));
+    bound.size = (bound.size * static_cast<double>(operands[0].count)) + static_cast<double>(inputs);
+    bound.Multiply(weights);
   }
   return bound;
 }
@@ -100,6 +120,8 @@ bool CastsSafely(const Spread& spread, DType dtype) {
            spread.highest <= traits.highest;
   }
   if (spread.Size() > traits.highest || spread.grain < 0x1p-100) return false;
+  // The 8-bit floats run out of small numbers sooner, and one has no infinity.
+  if (traits.bytes == 1 && (!spread.finite || spread.grain < 0x1p-6)) return false;
   // Backends round to the 16-bit types in one step or in two, which can differ.
   // An int64 beyond 2^53 was already rounded on its way into the spread.
   return traits.bytes > 2
@@ -112,8 +134,23 @@ bool IsTame(const Spread& spread) {
          spread.grain >= kTameGrain;
 }
 
-bool ComputesExactly(const Op& op, std::span<const Spread> operands,
-                     std::optional<DType> stated, double exponent) {
+double ErrorOf(const Op& op, std::span<const Spread> operands) {
+  std::vector<Spread> padded(operands.begin(), operands.end());
+  double relative = 0;
+  size_t terms = 1;
+  for (Spread& operand : padded) {
+    operand.highest = std::max(1.0, operand.Size());
+    relative += operand.error / operand.highest;
+    if (op.Has(kReduces)) terms = std::max(terms, operand.count);
+  }
+  const double roundings = static_cast<double>(terms + operands.size());
+  return BoundOf(op, padded, 0).size * (relative + (roundings * kRoundoff));
+}
+
+bool ComputesExactly(const Op& op, std::span<const Spread> operands, std::optional<DType> stated, double exponent) {
+  // Complex magnitudes, powers and quotients go through roots and logarithms.
+  if (std::ranges::count(operands, NumberKind::kComplex, &Spread::kind) > 0 &&
+      ((op.math >= Math::kPower && op.math <= Math::kRemainder) || Contains(op.name, "abs"))) return false;
   if (operands.empty() || !std::ranges::all_of(operands, IsTame)) return false;
   // Backends multiply up to the cube, and call an inexact pow() beyond it.
   if (exponent < 0 || exponent > 3 || exponent != std::trunc(exponent))

@@ -23,6 +23,7 @@ struct Spread {
   int digits = 0;    // The most binary digits that one of them needs.
   double smallest = 0;  // The least magnitude; 0 if there are no values.
   bool finite = true;
+  double error = 0;  // A correct backend may be this far from the true values.
 
   double Size() const { return highest > -lowest ? highest : -lowest; }
 };
@@ -35,6 +36,13 @@ bool CastsSafely(const Spread& spread, DType dtype);
 
 // Whether the values are small and coarse enough to compute on.
 bool IsTame(const Spread& spread);
+
+// The most that float32 rounds by, relative to the value.
+inline constexpr double kRoundoff = 0x1p-24;
+
+// Returns the error of a sum or a product in float32, whose operands may have
+// errors of their own.
+double ErrorOf(const Op& op, std::span<const Spread> operands);
 
 // For ops that compute. `stated` is the op's dtype or out argument, and
 // `exponent` its power, where it has them.

@@ -4,6 +4,7 @@
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
 #include <cstdlib>
+#include <algorithm>
 
 #include "src/eval/invoke.h"
 #include "src/eval/memory.h"
@@ -48,8 +49,7 @@ bool ResizesView(const Statement& statement, const Environment& wrapped) {
 bool MakeCall(const Program& program, Environment& real) {
   Environment wrapped = real;
   for (const Source& source : program.sources) {
-    wrapped.Bind(source.var,
-                 functional::to_functional_tensor(real[source.var]));
+    wrapped.Bind(source.var, source.same && source.base ? wrapped[*source.base] : functional::to_functional_tensor(real[source.var]));
   }
   // Views stay views, as they do in torch.export.
   const functional::FunctionalizationReapplyViewsGuard views(true);
@@ -78,6 +78,10 @@ PipelineRun RunFunctionalized(const Program& program, Device device) {
   PipelineRun run;
   if (program.UsesSubclass()) {
     run.skipped = "tensor subclasses exist only in Python";
+    return run;
+  }
+  if (program.calls != 2 || !std::ranges::all_of(program.statements, [](const Statement& each) { return NeedsOnlyLibTorch(*each.op); })) {
+    run.skipped = "blocks, custom ops, rebinding and more calls need Python";
     return run;
   }
   PrepareLibTorch();

@@ -3,6 +3,8 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/empty.h>
+#include <ATen/autocast_mode.h>
+#include <c10/core/InferenceMode.h>
 
 #include <optional>
 
@@ -105,6 +107,22 @@ c10::IValue Box(const Value& value, const c10::Type& type,
   }
 }
 
+// Casts are not cached, so nothing is left over from one statement.
+class AutocastGuard {
+ public:
+  AutocastGuard(c10::DeviceType device, DType dtype) : device_(device) {
+    at::autocast::set_autocast_cache_enabled(false);
+    at::autocast::set_autocast_dtype(device, ToScalarType(dtype));
+    at::autocast::set_autocast_enabled(device, true);
+  }
+  AutocastGuard(const AutocastGuard&) = delete;
+  AutocastGuard& operator=(const AutocastGuard&) = delete;
+  ~AutocastGuard() { at::autocast::set_autocast_enabled(device_, false); }
+
+ private:
+  c10::DeviceType device_;
+};
+
 at::Tensor Dispatch(const Statement& statement, const Environment& env) {
   const c10::OperatorHandle& handle = HandleOf(*statement.op);
   const std::vector<c10::Argument>& schema = handle.schema().arguments();
@@ -133,6 +151,10 @@ const at::Tensor& Environment::TensorOf(const Value& value) const {
 }
 
 int64_t Environment::IntegerOf(const Value& value) const {
+  if (const Var* of = value.ItemOf()) {
+    TORCH_CHECK(c10::isIntegralType((*this)[*of].scalar_type(), /*includeBool=*/false), "an item should be a whole number");
+    return (*this)[*of].item().toLong();
+  }
   const Property* size = AsProperty(value, Property::What::kSize);
   return size != nullptr ? (*this)[size->of].size(size->dim)
                          : Expect<int64_t>(value, "a whole number");
@@ -141,7 +163,10 @@ int64_t Environment::IntegerOf(const Value& value) const {
 c10::Scalar Environment::ScalarOf(const Value& value) const {
   if (const auto* flag = value.As<bool>()) return *flag;
   if (const auto* real = value.As<double>()) return *real;
-  return IntegerOf(value);
+  const Var* of = value.ItemOf();
+  if (of == nullptr) return IntegerOf(value);
+  TORCH_CHECK(!(*this)[*of].is_complex(), "an item should be a real number");
+  return (*this)[*of].item();
 }
 
 c10::ScalarType Environment::DTypeOf(const Value& value) const {
@@ -161,25 +186,32 @@ c10::Device Environment::DeviceOf(const Value& value) const {
 
 at::Tensor MakeSource(const Program& program, const Source& source, int call,
                       const Environment& environment) {
-  const auto filled = [&](const Dims& sizes) {
-    at::Tensor tensor = at::empty(
-        sizes, at::dtype(ToScalarType(source.dtype))
-                   .device(source.host ? c10::kCPU : environment.device));
-    WriteReals(tensor, source.DataIn(call));
+  const auto filled = [&](const Source& owner, const Dims& sizes) {
+    at::Tensor tensor = at::empty(sizes, at::dtype(ToScalarType(source.dtype)).device(source.host ? c10::kCPU : environment.device));
+    WriteReals(tensor, owner.DataIn(call));
     return tensor;
   };
-  if (program.IsPlain(source)) return filled(source.SizesIn(call));
-  at::Tensor storage = source.base
-                           ? environment[*source.base]
-                           : filled({program.StorageSize(source, call)});
+  if (program.IsPlain(source)) return filled(source, source.SizesIn(call));
+  const Source& owner = source.base ? *program.FindSource(*source.base) : source;
+  at::Tensor storage = source.base && !(source.apart && call == 1) ? environment[owner.var] : filled(owner, {program.StorageSize(owner, call)});
+  if (source.same) return storage;
   // Sharers are views of one tensor to autograd too, but a parameter is a leaf.
   if (storage.requires_grad()) storage = storage.detach();
-  return storage.as_strided(source.sizes, source.StridesIn(call),
+  return storage.as_strided(source.SizesIn(call), source.StridesIn(call),
                             source.offset);
 }
 
+bool NeedsOnlyLibTorch(const Op& op) {
+  return !op.Has(kPythonOnly) || op.family < Family::kCustom || op.family == Family::kData;
+}
+
 at::Tensor Invoke(const Statement& statement, const Environment& environment) {
-  const at::AutoGradMode grad_mode(!statement.no_grad);
+  const Modes& modes = environment.modes;
+  std::optional<c10::InferenceMode> inference;
+  if (modes.inference) inference.emplace();
+  const at::AutoGradMode grad_mode(modes.grad && !statement.no_grad);
+  std::optional<AutocastGuard> autocast;
+  if (modes.autocast) autocast.emplace(environment.device.type(), *modes.autocast);
   return statement.op->Has(kPythonOnly) ? InvokeBuiltin(statement, environment)
                                         : Dispatch(statement, environment);
 }

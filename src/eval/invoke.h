@@ -11,6 +11,13 @@
 
 namespace xf {
 
+// What the open regions have switched on.
+struct Modes {
+  bool grad = true;
+  bool inference = false;
+  std::optional<DType> autocast;
+};
+
 // The tensors of a running program.
 struct Environment {
   // The simulated device stands in for every device but the CPU.
@@ -20,7 +27,8 @@ struct Environment {
   }
 
   const at::Tensor& operator[](Var var) const { return tensors.at(var.id); }
-  void Bind(Var var, at::Tensor tensor) {
+  bool IsBound(Var var) const { return var.id < std::ssize(tensors) && tensors[var.id].defined(); }
+ void Bind(Var var, at::Tensor tensor) {
     if (var.id >= std::ssize(tensors)) tensors.resize(var.id + 8);
     tensors[var.id] = std::move(tensor);
   }
@@ -34,11 +42,18 @@ struct Environment {
 
   c10::Device device;
   std::vector<at::Tensor> tensors;  // By variable id.
+  Modes modes;
+  // This call has added these to the caller's dict and list.
+  at::Tensor stored;
+  std::vector<at::Tensor> appended;
 };
 
 // Makes a source as the printed Python does. Its base must be bound already.
 at::Tensor MakeSource(const Program& program, const Source& source, int call,
                       const Environment& environment);
+
+// Whether Invoke gives the op its whole meaning, under any dispatch key.
+bool NeedsOnlyLibTorch(const Op& op);
 
 // The result, which is undefined for ops that return nothing. Throws what
 // LibTorch throws.

@@ -11,27 +11,24 @@
 #include "src/eval/memory.h"
 #include "src/eval/observe.h"
 #include "src/eval/rules.h"
+#include "src/eval/block_runner.h"
+#include "src/eval/model_ops.h"
+#include "src/eval/object_rules.h"
 
 namespace xf {
 namespace {
 
 constexpr int kUsualVars = 24;
 
-bool RequiresGrad(const Rules& rules) {
-  return std::ranges::any_of(rules.operands(), [](const auto& operand) {
-    return operand.tensor.requires_grad();
-  });
-}
-
 // A write may also join autograd's graph, or resize an empty out tensor.
 bool ChangesMoreThanBytes(const Statement& statement, const Rules& rules) {
-  return RequiresGrad(rules) || (statement.op->family == Family::kOut &&
+  return rules.RequiresGrad() || (statement.op->family == Family::kOut &&
                                  rules.operands().back().tensor.numel() == 0);
 }
 
 }  // namespace
 
-class Machine::Impl {
+class Machine::Impl final : public BlockRunner::Host {
  public:
   Impl(const Program& program, Device device, bool autograd)
       : device(device),
@@ -48,24 +45,27 @@ class Machine::Impl {
   }
 
   void BeginCall(int call) {
-    call_ = call;
+    call_ = call % 2;
+    environment_.stored = {};
+    environment_.appended.clear();
     for (const Source& source : program_.sources) {
-      if (!source.IsState() || !IsBound(source.var)) Declare(source);
+      if (!source.IsState() || !environment_.IsBound(source.var)) Declare(source);
     }
   }
 
   void Declare(const Source& source) {
     const c10::impl::ExcludeDispatchKeyGuard skip(skipped_keys_);
     at::Tensor tensor = MakeSource(program_, source, call_, environment_);
-    if (source.role == Role::kParameter) {
-      tensor = tensor.detach().set_requires_grad(IsFloat(source.dtype));
+    if (source.role == Role::kParameter && !source.same) { tensor = tensor.detach().set_requires_grad(IsFloat(source.dtype));
     }
     Storages::Entry& entry = storages_.Of(tensor);
-    ++entry.sources;
+    // Two names for one piece of state are no two tensors that share a storage.
+ if (!source.same || !source.IsState()) ++entry.sources;
     entry.folded = entry.folded || HasSharedElements(tensor);
     Bind(source.var, std::move(tensor), source.subclass);
-    if (source.IsState()) state_.push_back(source.var);
-    has_subclass_ = has_subclass_ || source.subclass;
+    if (source.IsState()) objects_.state.push_back(source.var);
+    if (source.number) objects_.numbers.insert(source.var);
+    objects_.has_subclass = objects_.has_subclass || source.subclass;
   }
 
   StepOutcome Step(const Statement& statement, StepInfo* info, bool may_idle) {
@@ -73,13 +73,18 @@ class Machine::Impl {
     StepOutcome outcome;
     try {
       Rules rules(statement, environment_, storages_);
-      const char* broken = CheckObjects(statement, rules);
+      blocks.Admit(statement, rules);
+      const char* broken = objects_.Check(statement, rules);
       if (broken == nullptr) broken = rules.Before();
       if (broken != nullptr) return {.rejection = broken};
       if (info != nullptr) Describe(rules, *info);
-
+      if (statement.op->MarksBlock()) {
+        outcome.spoiled = true;
+        blocks.Mark(statement);
+        return Conclude(statement, info, {});
+      }
       CopyWrittenBytes(rules, before_);
-      outcome.spoiled = statement.op->Writes();
+      outcome.spoiled = statement.op->Writes() || statement.op->math == Math::kRounds;
       at::Tensor result = Invoke(statement, environment_);
       broken = rules.After(result);
       if (broken == nullptr) broken = CheckPuns(rules, result);
@@ -95,9 +100,9 @@ class Machine::Impl {
                 .idle = true};
       }
       Record(statement, rules, std::move(result));
-      if (info != nullptr && statement.result)
-        info->result = Info(*statement.result);
-      return {.idle = idle};
+      return Conclude(statement, info, {.idle = idle});
+    } catch (const BrokenRule& rule) {
+      outcome.rejection = rule.what();
     } catch (const c10::Error& error) {
       outcome.rejection = "PyTorch rejects it: " + OneLine(error.msg(), 200);
     } catch (const std::exception& error) {
@@ -125,18 +130,29 @@ class Machine::Impl {
     return info;
   }
 
-  const TensorInfo& Info(Var var) const { return infos_.at(var.id); }
+  void Repeat(const Statement& statement) override {
+    const StepOutcome outcome = Step(statement, nullptr, /*may_idle=*/true);
+    if (!outcome.ok()) throw BrokenRule("in a later round, " + outcome.rejection);
+  }
+
+  void Define(Var var, at::Tensor tensor) override { Bind(var, std::move(tensor), /*subclass=*/false); }
+
+  bool IsUsable(Var var) const { return blocks.IsInScope(var) && !objects_.numbers.contains(var); }
+
+  const TensorInfo& Info(Var var) const override { return infos_.at(var.id); }
   bool IsInitialised(Var var) { return storages_.IsSet(environment_[var]); }
-  Call Observe() const { return ObserveCall(program_, environment_); }
+  Call Observe() { return ObserveCall(program_, environment_, &storages_); }
 
   const Device device;
   bool mutated_shared = false;
   bool mutated_state = false;
+  BlockRunner blocks{*this, environment_, storages_};
 
  private:
-  bool IsBound(Var var) const {
-    return var.id < std::ssize(environment_.tensors) &&
-           environment_[var].defined();
+  StepOutcome Conclude(const Statement& statement, StepInfo* info, StepOutcome outcome) {
+    blocks.Note(statement);
+    if (info != nullptr && statement.result) info->result = Info(*statement.result);
+    return outcome;
   }
 
   // In place, so that the second call allocates nothing.
@@ -160,6 +176,7 @@ class Machine::Impl {
     if (var.id >= std::ssize(infos_)) infos_.resize(var.id + 8);
     ReadInfo(tensor, infos_[var.id]);
     infos_[var.id].subclass = subclass;
+ infos_[var.id].from_data = false;
     environment_.Bind(var, std::move(tensor));
   }
 
@@ -168,58 +185,6 @@ class Machine::Impl {
     for (const Rules::Operand& operand : rules.operands()) {
       info.operands.push_back({operand.param, operand.var, Info(operand.var)});
     }
-  }
-
-  bool IsState(const TensorInfo& info) const {
-    return std::ranges::any_of(
-        state_, [&](Var var) { return Info(var).identity == info.identity; });
-  }
-
-  // Rules about tensors as Python objects, which the printed module relies on.
-  const char* CheckObjects(const Statement& statement,
-                           const Rules& rules) const {
-    const Op& op = *statement.op;
-    if (rules.operands().empty()) return nullptr;
-    const TensorInfo& self = Info(rules.operands()[0].var);
-    const bool rebinds =
-        op.family == Family::kMetadata || op.family == Family::kOut;
-    const bool makes_subclass = op.name == "make_subclass";
-    // Python wraps results in new subclass objects, so names that share a
-    // tensor here would not share its metadata there.
-    if (op.family == Family::kMetadata ? has_subclass_
-                                       : makes_subclass && reshaped_) {
-      return "it mixes tensor subclasses with in-place metadata ops";
-    }
-    if (program_.flavor == Flavor::kWrapper &&
-        (makes_subclass || has_subclass_) &&
-        (makes_subclass || rebinds || op.Has(kRestrides))) {
-      return "a wrapper subclass has no storage of its own to address";
-    }
-    if (op.Writes() && !statement.no_grad && RequiresGrad(rules)) {
-      // Those wrappers are views, in which autograd forbids some writes.
-      if (has_subclass_)
-        return "it mixes tensor subclasses with writes that autograd records";
-      if (op.Has(kPythonOnly) && !IsFloat(self.dtype))
-        return "it assigns a tensor that requires grad to integers, which only "
-               "some devices allow";
-    }
-    // `self.b += x` stores what the operator returns, which a subclass rewraps.
-    const bool assigns = op.family == Family::kInPlace &&
-                         !op.spellings[statement.spelling].is_expression;
-    if (assigns && has_subclass_ && rules.operands().size() > 1 &&
-        IsState(self))
-      return "it may rebind module state to a tensor subclass";
-    if (op.name == "overridden" &&
-        !(self.subclass && Overrides(program_.flavor))) {
-      return "its operand's class overrides nothing";
-    }
-    if (op.family != Family::kMetadata) return nullptr;
-    if (op.Stem() == "set_" &&
-        Info(rules.operands().back().var).dtype != self.dtype)
-      return "it sets a tensor to one of another dtype";
-    return IsState(self) ? "it changes the metadata of module state, which the "
-                           "second call would see"
-                         : nullptr;
   }
 
   // Empty if there is nothing to compare: no write, or one that initialises.
@@ -259,7 +224,7 @@ class Machine::Impl {
       mutated_shared =
           mutated_shared || storages_.Of(operand.tensor).sources > 1;
       mutated_state =
-          mutated_state || std::ranges::any_of(state_, [&](Var var) {
+          mutated_state || std::ranges::any_of(objects_.state, [&](Var var) {
             return Info(var).storage == storage;
           });
       if (op.family != Family::kMetadata && op.family != Family::kOut) continue;
@@ -268,15 +233,33 @@ class Machine::Impl {
         if (tensor.is_same(operand.tensor)) ReadInfo(tensor, infos_[id]);
       }
     }
-    reshaped_ = reshaped_ || op.family == Family::kMetadata;
-    has_subclass_ = has_subclass_ || op.family == Family::kSubclass;
+    objects_.reshaped = objects_.reshaped || op.family == Family::kMetadata;
+    objects_.has_subclass = objects_.has_subclass || op.family == Family::kSubclass;
+    if (op.family == Family::kState) Assign(statement);
     if (!statement.result) return;
+    const bool from_data = TakesSizesFromData(statement, rules);
     // torch.as_tensor bypasses __torch_function__, so its copies are plain.
     const bool inherits = !rules.operands().empty() &&
                           Info(rules.operands()[0].var).subclass &&
                           op.spellings[statement.spelling].name != "as_tensor";
     Bind(*statement.result, std::move(result),
          inherits || op.family == Family::kSubclass);
+    infos_[statement.result->id].from_data = from_data;
+ if (op.family == Family::kState && op.name == "lazy_buffer") objects_.state.push_back(*statement.result);
+  }
+
+  void Assign(const Statement& statement) {
+    mutated_state = true;
+    if (const std::optional<Var> slot = ApplyAssignment(statement, environment_)) infos_[slot->id] = Info(*statement.args[1].As<Var>());
+  }
+
+  bool TakesSizesFromData(const Statement& statement, const Rules& rules) const {
+    return std::ranges::any_of(rules.operands(), [&](const Rules::Operand& operand) {
+      const TensorInfo& info = Info(operand.var);
+      const bool is_count = operand.access == Access::kIndex && (info.rank() == 0 || info.dtype == DType::kBool) &&
+                            (statement.op->family == Family::kView || statement.op->family == Family::kCreate);
+      return info.from_data || is_count || statement.op->family == Family::kData;
+    });
   }
 
   const Program& program_;
@@ -287,10 +270,8 @@ class Machine::Impl {
   std::string after_;
   std::vector<TensorInfo> infos_;  // By variable id.
   ska::flat_hash_map<const c10::TensorImpl*, int> identities_;
-  std::vector<Var> state_;
-  int call_ = 0;
-  bool has_subclass_ = false;
-  bool reshaped_ = false;
+  ObjectRules objects_{program_, infos_, device};
+ int call_ = 0;
 };
 
 bool NeedsAutograd(const Source& source) {
@@ -298,8 +279,9 @@ bool NeedsAutograd(const Source& source) {
 }
 
 // Autograd knows which tensors are views, and refuses to detach those in place.
+// It also guards the tensors of inference mode.
 bool NeedsAutograd(const Statement& statement) {
-  return statement.op->family == Family::kMetadata;
+  return statement.op->family == Family::kMetadata || statement.op->family == Family::kRegion;
 }
 
 bool NeedsAutograd(const Program& program) {
@@ -328,6 +310,10 @@ std::optional<TensorInfo> Machine::ProbeOut(const Statement& statement,
 }
 const TensorInfo& Machine::Info(Var var) const { return impl_->Info(var); }
 bool Machine::IsInitialised(Var var) const { return impl_->IsInitialised(var); }
+bool Machine::IsUsable(Var var) const { return impl_->IsUsable(var); }
+bool Machine::MayWrite(Var var) const { return impl_->blocks.MayWrite(var); }
+bool Machine::InBlock() const { return impl_->blocks.IsOpen(); }
+bool Machine::InBody() const { return impl_->blocks.InBody(); }
 Call Machine::Observe() const { return impl_->Observe(); }
 Device Machine::device() const { return impl_->device; }
 bool Machine::mutated_shared() const { return impl_->mutated_shared; }

@@ -39,7 +39,7 @@ class Machine {
   Machine& operator=(Machine&&) noexcept;
   ~Machine();
 
-  // Makes the inputs of call 0 or 1, and any state that does not exist yet.
+  // Makes the inputs of that call, and any state that does not exist yet.
   void BeginCall(int call);
   // Makes a source that was added after BeginCall.
   void Declare(const Source& source);
@@ -55,6 +55,13 @@ class Machine {
 
   const TensorInfo& Info(Var var) const;
   bool IsInitialised(Var var) const;
+  // Whether it is a tensor, and in scope.
+  bool IsUsable(Var var) const;
+  // A function may not write to what comes from outside it.
+  bool MayWrite(Var var) const;
+  bool InBlock() const;
+  // Whether a block other than a region is open.
+  bool InBody() const;
 
   // Requires that the outputs be initialised.
   Call Observe() const;

@@ -5,11 +5,12 @@
 
 #include "src/eval/invoke.h"
 #include "src/oracle/observation.h"
+#include "src/eval/storages.h"
 
 namespace xf {
 
-// Leaves are named as the worker names them.
-Call ObserveCall(const Program& program, const Environment& environment);
+// Leaves are named as the worker names them. `storages` has their errors.
+Call ObserveCall(const Program& program, const Environment& environment, Storages* storages = nullptr);
 
 }  // namespace xf
 

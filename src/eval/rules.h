@@ -30,7 +30,9 @@ class Rules {
   // Also records what the statement left initialised.
   const char* After(const at::Tensor& result);
 
-  std::span<const Operand> operands() const {
+  bool RequiresGrad() const;
+
+ std::span<const Operand> operands() const {
     return {operands_.data(), operands_.size()};
   }
 
@@ -39,6 +41,10 @@ class Rules {
   const char* CheckWrite(const Operand& written) const;
   const char* CheckPositions() const;
   const char* CheckValues();
+  const char* CheckArithmetic(std::optional<DType> stated, double positions);
+  const char* Read(const at::Tensor& tensor);
+  const char* BoundError();
+  const char* CarryError(const at::Tensor& destination);
   const char* CheckCopy(const at::Tensor& result);
   const char* CheckSequence(const at::Tensor& result) const;
   const char* CheckTransfer(const at::Tensor& result) const;
@@ -51,7 +57,9 @@ class Rules {
   Storages& storages_;
   c10::SmallVector<Operand, 4> operands_;
   c10::SmallVector<Spread, 4> values_;  // What the result is made from.
-  Dims sizes_before_;                   // Of an out tensor.
+  std::vector<at::Tensor> inexact_;  // Those of them that have an error.
+ double error_ = 0;  // That of what the statement computes.
+ Dims sizes_before_;                   // Of an out tensor.
   bool may_resize_ = false;
   std::vector<int64_t> reach_;  // Sorted offsets, before a restride.
 };

@@ -24,6 +24,8 @@ struct Leaf {
   int storage = -1;
   // A large tensor has this in place of `values`.
   std::optional<Bulk> bulk = std::nullopt;
+  // Correct results may be this far apart. Only the C++ evaluation knows it.
+  double margin = 0;
 };
 
 struct Call {

@@ -14,8 +14,8 @@ struct Tolerance {
   std::optional<double> atol;
 };
 
-// Users' modules have a tolerance. Programs, whose arithmetic never rounds,
-// have none.
+// Users' modules have a tolerance. Programs have none: the few values that
+// round in them carry a margin of their own.
 using Precision = std::optional<Tolerance>;
 inline constexpr Precision kExact = std::nullopt;
 

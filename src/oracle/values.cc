@@ -49,7 +49,7 @@ double TypicalMagnitude(const Leaf& leaf) {
 
 class Margin {
  public:
-  Margin() = default;
+  explicit Margin(double atol) : atol_(atol) {}
   Margin(const Leaf& leaf, const Tolerance& given)
       : rtol_(given.rtol.value_or(DefaultRtol(leaf))),
         // A result near zero carries the noise of the terms that cancelled.
@@ -138,7 +138,7 @@ std::optional<Mismatch> CompareValues(const Leaf& expected, const Leaf& actual,
                                       const Precision& precision) {
   if (expected.bulk == actual.bulk && expected.values == actual.values)
     return std::nullopt;
-  const Margin margin = precision ? Margin(expected, *precision) : Margin();
+  const Margin margin = precision ? Margin(expected, *precision) : Margin(expected.margin);
   for (size_t i = 0, count = CountOf(expected); i < count; ++i) {
     if (margin.Allows(At(expected, i), At(actual, i))) continue;
     return Mismatch{Excerpt(expected, i, !precision),

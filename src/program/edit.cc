@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <vector>
+#include <map>
+#include <utility>
 
 #include "src/program/spelling.h"
+#include "src/program/blocks.h"
 
 namespace xf {
 namespace {
@@ -13,6 +16,70 @@ void ForEachUse(Program& program, const Visit& visit) {
   for (Statement& statement : program.statements)
     ForEachOperand(statement, visit);
   for (Var& output : program.outputs) visit(output);
+}
+
+enum class Fate : uint8_t {
+  kKept,
+  kRemoved,    // If it is a marker, its block cannot stay.
+  kUnwrapped,  // It is a marker whose block has been taken care of.
+};
+
+// A region's body can do without its markers, and a function's cannot.
+void RemoveBlock(const Program& program, size_t marker, std::vector<Fate>& fates) {
+  fates[marker] = Fate::kUnwrapped;
+  const std::optional<BlockSpan> block = BlockOf(program.statements, marker);
+  if (!block) return;
+  const bool is_region = program.statements[block->open].op->family == Family::kRegion;
+  for (size_t i = block->open; i <= block->close; ++i) {
+    if (!is_region || i == block->open || i == block->close) fates[i] = Fate::kUnwrapped;
+  }
+}
+
+void Remove(Program& program, std::vector<Fate> fates) {
+  std::vector<bool> gone(program.VarCount());
+  for (bool again = true; std::exchange(again, false);) {
+    for (size_t i = 0; i < fates.size(); ++i) {
+      const Statement& statement = program.statements[i];
+      ForEachOperand(statement, [&](Var var) {
+        if (gone[var.id] && fates[i] == Fate::kKept) fates[i] = Fate::kRemoved;
+      });
+      if (fates[i] == Fate::kRemoved && statement.op->MarksBlock()) {
+        RemoveBlock(program, i, fates);
+        again = true;
+      }
+      if (fates[i] != Fate::kKept && statement.result) gone[statement.result->id] = true;
+    }
+  }
+  std::vector<Statement> kept;
+  for (size_t i = 0; i < fates.size(); ++i) {
+    if (fates[i] == Fate::kKept) kept.push_back(std::move(program.statements[i]));
+  }
+  program.statements = std::move(kept);
+  std::erase_if(program.outputs, [&](Var var) { return gone[var.id]; });
+}
+
+void PassOn(Program& program, std::optional<Var> result, const Statement& statement) {
+  if (const std::optional<Var> subject = Subject(statement); result && subject) Rewire(program, *result, *subject);
+}
+
+// Leaves the first round of a loop, or one branch: the second for `else`.
+void Unwrap(Program& program, size_t marker, BlockSpan block, std::vector<Fate>& fates) {
+  std::vector<Statement>& statements = program.statements;
+  const bool second = marker == block.middle && block.middle != block.close;
+  PassOn(program, statements[block.close].result, statements[second ? block.close : block.middle]);
+  for (size_t i = second ? block.open : block.middle; i <= (second ? block.middle : block.close); ++i)
+    fates[i] = Fate::kUnwrapped;
+  fates[block.open] = fates[block.close] = Fate::kUnwrapped;
+  Statement& opener = statements[block.open];
+  if (const Statement& carry = statements[block.open + 1]; carry.op->name == "carry") {
+    PassOn(program, carry.result, carry);
+    fates[block.open + 1] = Fate::kUnwrapped;
+  }
+  if (!opener.result) return;
+  opener = opener.op->name == "while_loop"
+               ? Statement{&OpNamed("tensor"), {int64_t{0}, Absent(), Absent()}, opener.result}
+               : Statement{&OpNamed("select.int"), {opener.args[0], int64_t{0}, int64_t{0}}, opener.result};
+  fates[block.open] = Fate::kKept;
 }
 
 }  // namespace
@@ -34,28 +101,31 @@ void Rewire(Program& program, Var from, Var to) {
 }
 
 void RemoveWithDependents(Program& program, size_t index) {
-  std::vector<bool> gone(program.VarCount());
-  std::vector<Statement> kept;
-  for (size_t i = 0; i < program.statements.size(); ++i) {
-    Statement& statement = program.statements[i];
-    bool remove = i == index;
-    ForEachOperand(statement,
-                   [&](Var var) { remove = remove || gone[var.id]; });
-    if (!remove) {
-      kept.push_back(std::move(statement));
-    } else if (statement.result) {
-      gone[statement.result->id] = true;
-    }
-  }
-  program.statements = std::move(kept);
-  std::erase_if(program.outputs, [&](Var var) { return gone[var.id]; });
+  std::vector<Fate> fates(program.statements.size());
+  fates[index] = Fate::kRemoved;
+  Remove(program, std::move(fates));
 }
 
-void Bypass(Program& program, size_t index) {
-  const Statement& statement = program.statements[index];
-  const std::optional<Var> subject = Subject(statement);
-  if (statement.result && subject) Rewire(program, *statement.result, *subject);
-  RemoveWithDependents(program, index);
+void Bypass(Program& program, size_t index) { Bypass(program, std::span(&index, 1)); }
+
+void Bypass(Program& program, std::span<const size_t> indices) {
+  std::vector<Fate> fates(program.statements.size());
+  // Unwrapping a loop changes its opener, so the blocks are found first.
+  std::map<size_t, std::pair<size_t, BlockSpan>> blocks;
+  for (const size_t index : indices) {
+    const Statement& statement = program.statements[index];
+    const auto block = statement.op->MarksBlock() ? BlockOf(program.statements, index) : std::nullopt;
+    if (block) {
+      blocks[block->open] = {index, *block};
+    } else {
+      PassOn(program, statement.result, statement);
+      fates[index] = Fate::kRemoved;
+    }
+  }
+  for (const auto& [open, marked] : blocks) {
+    if (fates[open] == Fate::kKept) Unwrap(program, marked.first, marked.second, fates);
+  }
+  Remove(program, std::move(fates));
 }
 
 void DropUnusedSources(Program& program) {
@@ -63,6 +133,10 @@ void DropUnusedSources(Program& program) {
   ForEachUse(program, [&](Var var) { used[var.id] = true; });
   for (const Source& source : program.sources) {
     if (source.base && used[source.var.id]) used[source.base->id] = true;
+  }
+  // A second name matters even if only the first is used.
+  for (const Source& source : program.sources) {
+    if (source.same && source.base && used[source.base->id]) used[source.var.id] = true;
   }
   std::erase_if(program.sources,
                 [&](const Source& source) { return !used[source.var.id]; });

@@ -5,6 +5,7 @@
 #define EXPORTFUZZ_SRC_PROGRAM_EDIT_H_
 
 #include <optional>
+#include <span>
 
 #include "src/program/program.h"
 
@@ -20,8 +21,9 @@ void Rewire(Program& program, Var from, Var to);
 void RemoveWithDependents(Program& program, size_t index);
 
 // Removes a statement, and lets the users of its result use its subject. If it
-// has none, they are removed too.
+// has none, they are removed too. For a marker, its block's body stays.
 void Bypass(Program& program, size_t index);
+void Bypass(Program& program, std::span<const size_t> indices);
 
 // Drops sources that nothing uses, and a subclass that nothing has.
 void DropUnusedSources(Program& program);

@@ -21,17 +21,23 @@ enum class Family : uint8_t {
   kConvert,
   kCompute,
   kSubclass,
-  kCopy,  // From here on, the families write to a tensor.
+  kCopy,  // From here to kCustom, the families write to a tensor.
   kInPlace,
   kIndexed,
   kOut,
   kForeach,
   kMetadata,
+  kCustom,
+  kState,  // It changes which tensors a module or a container holds.
+  kData,   // A size or a condition comes from a tensor's values.
+  kLayer,
+  kControl,  // It marks a block whose body is a function or a submodule.
+  kRegion,   // It opens a block that is a `with` statement.
 };
 
 inline constexpr auto kFamilyName =
     NamesOf<Family>("view", "create", "convert", "compute", "subclass", "copy",
-                    "in-place", "indexed", "out", "foreach", "metadata");
+                    "in-place", "indexed", "out", "foreach", "metadata", "custom", "state", "data", "layer", "control", "region");
 
 // What an op does with a tensor or a number that it is given.
 enum class Access : uint8_t {
@@ -56,12 +62,14 @@ enum class Math : uint8_t {
   kPower,         // Multiplies a tensor by itself.
   kQuotient,      // True division by the last operand.
   kRemainder,     // Rounded division by the last operand, or its remainder.
-  kSequence,      // Computes values from its numbers alone.
+  kAffine,  // Multiplies its first operands by weights, and adds biases.
+  kRounds,  // It cannot be exact, so its result carries an error bound.
+  kSequence, // Computes values from its numbers alone.
   kReinterprets,  // Reads the same bytes as another dtype.
 };
 
 // Bits. The first group restricts the first tensor that is drawn.
-enum Trait : uint16_t {
+enum Trait : uint32_t {
   kRank1 = 1 << 0,  // At least one dimension.
   kRank2 = 1 << 1,
   kRank3 = 1 << 2,
@@ -79,6 +87,11 @@ enum Trait : uint16_t {
   kRestrides = 1 << 13,   // Addresses the storage rather than the tensor.
   kPicks = 1 << 14,       // Returns several tensors.
   kPythonOnly = 1 << 15,  // No ATen overload; see eval/builtins.h.
+  kNoResult = 1 << 16,
+  kOfComplex = 1 << 17,  // It takes or gives complex numbers only.
+  kOpens = 1 << 18,      // It begins a block; see blocks.h.
+  kCloses = 1 << 19,
+  kCarries = 1 << 20,  // Its block hands a tensor from each round to the next.
 };
 
 struct Param {
@@ -105,13 +118,14 @@ struct Op {
   std::string name;  // The ATen name and overload, as in "to.dtype".
   Family family = Family::kView;
   Math math = Math::kMoves;
-  uint16_t traits = 0;
+  uint32_t traits = 0;
   std::vector<Param> params;
   std::vector<Spelling> spellings;  // The first is the canonical one.
   size_t index = 0;                 // In AllOps().
 
   bool Has(Trait trait) const { return (traits & trait) != 0; }
-  bool Writes() const { return family >= Family::kCopy; }
+  bool Writes() const { return family >= Family::kCopy && family <= Family::kCustom; }
+  bool MarksBlock() const { return family >= Family::kControl; }
   // The name without its overload.
   std::string_view Stem() const {
     return std::string_view(name).substr(0, name.find('.'));

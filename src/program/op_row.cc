@@ -66,7 +66,7 @@ Op ParseRow(Family family, const OpRow& row) {
   Op op{.name = row.name,
         .family = family,
         .math = row.math,
-        .traits = static_cast<uint16_t>(row.traits),
+        .traits = static_cast<uint32_t>(row.traits),
         .params = ParseSignature(row.signature)};
   for (const std::string& text : Split(row.spellings, ';')) {
     op.spellings.push_back(ParseSpelling(op, text));

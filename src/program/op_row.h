@@ -10,6 +10,7 @@
 // two, and `aten` is added to every ATen op. Others read `name=pattern`, where
 //   {x}         is the argument x      {x.star}    its items, unpacked
 //   {x.method}  its method: float, cpu {x.index}   its items, as a subscript
+//   {x.grad}    enable_grad or no_grad {result}    the result's name
 //   {*}         the arguments that the pattern does not name.
 // A pattern applies only to statements whose arguments it can all express.
 
@@ -45,6 +46,12 @@ std::vector<OpRow> IndexedRows();
 std::vector<OpRow> OutRows();
 std::vector<OpRow> ForeachRows();
 std::vector<OpRow> MetadataRows();
+std::vector<OpRow> CustomRows();
+std::vector<OpRow> StateRows();
+std::vector<OpRow> DataRows();
+std::vector<OpRow> LayerRows();
+std::vector<OpRow> ControlRows();
+std::vector<OpRow> RegionRows();
 
 // Fragments that many rows share.
 inline constexpr const char* kBoth = "method; function";

@@ -72,6 +72,9 @@ std::vector<OpRow> ViewRows() {
       {"vsplit.array", self + ", indices:cuts", kBoth, kRank2 | kPicks},
       {"dsplit.int", self + ", sections:{1|2|3}", kBoth, kRank3 | kPicks},
       {"dsplit.array", self + ", indices:cuts", kBoth, kRank3 | kPicks},
+      {"imag", "alias self:complex", "function", kOfComplex},
+      {"view_as_real", "alias self:complex", "function", kOfComplex},
+      {"view_as_complex", "alias self:pairs", "function", kOfComplex},
   };
   // clang-format on
 }

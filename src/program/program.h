@@ -1,4 +1,4 @@
-// A program: straight-line code over inputs and module state.
+// A program: a flat list of statements over inputs and module state.
 
 #ifndef EXPORTFUZZ_SRC_PROGRAM_PROGRAM_H_
 #define EXPORTFUZZ_SRC_PROGRAM_PROGRAM_H_
@@ -17,6 +17,8 @@ namespace xf {
 
 inline constexpr size_t kMaxStatements = 100'000;
 inline constexpr size_t kMaxRank = 16;
+inline constexpr int kMaxCalls = 8;
+inline constexpr int kMaxDepth = 8;  // Of nested blocks.
 inline constexpr int64_t kMaxElements = int64_t{1} << 20;
 
 // The device under test.
@@ -54,10 +56,25 @@ enum class Nesting : uint8_t { kTuple, kList, kDict, kTree };
 inline constexpr auto kNestingName =
     NamesOf<Nesting>("tuple", "list", "dict", "tree");
 
+// How the caller hands an input over.
+enum class Passing : uint8_t { kPositional, kInDict, kInList, kKeyword };
+inline constexpr auto kPassingName = NamesOf<Passing>("positional", "in_dict", "in_list", "keyword");
+
+// A `torch.export.Dim` with its range, and the size scale * Dim + shift.
+struct NamedDim {
+  int64_t id = 0;
+  int64_t min = 2;
+  int64_t max = 2;
+  int64_t scale = 1;
+  int64_t shift = 0;
+  bool operator==(const NamedDim&) const = default;
+};
+
 // An input dimension that has another size in the second call.
 struct Dynamic {
   int dim = 0;
   int64_t second_size = 0;
+  std::optional<NamedDim> named = std::nullopt;  // Without it, this is Dim.AUTO.
   bool operator==(const Dynamic&) const = default;
 };
 
@@ -72,15 +89,22 @@ struct Source {
   std::optional<Var> base;   // An earlier source whose storage it shares.
   std::vector<double> data;  // Repeats to fill the storage. Unused with a base.
   std::vector<double> next;  // An input's data in the second call, if other.
-  std::optional<Dynamic> dynamic;
+  std::vector<Dynamic> dynamic;
   bool host = false;      // On the CPU, whatever the device under test.
   bool subclass = false;  // An input of the program's subclass.
   bool nested = false;    // State that belongs to a submodule.
+  bool same = false;  // It is its base itself, under another name.
+  bool apart = false;  // In the second call, it has a copy of its base's storage.
+  Dims next_strides;  // An input's strides in the second call, if other.
+  Passing passing = Passing::kPositional;
+  bool number = false;  // A Python number, which only `item` reads.
 
   bool IsState() const { return role != Role::kInput; }
-  // `call` is 0 or 1.
+  // `call` is 0 or 1. Later calls take those two sets of inputs in turn.
   Dims SizesIn(int call) const;
   Dims StridesIn(int call) const;
+  // How many elements of its storage it reaches over.
+  int64_t Extent(int call) const;
   const std::vector<double>& DataIn(int call) const {
     return call == 1 && !next.empty() ? next : data;
   }
@@ -108,12 +132,23 @@ struct Program {
   std::vector<Var> outputs;
   Nesting nesting = Nesting::kTuple;
   Flavor flavor = Flavor::kPassthrough;
+  int calls = 2;
+  // Between calls, the caller overwrites the results that only it holds.
+  bool caller_writes = false;
 
   // Null if `var` is a statement's result.
   const Source* FindSource(Var var) const;
   // One more than the largest id in use.
   int VarCount() const;
   bool UsesSubclass() const;
+  bool Uses(Family family) const;
+  bool Uses(std::string_view op) const;
+  // Whether any result carries an error bound.
+  bool Rounds() const;
+  // Whether an input's strides or overlap differ between the calls.
+  bool ChangesLayout() const;
+  // Returns its sources and settings, with no statements or outputs.
+  Program Header() const;
   // How many elements the storage that `owner` owns needs, sharers included.
   int64_t StorageSize(const Source& owner, int call) const;
   // Whether it is contiguous and alone in its storage.
@@ -135,10 +170,6 @@ void ForEachOperand(S& statement, const Visit& visit) {
 // The names of the text form and of printed Python, by variable id: x0, b0,
 // p0, c0 and v0 for inputs, buffers, parameters, attributes and results.
 std::vector<std::string> VarNames(const Program& program);
-
-// What is wrong with `source` as the next source of `program`, if anything.
-std::optional<std::string> SourceProblem(const Program& program,
-                                         const Source& source);
 
 }  // namespace xf
 

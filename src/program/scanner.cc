@@ -29,7 +29,10 @@ std::optional<Value> Constant(std::string_view name) {
 
 }  // namespace
 
-bool IsReserved(std::string_view name) { return Constant(name).has_value(); }
+bool IsReserved(std::string_view name) {
+  // Stored programs may have variables that are named like the rarer dtypes.
+  return Constant(name) && kDTypeName.Find(name) < DType::kUInt16;
+}
 
 void Undefined(std::string_view name, std::vector<std::string> variables) {
   for (const std::string& word : kDTypeName.All()) variables.push_back(word);
@@ -119,7 +122,8 @@ Value Scanner::ReadNumber() {
 }
 
 Value Scanner::ReadNamed() {
-  if (auto constant = Constant(PeekName(false))) {
+  const std::string_view word = PeekName(false);
+  if (auto constant = Constant(word); constant && (IsReserved(word) || !lookup_ || !lookup_(word))) {
     ReadName();
     return *std::move(constant);
   }

@@ -43,7 +43,10 @@ unsigned NamedParams(const Op& op, std::string_view pattern) {
 }
 
 bool Fits(const Value& value, std::string_view form) {
-  if (form == ".method") return value.Is<DType>() || value.Equals(Word::kCpu);
+  if (form == ".method") {
+    return value.Is<DType>() ? !Traits(*value.As<DType>()).method.empty() : value.Equals(Word::kCpu);
+  }
+  if (form == ".grad") return value.Is<bool>();
   if (form == ".star") return value.Is<List>() && !value.As<List>()->empty();
   if (form == ".index") return value.Is<List>();
   return !value.Is<Absent>();
@@ -77,8 +80,9 @@ std::string FillHole(const Value& value, std::string_view form,
   if (const auto* dtype = value.As<DType>())
     return std::string(Traits(*dtype).method);
   if (value.Is<Word>()) return "cpu";
+  if (value.Is<bool>()) return value.Equals(true) ? "enable_grad" : "no_grad";
   const List& list = *value.As<List>();
-  return list.empty() ? "()" : Join(PythonEach(list, scope), ", ");
+  return list.empty() ? "()" : PythonItems(list, scope);
 }
 
 std::string OtherArguments(const Statement& statement, unsigned named,
@@ -103,7 +107,7 @@ std::string OtherArguments(const Statement& statement, unsigned named,
 bool CanSpell(const Statement& statement, size_t spelling) {
   const Op& op = *statement.op;
   const auto& [name, pattern, is_expression] = op.spellings[spelling];
-  if (statement.result && (!is_expression || op.family == Family::kForeach)) {
+  if (statement.result && (!is_expression || op.family == Family::kForeach || op.Has(kNoResult))) {
     return false;
   }
   bool fits = true;
@@ -148,6 +152,8 @@ std::string PythonValue(const Value& value, const PythonScope& scope) {
   if (const auto* var = value.As<Var>()) return scope.names[var->id];
   if (const auto* property = value.As<Property>()) {
     const std::string& of = scope.names[property->of.id];
+    if (property->what == Property::What::kItem)
+      return scope.numbers.contains(property->of) ? of : of + ".item()";
     return property->what == Property::What::kSize
                ? fmt::format("{}.shape[{}]", of, property->dim)
                : fmt::format("{}.{}", of, kPropertyName(property->what));
@@ -158,9 +164,13 @@ std::string PythonValue(const Value& value, const PythonScope& scope) {
     return Join(parts, ":");
   }
   if (const auto* list = value.As<List>()) {
-    return "[" + Join(PythonEach(*list, scope), ", ") + "]";
+    return "[" + PythonItems(*list, scope) + "]";
   }
   return "";
+}
+
+std::string PythonItems(const List& list, const PythonScope& scope) {
+ return Join(PythonEach(list, scope), ", ");
 }
 
 std::string PythonStatement(const Statement& statement,
@@ -174,6 +184,10 @@ std::string PythonStatement(const Statement& statement,
       [&](Hole hole) {
         if (hole.name == "override") {
           code += scope.flavor == Flavor::kAttribute ? "imag" : "sgn()";
+        } else if (hole.name == "result") {
+          code += statement.result ? scope.names[statement.result->id] : "";
+        } else if (hole.name == "device_type") {
+          code += fmt::format("\"{}\"", kDeviceName(scope.device));
         } else if (hole.name == "*") {
           code += OtherArguments(statement, NamedParams(op, pattern), scope);
           if (code.ends_with(", ")) code.resize(code.size() - 2);

@@ -5,6 +5,7 @@
 
 #include <string>
 #include <vector>
+#include <set>
 
 #include "src/program/program.h"
 
@@ -21,9 +22,13 @@ struct PythonScope {
   std::vector<std::string> names;  // An expression for each variable id.
   Device device = Device::kCpu;
   Flavor flavor = Flavor::kPassthrough;
+  std::set<Var> numbers = {};  // These inputs are Python numbers.
 };
 
 std::string PythonValue(const Value& value, const PythonScope& scope);
+
+// Returns the values with commas between them.
+std::string PythonItems(const List& list, const PythonScope& scope);
 
 // Requires CanSpell(statement, statement.spelling).
 std::string PythonStatement(const Statement& statement,

@@ -65,9 +65,12 @@ std::string FormatSource(const Source& source, const VarNameList& names) {
                   kDTypeName(source.dtype), FormatDims(source.sizes));
   if (!source.strides.empty()) line += " strides=" + FormatDims(source.strides);
   if (source.offset != 0) line += fmt::format(" offset={}", source.offset);
-  if (source.dynamic) {
-    line += " dynamic=" +
-            FormatDims({source.dynamic->dim, source.dynamic->second_size});
+  if (!source.next_strides.empty()) line += " next_strides=" + FormatDims(source.next_strides);
+  for (const auto& [dim, second_size, named] : source.dynamic) {
+    Dims numbers = {dim, second_size};
+    if (named) numbers.insert(numbers.end(), {named->id, named->min, named->max});
+    if (named && (named->scale != 1 || named->shift != 0)) numbers.insert(numbers.end(), {named->scale, named->shift});
+    line += " dynamic=" + FormatDims(numbers);
   }
   line += source.base ? " base=" + names[source.base->id]
                       : " data=" + FormatData(source.data);
@@ -75,6 +78,10 @@ std::string FormatSource(const Source& source, const VarNameList& names) {
   if (source.host) line += " @host";
   if (source.subclass) line += " @subclass";
   if (source.nested) line += " @nested";
+  if (source.same) line += " @same";
+  if (source.apart) line += " @apart";
+  if (source.number) line += " @number";
+  if (source.passing != Passing::kPositional) line += fmt::format(" @{}", kPassingName(source.passing));
   return line;
 }
 
@@ -118,18 +125,22 @@ std::string FormatProgram(const Program& program) {
   if (program.flavor != Flavor::kPassthrough) {
     text += fmt::format("subclass {}\n", kFlavorName(program.flavor));
   }
-  for (const Source& source : program.sources) {
+  if (program.calls != 2) text += fmt::format("calls {}\n", program.calls);
+ for (const Source& source : program.sources) {
     text += FormatSource(source, names) + "\n";
   }
+  size_t depth = 0;
   for (const Statement& statement : program.statements) {
-    text += FormatStatement(statement, names) + "\n";
+    if (statement.op->Has(kCloses) && depth > 0) --depth;
+    text.append(2 * depth, ' ').append(FormatStatement(statement, names)) += '\n';
+    if (statement.op->Has(kOpens)) ++depth;
   }
   const List outputs(program.outputs.begin(), program.outputs.end());
   text += "return " + Join(FormatEach(outputs, names), ", ");
   if (program.nesting != Nesting::kTuple) {
     text += fmt::format(" @{}", kNestingName(program.nesting));
   }
-  return text + "\n";
+  return text + (program.caller_writes ? " @caller_writes\n" : "\n");
 }
 
 }  // namespace xf

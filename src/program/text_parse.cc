@@ -8,6 +8,7 @@
 #include "src/program/scanner.h"
 #include "src/program/spelling.h"
 #include "src/program/text.h"
+#include "src/program/source_rules.h"
 
 namespace xf {
 namespace {
@@ -56,20 +57,34 @@ std::vector<double> ReadData(Scanner& line) {
   return data;
 }
 
-void ReadSourceOption(Scanner& line, Source& source) {
-  if (line.Accept("@")) {
-    const std::string flag = line.ReadName();
-    if (flag == "host") {
-      source.host = true;
-    } else if (flag == "subclass") {
-      source.subclass = true;
-    } else if (flag == "nested") {
-      source.nested = true;
-    } else {
-      Unknown("flag", flag, {"host", "subclass", "nested"});
-    }
-    return;
+void ReadSourceFlag(Scanner& line, Source& source) {
+  const std::map<std::string, bool*> flags = {{"host", &source.host}, {"subclass", &source.subclass}, {"nested", &source.nested}, {"same", &source.same}, {"apart", &source.apart}, {"number", &source.number}};
+  const std::string flag = line.ReadName();
+  if (flags.contains(flag)) {
+    *flags.at(flag) = true;
+  } else if (const auto passing = kPassingName.Find(flag)) {
+    source.passing = *passing;
+  } else {
+    std::vector<std::string> known = kPassingName.All();
+    for (const auto& [name, field] : flags) known.push_back(name);
+    Unknown("flag", flag, known);
   }
+}
+
+void ReadDynamic(Scanner& line, Source& source) {
+  const Dims n = ReadDims(line);
+  if ((n.size() != 2 && n.size() != 5 && n.size() != 7) || n[0] < 0 || n[0] >= int64_t{kMaxRank}) {
+    throw SyntaxError("expected dynamic=[DIMENSION, SECOND_SIZE], with NAME, MIN, MAX and then SCALE, SHIFT for a named one");
+  }
+  Dynamic dynamic{static_cast<int>(n[0]), n[1]};
+  if (n.size() == 5) dynamic.named = {n[2], n[3], n[4]};
+  if (n.size() == 7) dynamic.named = {n[2], n[3], n[4], n[5], n[6]};
+  std::erase_if(source.dynamic, [&](const Dynamic& earlier) { return earlier.dim == dynamic.dim; });
+  source.dynamic.push_back(dynamic);
+}
+
+void ReadSourceOption(Scanner& line, Source& source) {
+  if (line.Accept("@")) return ReadSourceFlag(line, source);
   const std::string key = line.ReadName();
   line.Expect("=");
   if (key == "strides") {
@@ -83,14 +98,12 @@ void ReadSourceOption(Scanner& line, Source& source) {
   } else if (key == "next") {
     source.next = ReadData(line);
   } else if (key == "dynamic") {
-    const Dims pair = ReadDims(line);
-    if (pair.size() != 2 || pair[0] < 0 || pair[0] >= int64_t{kMaxRank}) {
-      throw SyntaxError("expected dynamic=[DIMENSION, SECOND_SIZE]");
-    }
-    source.dynamic = Dynamic{static_cast<int>(pair[0]), pair[1]};
+    ReadDynamic(line, source);
+  } else if (key == "next_strides") {
+    source.next_strides = ReadDims(line);
   } else {
     Unknown("option", key,
-            {"strides", "offset", "base", "data", "next", "dynamic"});
+            {"strides", "offset", "base", "data", "next", "dynamic", "next_strides"});
   }
 }
 
@@ -150,6 +163,7 @@ class Parser {
     Scanner line(text, [this](std::string_view name) -> std::optional<Var> {
       const auto found = vars_.find(name);
       if (found != vars_.end()) return found->second;
+ if (kDTypeName.Find(name)) return std::nullopt;
       std::vector<std::string> names;
       for (const auto& [known, var] : vars_) {
         // The latest are the likeliest, and a suggestion has to come at once.
@@ -195,6 +209,10 @@ class Parser {
       ReadSource(line, *role);
     } else if (!result && word == "subclass") {
       program().flavor = ReadEnum(line, kFlavorName, "subclass");
+    } else if (!result && word == "calls") {
+      const int64_t calls = line.ReadInteger();
+      if (calls < 2 || calls > kMaxCalls) throw SyntaxError(fmt::format("a program has 2 to {} calls", kMaxCalls));
+      program().calls = static_cast<int>(calls);
     } else if (!result && word == "return") {
       ReadReturn(line);
       parsed_.lines.push_back(number);
@@ -254,6 +272,9 @@ class Parser {
       Unknown("op", name, known);
     }
     ReadArguments(line, statement);
+    if (statement.op->Has(kCloses) && depth_ > 0) --depth_;
+    if (statement.op->Has(kOpens) && ++depth_ > kMaxDepth)
+      throw SyntaxError(fmt::format("the limit is {} nested blocks", kMaxDepth));
     if (statement.op->Has(kPicks)) {
       line.Expect("[");
       statement.pick = static_cast<int>(
@@ -278,14 +299,19 @@ class Parser {
         throw SyntaxError(fmt::format("the limit is {} outputs", kMaxOutputs));
       program().outputs.push_back(line.ReadVar());
     } while (line.Accept(","));
-    if (line.Accept("@")) {
-      program().nesting = ReadEnum(line, kNestingName, "container");
+    while (line.Accept("@")) {
+      if (line.Accept("caller_writes")) {
+        program().caller_writes = true;
+      } else {
+        program().nesting = ReadEnum(line, kNestingName, "container");
+      }
     }
   }
 
   ParsedProgram parsed_;
   std::map<std::string, Var, std::less<>> vars_;
   bool started_ = false;
+  int depth_ = 0;
   int64_t source_elements_ = 0;
 };
 

@@ -48,7 +48,7 @@ inline constexpr auto kWordName =
 
 // Something read from a tensor at run time, such as `x.device`.
 struct Property {
-  enum class What : uint8_t { kDType, kDevice, kShape, kSize };
+  enum class What : uint8_t { kDType, kDevice, kShape, kSize, kItem };
   Var of;
   What what = What::kDType;
   int dim = 0;  // For kSize.
@@ -56,7 +56,7 @@ struct Property {
 };
 
 inline constexpr auto kPropertyName =
-    NamesOf<Property::What>("dtype", "device", "shape", "size");
+    NamesOf<Property::What>("dtype", "device", "shape", "size", "item");
 
 // An optional argument that is left out.
 using Absent = std::monostate;
@@ -92,6 +92,12 @@ struct Value : std::variant<Absent, bool, int64_t, double, DType, Word, Var,
   }
   bool IsNumber() const { return Is<bool>() || Is<int64_t>() || Is<double>(); }
 
+  // Returns the tensor whose one element this is, or null.
+  const Var* ItemOf() const {
+    const auto* property = As<Property>();
+    return property != nullptr && property->what == Property::What::kItem ? &property->of : nullptr;
+  }
+
   // Requires IsNumber().
   double Number() const {
     if (const auto* real = As<double>()) return *real;
@@ -101,6 +107,12 @@ struct Value : std::variant<Absent, bool, int64_t, double, DType, Word, Var,
 };
 
 inline bool Slice::operator==(const Slice&) const = default;
+
+// `number` as the Python type that goes with `dtype`.
+inline Value AsPython(double number, DType dtype) {
+  if (dtype == DType::kBool) return number != 0;
+  return IsWhole(dtype) ? Value(static_cast<int64_t>(number)) : Value(number);
+}
 
 inline List ToList(const Dims& dims) { return {dims.begin(), dims.end()}; }
 
