@@ -16,13 +16,7 @@ class Functionalize : public FuzzTarget {
  public:
   std::span<uint8_t> counters() override { return features; }
 
-  // Without the features whose programs the pipeline would skip.
-  Swarm DrawSwarm(Random& random) override {
-    Swarm swarm = Swarm::Draw(random);
-    swarm.Set(Feature::kSubclass, false);
-    swarm.Set(Feature::kSharedSources, false);
-    return swarm;
-  }
+  Swarm DrawSwarm(Random& random) override { return Swarm::DrawNative(random); }
 
   void Check(const Program& program, const Evaluation& evaluation) override {
     const Verdict verdict =

@@ -7,7 +7,9 @@
 namespace xf {
 namespace {
 
-TORCH_LIBRARY_IMPL(_, AutocastPrivateUse1, m) { m.fallback(torch::CppFunction::makeFallthrough()); }
+TORCH_LIBRARY_IMPL(_, AutocastPrivateUse1, m) {
+  m.fallback(torch::CppFunction::makeFallthrough());
+}
 
 // LibTorch's macros name the library `m`.
 TORCH_LIBRARY_IMPL(aten, AutocastPrivateUse1, m) {

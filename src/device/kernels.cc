@@ -52,7 +52,8 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
     if (!name.name.starts_with("aten::")) continue;
     const auto op = dispatcher.findSchema(name);
     if (op && (op->hasKernelForDispatchKey(c10::DispatchKey::CPU) ||
-               name == c10::OperatorName("aten::copy_", "") || name == c10::OperatorName("aten::convolution", ""))) {
+               name == c10::OperatorName("aten::copy_", "") ||
+               name == c10::OperatorName("aten::convolution", ""))) {
       library.impl(c10::toString(name).c_str(), HostKernel());
     }
   }

@@ -22,68 +22,95 @@ void Require(bool holds, const char* rule) {
 }
 
 bool IsDense(const at::Tensor& tensor) {
-  return tensor.storage_offset() == 0 && tensor.strides() == ContiguousStrides(tensor.sizes().vec());
+  return tensor.storage_offset() == 0 &&
+         tensor.strides() == ContiguousStrides(tensor.sizes().vec());
 }
 
 void RequireAlike(const at::Tensor& a, const at::Tensor& b) {
-  Require(a.sizes() == b.sizes() && a.dtype() == b.dtype() && a.device() == b.device(),
+  Require(a.sizes() == b.sizes() && a.dtype() == b.dtype() &&
+              a.device() == b.device(),
           "branches and rounds must agree in shape, dtype and device");
 }
 
 }  // namespace
 
 bool BlockRunner::InFunction() const {
-  return std::ranges::any_of(blocks_, [](const Block& block) { return OpensFunction(*block.opener.op); });
+  return std::ranges::any_of(blocks_, [](const Block& block) {
+    return OpensFunction(*block.opener.op);
+  });
 }
 
 bool BlockRunner::InBody() const {
-  return std::ranges::any_of(blocks_, [](const Block& block) { return block.opener.op->family == Family::kControl; });
+  return std::ranges::any_of(blocks_, [](const Block& block) {
+    return block.opener.op->family == Family::kControl;
+  });
 }
 
 bool BlockRunner::IsOuter(const Block& block, Var var) const {
   return OpensFunction(*block.opener.op) &&
-         (host_.Info(var).storage < block.first_own_storage || storages_.Of(environment_[var]).sources > 0);
+         (host_.Info(var).storage < block.first_own_storage ||
+          storages_.Of(environment_[var]).sources > 0);
 }
 
 bool BlockRunner::MayWrite(Var var) const {
-  return std::ranges::none_of(blocks_, [&](const Block& block) { return IsOuter(block, var); });
+  return std::ranges::none_of(
+      blocks_, [&](const Block& block) { return IsOuter(block, var); });
 }
 
 void BlockRunner::Admit(const Statement& statement, const Rules& rules) {
   const Op& op = *statement.op;
   if (!hidden_.empty()) {
-    ForEachOperand(statement, [&](Var var) { Require(IsInScope(var), "it uses a result from inside a block that has ended"); });
+    ForEachOperand(statement, [&](Var var) {
+      Require(IsInScope(var),
+              "it uses a result from inside a block that has ended");
+    });
   }
-  Require(!op.MarksBlock() || !(statement.no_grad || statement.submodule), "a marker takes no flags");
+  Require(!op.MarksBlock() || !(statement.no_grad || statement.submodule),
+          "a marker takes no flags");
   if (blocks_.empty()) return;
-  const bool awaits_carry = blocks_.back().opener.op->Has(kCarries) && !blocks_.back().carry;
-  Require(awaits_carry == (op.name == "carry"), "`carry` must come first in a loop or a submodule, and only there");
-  Require(!InBody() || !(statement.submodule || op.family == Family::kState || op.name == "submodule"),
+  const bool awaits_carry =
+      blocks_.back().opener.op->Has(kCarries) && !blocks_.back().carry;
+  Require(awaits_carry == (op.name == "carry"),
+          "`carry` must come first in a loop or a submodule, and only there");
+  Require(!InBody() || !(statement.submodule || op.family == Family::kState ||
+                         op.name == "submodule"),
           "submodules and assignments stay outside functions and submodules");
   for (const Rules::Operand& operand : rules.operands()) {
-    Require(operand.access < Access::kUpdate || MayWrite(operand.var), "a function writes to a tensor from outside it");
+    Require(operand.access < Access::kUpdate || MayWrite(operand.var),
+            "a function writes to a tensor from outside it");
     // A cached cast of a parameter would miss the write.
-    Require(operand.access < Access::kUpdate || !environment_.modes.autocast || !operand.tensor.requires_grad(),
+    Require(operand.access < Access::kUpdate || !environment_.modes.autocast ||
+                !operand.tensor.requires_grad(),
             "it writes to a tensor that requires grad under autocast");
   }
   if (!InFunction()) return;
   ForEachOperand(statement, [&](Var var) {
     const TensorInfo& info = host_.Info(var);
-    Require(!info.requires_grad && !info.subclass && !environment_[var].is_inference(), "a function takes only plain tensors");
+    Require(!info.requires_grad && !info.subclass &&
+                !environment_[var].is_inference(),
+            "a function takes only plain tensors");
     for (Block& block : blocks_) {
       if (!IsOuter(block, var) || block.repeating) continue;
-      const auto defines = [&](const Statement& each) { return each.result == var; };
-      const bool is_own = defines(block.opener) || (block.carry && defines(*block.carry)) || std::ranges::any_of(block.body, defines);
-      Require(is_own || block.outer.try_emplace(info.storage, var).first->second == var,
-              "a function reaches one storage through two tensors");
+      const auto defines = [&](const Statement& each) {
+        return each.result == var;
+      };
+      const bool is_own = defines(block.opener) ||
+                          (block.carry && defines(*block.carry)) ||
+                          std::ranges::any_of(block.body, defines);
+      Require(
+          is_own ||
+              block.outer.try_emplace(info.storage, var).first->second == var,
+          "a function reaches one storage through two tensors");
     }
   });
 }
 
 void BlockRunner::Note(const Statement& statement) {
   if (statement.result && !hidden_.empty()) hidden_.erase(*statement.result);
-  const bool is_part = (statement.op->Has(kOpens) || statement.op->name == "carry");
-  for (Block& block : blocks_ | std::views::reverse | std::views::drop(is_part ? 1 : 0)) {
+  const bool is_part =
+      (statement.op->Has(kOpens) || statement.op->name == "carry");
+  for (Block& block :
+       blocks_ | std::views::reverse | std::views::drop(is_part ? 1 : 0)) {
     if (block.repeating) break;
     block.body.push_back(statement);
   }
@@ -91,11 +118,13 @@ void BlockRunner::Note(const Statement& statement) {
 
 void BlockRunner::Mark(const Statement& marker) {
   const Op& op = *marker.op;
-  if (op.Has(kOpens) && !op.Has(kCloses)) return Open(marker);
-  Require(IsOpen(), "no block is open");
+  if (!op.ContinuesBlock()) return Open(marker);
+  Require(Depth() > 0, "no block is open");
   if (!op.Has(kCloses)) return Carry(marker);
   if (!op.Has(kOpens)) return Close(marker);
-  Require(blocks_.back().opener.op->name == "cond" && !blocks_.back().first_branch.defined(), "`else` comes once in a `cond`");
+  Require(blocks_.back().opener.op->name == "cond" &&
+              !blocks_.back().first_branch.defined(),
+          "`else` comes once in a `cond`");
   blocks_.back().first_branch = Returned(marker);
   HideLocals();
 }
@@ -105,14 +134,19 @@ void BlockRunner::OpenRegion(const Statement& opener) {
   const Value& argument = opener.args[0];
   if (opener.op->name == "autocast") {
     const Value& enabled = opener.args[1];
-    Require((argument.Equals(DType::kFloat16) || argument.Equals(DType::kBFloat16)) && (enabled.Is<bool>() || enabled.Is<Absent>()),
+    Require((argument.Equals(DType::kFloat16) ||
+             argument.Equals(DType::kBFloat16)) &&
+                (enabled.Is<bool>() || enabled.Is<Absent>()),
             "autocast takes a 16-bit float dtype, and true or false");
-    modes.autocast = enabled.Equals(false) ? std::nullopt : std::optional(*argument.As<DType>());
+    modes.autocast = enabled.Equals(false)
+                         ? std::nullopt
+                         : std::optional(*argument.As<DType>());
   } else if (opener.op->name == "grad_mode") {
     Require(argument.Is<bool>(), "a grad mode is true or false");
     modes.grad = argument.Equals(true);
   } else {
-    Require(argument.Equals(true) && !InFunction(), "inference mode is only switched on, and outside functions");
+    Require(argument.Equals(true) && !InFunction(),
+            "inference mode is only switched on, and outside functions");
     modes.inference = true;
     modes.grad = false;
   }
@@ -122,29 +156,38 @@ int64_t BlockRunner::Rounds(const Statement& opener) const {
   const Value& argument = opener.args[0];
   if (opener.op->Has(kRank1)) return environment_.TensorOf(argument).size(0);
   const Var* limit = argument.As<Var>();
-  Require(limit != nullptr ? OpensFunction(*opener.op) && environment_[*limit].dim() == 0 : argument.Is<int64_t>(),
-          "a count is a whole number, or for a loop a tensor with no dimensions");
-  return environment_.IntegerOf(limit != nullptr ? Property{*limit, Property::What::kItem} : argument);
+  Require(
+      limit != nullptr
+          ? OpensFunction(*opener.op) && environment_[*limit].dim() == 0
+          : argument.Is<int64_t>(),
+      "a count is a whole number, or for a loop a tensor with no dimensions");
+  return environment_.IntegerOf(
+      limit != nullptr ? Property{*limit, Property::What::kItem} : argument);
 }
 
 void BlockRunner::Open(const Statement& opener) {
   const Op& op = *opener.op;
   Require(opener.result || op.Has(kNoResult), "its result needs a name");
-  Require(!OpensFunction(op) || !environment_.modes.inference, "a function stays outside inference mode");
+  Require(!OpensFunction(op) || !environment_.modes.inference,
+          "a function stays outside inference mode");
   blocks_.push_back({.opener = opener, .outer_modes = environment_.modes});
   if (op.family == Family::kRegion) return OpenRegion(opener);
   if (const Var* operand = opener.args[0].As<Var>()) {
     const TensorInfo& info = host_.Info(*operand);
-    Require(!info.requires_grad && !info.subclass && !info.from_data && !environment_[*operand].is_inference(), "a function takes only plain tensors");
+    Require(!info.requires_grad && !info.subclass && !info.from_data &&
+                !environment_[*operand].is_inference(),
+            "a function takes only plain tensors");
     // The body gets the rows, and so may not reach them in any other way.
     blocks_.back().outer[info.storage] = op.Has(kRank1) ? Var() : *operand;
   }
   if (op.name == "cond") {
     const at::Tensor& pred = environment_.TensorOf(opener.args[0]);
-    Require(pred.scalar_type() == c10::kBool && pred.numel() == 1, "a predicate is one bool");
+    Require(pred.scalar_type() == c10::kBool && pred.numel() == 1,
+            "a predicate is one bool");
   } else {
     const int64_t rounds = Rounds(opener);
-    Require(rounds <= kMostRounds && (rounds > 0 || op.name == "while_loop"), "a block has 1 to 16 rounds, or for while_loop none");
+    Require(rounds <= kMostRounds && (rounds > 0 || op.name == "while_loop"),
+            "a block has 1 to 16 rounds, or for while_loop none");
   }
   BeginRound(0, {});
 }
@@ -156,7 +199,9 @@ void BlockRunner::Carry(const Statement& carry) {
   const TensorInfo& info = host_.Info(*carry.args[0].As<Var>());
   Require(!info.subclass, "a subclass is not carried");
   if (OpensFunction(*block.opener.op)) {
-    Require(IsDense(init) && !info.from_data && block.opener.result != *carry.args[0].As<Var>() && block.opener.args[0] != carry.args[0],
+    Require(IsDense(init) && !info.from_data &&
+                block.opener.result != *carry.args[0].As<Var>() &&
+                block.opener.args[0] != carry.args[0],
             "a loop carries a contiguous tensor of its own");
     block.outer[info.storage] = Var();
   }
@@ -167,8 +212,12 @@ void BlockRunner::Carry(const Statement& carry) {
 void BlockRunner::BeginRound(int64_t round, const at::Tensor& carried) {
   Block& block = blocks_.back();
   if (const std::optional<Var> own = block.opener.result) {
-    host_.Define(*own, block.opener.op->Has(kRank1) ? environment_.TensorOf(block.opener.args[0]).select(0, round)
-                                                    : at::full({}, round, at::dtype(c10::kLong).device(environment_.device)));
+    host_.Define(
+        *own,
+        block.opener.op->Has(kRank1)
+            ? environment_.TensorOf(block.opener.args[0]).select(0, round)
+            : at::full({}, round,
+                       at::dtype(c10::kLong).device(environment_.device)));
     hidden_.erase(*own);
   }
   if (block.carry && block.carry->result) {
@@ -181,9 +230,12 @@ void BlockRunner::BeginRound(int64_t round, const at::Tensor& carried) {
 at::Tensor BlockRunner::Returned(const Statement& marker) {
   const at::Tensor& value = environment_.TensorOf(marker.args[0]);
   const Var var = *marker.args[0].As<Var>();
-  Require(storages_.IsSet(value) && !host_.Info(var).subclass, "a block returns a plain, initialised tensor");
+  Require(storages_.IsSet(value) && !host_.Info(var).subclass,
+          "a block returns a plain, initialised tensor");
   if (OpensFunction(*blocks_.back().opener.op)) {
-    Require(!IsOuter(blocks_.back(), var) && IsDense(value) && !host_.Info(var).from_data && !value.is_conj() && !value.is_neg() && !storages_.Of(value).punned,
+    Require(!IsOuter(blocks_.back(), var) && IsDense(value) &&
+                !host_.Info(var).from_data && !value.is_conj() &&
+                !value.is_neg() && !storages_.Of(value).punned,
             "a function returns a contiguous tensor of its own");
   }
   return value;
@@ -195,22 +247,28 @@ at::Tensor BlockRunner::FinishLoop(const Statement& end) {
   const int64_t rounds = Rounds(first.opener);
   const bool is_function = OpensFunction(*first.opener.op);
   std::vector<at::Tensor> results = {Returned(end)};
-  if (first.carry && is_function) RequireAlike(results[0], environment_.TensorOf(first.carry->args[0]));
+  if (first.carry && is_function)
+    RequireAlike(results[0], environment_.TensorOf(first.carry->args[0]));
   for (int64_t round = 1; round < rounds; ++round) {
     BeginRound(round, results.back());
     for (const Statement& statement : first.body) {
       host_.Repeat(statement);
-      work_ += std::max(kLeastWork, statement.result ? host_.Info(*statement.result).count : 0);
-      Require(work_ <= kMostWork, "its loops are over the limit on repeated work");
+      work_ +=
+          std::max(kLeastWork,
+                   statement.result ? host_.Info(*statement.result).count : 0);
+      Require(work_ <= kMostWork,
+              "its loops are over the limit on repeated work");
     }
     results.push_back(Returned(end));
     if (is_function) RequireAlike(results[0], results.back());
   }
   if (!is_function) return results.back();
-  if (first.carry && rounds <= 0) results = {environment_.TensorOf(first.carry->args[0])};
+  if (first.carry && rounds <= 0)
+    results = {environment_.TensorOf(first.carry->args[0])};
   const bool stacks = !first.carry || end.args[1].Equals(true);
   at::Tensor result = stacks ? at::stack(results) : results.back().clone();
-  Require(WithinLimits(result.sizes()), "its result is over the limit on elements or dimensions");
+  Require(WithinLimits(result.sizes()),
+          "its result is over the limit on elements or dimensions");
   for (const at::Tensor& each : results) {
     const double error = storages_.Of(each).error;
     storages_.Of(result).error = std::max(storages_.Of(result).error, error);
@@ -221,9 +279,12 @@ at::Tensor BlockRunner::FinishLoop(const Statement& end) {
 void BlockRunner::Close(const Statement& end) {
   const Statement opener = blocks_.back().opener;
   const bool is_region = opener.op->family == Family::kRegion;
-  Require(is_region ? end.args[0].Is<Absent>() && !end.result : end.result.has_value(),
+  Require(is_region ? end.args[0].Is<Absent>() && !end.result
+                    : end.result.has_value(),
           "the end of a region has no value, and any other needs a name");
-  Require(end.args[1].Is<Absent>() || (opener.op->name == "scan" && end.args[1].Equals(true)), "only a scan is stacked");
+  Require(end.args[1].Is<Absent>() ||
+              (opener.op->name == "scan" && end.args[1].Equals(true)),
+          "only a scan is stacked");
   at::Tensor result;
   if (opener.op->name == "cond") {
     const at::Tensor first = blocks_.back().first_branch;

@@ -37,13 +37,16 @@ class BlockRunner {
     virtual const TensorInfo& Info(Var var) const = 0;
   };
 
-  BlockRunner(Host& host, Environment& environment, Storages& storages) : host_(host), environment_(environment), storages_(storages) {}
+  BlockRunner(Host& host, Environment& environment, Storages& storages)
+      : host_(host), environment_(environment), storages_(storages) {}
 
-  bool IsOpen() const { return !blocks_.empty(); }
+  size_t Depth() const { return blocks_.size(); }
   bool InFunction() const;
   // Whether any block but a region is open.
   bool InBody() const;
-  bool IsInScope(Var var) const { return hidden_.empty() || !hidden_.contains(var); }
+  bool IsInScope(Var var) const {
+    return hidden_.empty() || !hidden_.contains(var);
+  }
   bool MayWrite(Var var) const;
 
   // These three throw BrokenRule.

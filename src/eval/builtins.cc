@@ -55,7 +55,8 @@ at::Tensor Literal(const Value& data, at::TensorOptions options) {
   std::vector<double> flat;
   Flatten(data, 0, sizes, flat);
   if (c10::isComplexType(options.dtype().toScalarType())) {
-    for (const double real : std::exchange(flat, {})) flat.insert(flat.end(), {real, 0});
+    for (const double real : std::exchange(flat, {}))
+      flat.insert(flat.end(), {real, 0});
   }
   at::Tensor tensor;
   {
@@ -98,7 +99,9 @@ indexing::TensorIndex IndexOf(const Value& item, const Environment& env) {
   const auto part = [&](size_t i) -> std::optional<c10::SymInt> {
     if (slice->parts[i].Is<Absent>()) return std::nullopt;
     const Var* bound = slice->parts[i].As<Var>();
-    return env.IntegerOf(bound != nullptr ? Property{*bound, Property::What::kItem} : slice->parts[i]);
+    return env.IntegerOf(bound != nullptr
+                             ? Property{*bound, Property::What::kItem}
+                             : slice->parts[i]);
   };
   return indexing::Slice(part(0), part(1), part(2));
 }
@@ -140,8 +143,9 @@ at::Tensor Subscript(const at::Tensor& tensor, const Value& indices,
 
 at::Tensor InvokeBuiltin(const Statement& statement,
                          const Environment& environment) {
-  if (statement.op->family >= Family::kCustom) return InvokeModelOp(statement, environment);
- const std::string& name = statement.op->name;
+  if (statement.op->family >= Family::kCustom)
+    return InvokeModelOp(statement, environment);
+  const std::string& name = statement.op->name;
   if (name == "tensor" || name == "new_tensor")
     return MakeTensor(statement, environment);
   if (name == "setitem" || name == "additem") {

@@ -8,8 +8,12 @@ namespace xf {
 namespace {
 
 constexpr std::array<c10::ScalarType, kDTypeName.size()> kScalarTypes = {
-    c10::kBool, c10::kByte, c10::kChar,     c10::kShort, c10::kInt,
-    c10::kLong, c10::kHalf, c10::kBFloat16, c10::kFloat, c10::kDouble, c10::kUInt16, c10::kUInt32, c10::kUInt64, c10::kComplexFloat, c10::kComplexDouble, c10::kFloat8_e4m3fn, c10::kFloat8_e5m2};
+    c10::kBool,          c10::kByte,         c10::kChar,
+    c10::kShort,         c10::kInt,          c10::kLong,
+    c10::kHalf,          c10::kBFloat16,     c10::kFloat,
+    c10::kDouble,        c10::kUInt16,       c10::kUInt32,
+    c10::kUInt64,        c10::kComplexFloat, c10::kComplexDouble,
+    c10::kFloat8_e4m3fn, c10::kFloat8_e5m2};
 
 // Calls `visit` with a zero of the type of the tensor's elements, or of their
 // real and imaginary parts.
@@ -43,12 +47,16 @@ void ForEachElement(const at::TensorBase& tensor, const Visit& visit) {
   const std::string_view bytes = StorageBytes(tensor);
   const size_t parts = tensor.is_complex() ? 2 : 1;
   // Conjugate and negative views only mark a tensor, and leave its bytes.
-  const std::array negated = {tensor.is_neg(), tensor.is_neg() != tensor.is_conj()};
+  const std::array negated = {tensor.is_neg(),
+                              tensor.is_neg() != tensor.is_conj()};
   WithType(tensor, [&]<typename T>(T element) {
     for (const int64_t offset : ByteOffsets(tensor)) {
-      TORCH_CHECK(offset >= 0 && offset + (parts * sizeof element) <= bytes.size(), "a tensor reaches outside its storage");
+      TORCH_CHECK(
+          offset >= 0 && offset + (parts * sizeof element) <= bytes.size(),
+          "a tensor reaches outside its storage");
       for (size_t part = 0; part < parts; ++part) {
-        std::memcpy(&element, &bytes[offset + (part * sizeof element)], sizeof element);
+        std::memcpy(&element, &bytes[offset + (part * sizeof element)],
+                    sizeof element);
         if constexpr (std::is_floating_point_v<T>) {
           if (negated[part]) element = -element;
         }
@@ -100,7 +108,7 @@ void WriteReals(const at::TensorBase& tensor, const std::vector<double>& data) {
     T* elements = static_cast<T*>(tensor.mutable_data_ptr());
     const bool truth = tensor.scalar_type() == c10::kBool;
     const size_t count = tensor.numel() * (tensor.is_complex() ? 2 : 1);
- for (size_t i = 0, next = 0; i < count; ++i) {
+    for (size_t i = 0, next = 0; i < count; ++i) {
       elements[i] = static_cast<T>(truth ? data[next] != 0 : data[next]);
       if (++next == data.size()) next = 0;
     }

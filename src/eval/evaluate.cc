@@ -37,12 +37,14 @@ std::optional<Rejection> CheckOutputs(const Program& program,
                                       const Machine& machine) {
   const size_t end = program.statements.size();
   if (program.outputs.empty()) return Rejection{end, "it returns nothing"};
-  if (machine.InBlock()) return Rejection{end, "a block has no end"};
- const Rejection unset{end, "it returns uninitialised memory"};
+  if (machine.BlockDepth() > 0) return Rejection{end, "a block has no end"};
+  const Rejection unset{end, "it returns uninitialised memory"};
   int64_t elements = 0;
   for (const Var output : program.outputs) {
-    if (!machine.IsUsable(output)) return Rejection{end, "it returns a number, or a result from inside a block"};
- elements += machine.Info(output).count;
+    if (!machine.IsUsable(output))
+      return Rejection{end,
+                       "it returns a number, or a result from inside a block"};
+    elements += machine.Info(output).count;
     if (elements > kMaxOutputElements)
       return OverLimit(end, kMaxOutputElements, "outputs");
     if (!machine.IsInitialised(output)) return unset;
@@ -52,18 +54,24 @@ std::optional<Rejection> CheckOutputs(const Program& program,
     if (!machine.IsInitialised(source.var)) return unset;
   }
   for (const Statement& statement : program.statements) {
-    if (statement.op->family != Family::kState || statement.op->name == "rebind") continue;
-    if (!machine.IsInitialised(statement.result.value_or(*statement.args[0].As<Var>()))) return unset;
+    if (statement.op->family != Family::kState ||
+        statement.op->name == "rebind")
+      continue;
+    if (!machine.IsInitialised(
+            statement.result.value_or(*statement.args[0].As<Var>())))
+      return unset;
   }
   return std::nullopt;
 }
 
-std::optional<Rejection> LaterCall(const Program& program, Machine& machine, int call, Call& seen) {
- machine.BeginCall(call);
+std::optional<Rejection> LaterCall(const Program& program, Machine& machine,
+                                   int call, Call& seen) {
+  machine.BeginCall(call);
   std::optional<Rejection> rejection = RunStatements(program, machine, nullptr);
   if (!rejection) rejection = CheckOutputs(program, machine);
   if (rejection) {
-    rejection->reason.insert(0, call == 1 ? "in the second call, " : "in a later call, ");
+    rejection->reason.insert(
+        0, call == 1 ? "in the second call, " : "in a later call, ");
   } else {
     seen = machine.Observe();
   }
@@ -78,7 +86,8 @@ Evaluation FinishCalls(const Program& program, Machine& machine) {
   evaluation.eager.calls.resize(program.calls);
   evaluation.eager.calls[0] = machine.Observe();
   for (int call = 1; call < program.calls && evaluation.valid(); ++call)
- evaluation.rejection = LaterCall(program, machine, call, evaluation.eager.calls[call]);
+    evaluation.rejection =
+        LaterCall(program, machine, call, evaluation.eager.calls[call]);
   evaluation.eager.mutates_shared = machine.mutated_shared();
   if (evaluation.valid() && machine.mutated_state()) {
     Machine fresh(program, machine.device(), NeedsAutograd(program));

@@ -1,10 +1,11 @@
 #include "src/eval/exactness.h"
-#include "src/base/text.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <vector>
+
+#include "src/base/text.h"
 
 namespace xf {
 namespace {
@@ -73,13 +74,15 @@ Bound BoundOf(const Op& op, std::span<const Spread> operands, double exponent) {
     for (const Spread& operand : operands) bound.Multiply(operand);
     if (operands.size() > 2 || op.Has(kReduces)) bound.size *= terms + 2;
     // Each part of a complex product has twice the terms for each factor.
-    for (const Spread& operand : operands) bound.size *= operand.kind == NumberKind::kComplex ? 2 : 1;
+    for (const Spread& operand : operands)
+      bound.size *= operand.kind == NumberKind::kComplex ? 2 : 1;
   } else if (op.math == Math::kAffine) {
     // A recurrent cell has two inputs. The first one's count is the fan-in.
     const size_t inputs = operands.size() > 3 ? 2 : 1;
     const Spread weights = Widest(operands.subspan(inputs));
     bound.Multiply(Widest(operands.first(inputs)));
-    bound.size = (bound.size * static_cast<double>(operands[0].count)) + static_cast<double>(inputs);
+    bound.size = (bound.size * static_cast<double>(operands[0].count)) +
+                 static_cast<double>(inputs);
     bound.Multiply(weights);
   }
   return bound;
@@ -121,7 +124,8 @@ bool CastsSafely(const Spread& spread, DType dtype) {
   }
   if (spread.Size() > traits.highest || spread.grain < 0x1p-100) return false;
   // The 8-bit floats run out of small numbers sooner, and one has no infinity.
-  if (traits.bytes == 1 && (!spread.finite || spread.grain < 0x1p-6)) return false;
+  if (traits.bytes == 1 && (!spread.finite || spread.grain < 0x1p-6))
+    return false;
   // Backends round to the 16-bit types in one step or in two, which can differ.
   // An int64 beyond 2^53 was already rounded on its way into the spread.
   return traits.bytes > 2
@@ -147,10 +151,13 @@ double ErrorOf(const Op& op, std::span<const Spread> operands) {
   return BoundOf(op, padded, 0).size * (relative + (roundings * kRoundoff));
 }
 
-bool ComputesExactly(const Op& op, std::span<const Spread> operands, std::optional<DType> stated, double exponent) {
+bool ComputesExactly(const Op& op, std::span<const Spread> operands,
+                     std::optional<DType> stated, double exponent) {
   // Complex magnitudes, powers and quotients go through roots and logarithms.
   if (std::ranges::count(operands, NumberKind::kComplex, &Spread::kind) > 0 &&
-      ((op.math >= Math::kPower && op.math <= Math::kRemainder) || Contains(op.name, "abs"))) return false;
+      ((op.math >= Math::kPower && op.math <= Math::kRemainder) ||
+       Contains(op.name, "abs")))
+    return false;
   if (operands.empty() || !std::ranges::all_of(operands, IsTame)) return false;
   // Backends multiply up to the cube, and call an inexact pow() beyond it.
   if (exponent < 0 || exponent > 3 || exponent != std::trunc(exponent))

@@ -3,8 +3,8 @@
 #include <ATen/FunctionalTensorWrapper.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
-#include <cstdlib>
 #include <algorithm>
+#include <cstdlib>
 
 #include "src/eval/invoke.h"
 #include "src/eval/memory.h"
@@ -49,7 +49,10 @@ bool ResizesView(const Statement& statement, const Environment& wrapped) {
 bool MakeCall(const Program& program, Environment& real) {
   Environment wrapped = real;
   for (const Source& source : program.sources) {
-    wrapped.Bind(source.var, source.same && source.base ? wrapped[*source.base] : functional::to_functional_tensor(real[source.var]));
+    wrapped.Bind(source.var,
+                 source.same && source.base
+                     ? wrapped[*source.base]
+                     : functional::to_functional_tensor(real[source.var]));
   }
   // Views stay views, as they do in torch.export.
   const functional::FunctionalizationReapplyViewsGuard views(true);
@@ -80,7 +83,10 @@ PipelineRun RunFunctionalized(const Program& program, Device device) {
     run.skipped = "tensor subclasses exist only in Python";
     return run;
   }
-  if (program.calls != 2 || !std::ranges::all_of(program.statements, [](const Statement& each) { return NeedsOnlyLibTorch(*each.op); })) {
+  if (program.calls != 2 ||
+      !std::ranges::all_of(program.statements, [](const Statement& each) {
+        return NeedsOnlyLibTorch(*each.op);
+      })) {
     run.skipped = "blocks, custom ops, rebinding and more calls need Python";
     return run;
   }

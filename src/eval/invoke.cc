@@ -1,9 +1,9 @@
 #include "src/eval/invoke.h"
 
+#include <ATen/autocast_mode.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/empty.h>
-#include <ATen/autocast_mode.h>
 #include <c10/core/InferenceMode.h>
 
 #include <optional>
@@ -152,7 +152,9 @@ const at::Tensor& Environment::TensorOf(const Value& value) const {
 
 int64_t Environment::IntegerOf(const Value& value) const {
   if (const Var* of = value.ItemOf()) {
-    TORCH_CHECK(c10::isIntegralType((*this)[*of].scalar_type(), /*includeBool=*/false), "an item should be a whole number");
+    TORCH_CHECK(
+        c10::isIntegralType((*this)[*of].scalar_type(), /*includeBool=*/false),
+        "an item should be a whole number");
     return (*this)[*of].item().toLong();
   }
   const Property* size = AsProperty(value, Property::What::kSize);
@@ -187,13 +189,18 @@ c10::Device Environment::DeviceOf(const Value& value) const {
 at::Tensor MakeSource(const Program& program, const Source& source, int call,
                       const Environment& environment) {
   const auto filled = [&](const Source& owner, const Dims& sizes) {
-    at::Tensor tensor = at::empty(sizes, at::dtype(ToScalarType(source.dtype)).device(source.host ? c10::kCPU : environment.device));
+    at::Tensor tensor = at::empty(
+        sizes, at::dtype(ToScalarType(source.dtype))
+                   .device(source.host ? c10::kCPU : environment.device));
     WriteReals(tensor, owner.DataIn(call));
     return tensor;
   };
   if (program.IsPlain(source)) return filled(source, source.SizesIn(call));
-  const Source& owner = source.base ? *program.FindSource(*source.base) : source;
-  at::Tensor storage = source.base && !(source.apart && call == 1) ? environment[owner.var] : filled(owner, {program.StorageSize(owner, call)});
+  const Source& owner =
+      source.base ? *program.FindSource(*source.base) : source;
+  at::Tensor storage = source.base && !(source.apart && call == 1)
+                           ? environment[owner.var]
+                           : filled(owner, {program.StorageSize(owner, call)});
   if (source.same) return storage;
   // Sharers are views of one tensor to autograd too, but a parameter is a leaf.
   if (storage.requires_grad()) storage = storage.detach();
@@ -202,7 +209,8 @@ at::Tensor MakeSource(const Program& program, const Source& source, int call,
 }
 
 bool NeedsOnlyLibTorch(const Op& op) {
-  return !op.Has(kPythonOnly) || op.family < Family::kCustom || op.family == Family::kData;
+  return !op.Has(kPythonOnly) || op.family < Family::kCustom ||
+         op.family == Family::kData;
 }
 
 at::Tensor Invoke(const Statement& statement, const Environment& environment) {
@@ -211,7 +219,8 @@ at::Tensor Invoke(const Statement& statement, const Environment& environment) {
   if (modes.inference) inference.emplace();
   const at::AutoGradMode grad_mode(modes.grad && !statement.no_grad);
   std::optional<AutocastGuard> autocast;
-  if (modes.autocast) autocast.emplace(environment.device.type(), *modes.autocast);
+  if (modes.autocast)
+    autocast.emplace(environment.device.type(), *modes.autocast);
   return statement.op->Has(kPythonOnly) ? InvokeBuiltin(statement, environment)
                                         : Dispatch(statement, environment);
 }

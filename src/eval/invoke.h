@@ -27,8 +27,10 @@ struct Environment {
   }
 
   const at::Tensor& operator[](Var var) const { return tensors.at(var.id); }
-  bool IsBound(Var var) const { return var.id < std::ssize(tensors) && tensors[var.id].defined(); }
- void Bind(Var var, at::Tensor tensor) {
+  bool IsBound(Var var) const {
+    return var.id < std::ssize(tensors) && tensors[var.id].defined();
+  }
+  void Bind(Var var, at::Tensor tensor) {
     if (var.id >= std::ssize(tensors)) tensors.resize(var.id + 8);
     tensors[var.id] = std::move(tensor);
   }

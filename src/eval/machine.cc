@@ -7,13 +7,13 @@
 #include <algorithm>
 
 #include "src/base/text.h"
+#include "src/eval/block_runner.h"
 #include "src/eval/elements.h"
 #include "src/eval/memory.h"
-#include "src/eval/observe.h"
-#include "src/eval/rules.h"
-#include "src/eval/block_runner.h"
 #include "src/eval/model_ops.h"
 #include "src/eval/object_rules.h"
+#include "src/eval/observe.h"
+#include "src/eval/rules.h"
 
 namespace xf {
 namespace {
@@ -23,7 +23,7 @@ constexpr int kUsualVars = 24;
 // A write may also join autograd's graph, or resize an empty out tensor.
 bool ChangesMoreThanBytes(const Statement& statement, const Rules& rules) {
   return rules.RequiresGrad() || (statement.op->family == Family::kOut &&
-                                 rules.operands().back().tensor.numel() == 0);
+                                  rules.operands().back().tensor.numel() == 0);
 }
 
 }  // namespace
@@ -49,18 +49,20 @@ class Machine::Impl final : public BlockRunner::Host {
     environment_.stored = {};
     environment_.appended.clear();
     for (const Source& source : program_.sources) {
-      if (!source.IsState() || !environment_.IsBound(source.var)) Declare(source);
+      if (!source.IsState() || !environment_.IsBound(source.var))
+        Declare(source);
     }
   }
 
   void Declare(const Source& source) {
     const c10::impl::ExcludeDispatchKeyGuard skip(skipped_keys_);
     at::Tensor tensor = MakeSource(program_, source, call_, environment_);
-    if (source.role == Role::kParameter && !source.same) { tensor = tensor.detach().set_requires_grad(IsFloat(source.dtype));
+    if (source.role == Role::kParameter && !source.same) {
+      tensor = tensor.detach().set_requires_grad(IsFloat(source.dtype));
     }
     Storages::Entry& entry = storages_.Of(tensor);
     // Two names for one piece of state are no two tensors that share a storage.
- if (!source.same || !source.IsState()) ++entry.sources;
+    if (!source.same || !source.IsState()) ++entry.sources;
     entry.folded = entry.folded || HasSharedElements(tensor);
     Bind(source.var, std::move(tensor), source.subclass);
     if (source.IsState()) objects_.state.push_back(source.var);
@@ -84,7 +86,8 @@ class Machine::Impl final : public BlockRunner::Host {
         return Conclude(statement, info, {});
       }
       CopyWrittenBytes(rules, before_);
-      outcome.spoiled = statement.op->Writes() || statement.op->math == Math::kRounds;
+      outcome.spoiled =
+          statement.op->Writes() || statement.op->math == Math::kRounds;
       at::Tensor result = Invoke(statement, environment_);
       broken = rules.After(result);
       if (broken == nullptr) broken = CheckPuns(rules, result);
@@ -132,12 +135,17 @@ class Machine::Impl final : public BlockRunner::Host {
 
   void Repeat(const Statement& statement) override {
     const StepOutcome outcome = Step(statement, nullptr, /*may_idle=*/true);
-    if (!outcome.ok()) throw BrokenRule("in a later round, " + outcome.rejection);
+    if (!outcome.ok())
+      throw BrokenRule("in a later round, " + outcome.rejection);
   }
 
-  void Define(Var var, at::Tensor tensor) override { Bind(var, std::move(tensor), /*subclass=*/false); }
+  void Define(Var var, at::Tensor tensor) override {
+    Bind(var, std::move(tensor), /*subclass=*/false);
+  }
 
-  bool IsUsable(Var var) const { return blocks.IsInScope(var) && !objects_.numbers.contains(var); }
+  bool IsUsable(Var var) const {
+    return blocks.IsInScope(var) && !objects_.numbers.contains(var);
+  }
 
   const TensorInfo& Info(Var var) const override { return infos_.at(var.id); }
   bool IsInitialised(Var var) { return storages_.IsSet(environment_[var]); }
@@ -149,9 +157,11 @@ class Machine::Impl final : public BlockRunner::Host {
   BlockRunner blocks{*this, environment_, storages_};
 
  private:
-  StepOutcome Conclude(const Statement& statement, StepInfo* info, StepOutcome outcome) {
+  StepOutcome Conclude(const Statement& statement, StepInfo* info,
+                       StepOutcome outcome) {
     blocks.Note(statement);
-    if (info != nullptr && statement.result) info->result = Info(*statement.result);
+    if (info != nullptr && statement.result)
+      info->result = Info(*statement.result);
     return outcome;
   }
 
@@ -176,7 +186,7 @@ class Machine::Impl final : public BlockRunner::Host {
     if (var.id >= std::ssize(infos_)) infos_.resize(var.id + 8);
     ReadInfo(tensor, infos_[var.id]);
     infos_[var.id].subclass = subclass;
- infos_[var.id].from_data = false;
+    infos_[var.id].from_data = false;
     environment_.Bind(var, std::move(tensor));
   }
 
@@ -234,7 +244,8 @@ class Machine::Impl final : public BlockRunner::Host {
       }
     }
     objects_.reshaped = objects_.reshaped || op.family == Family::kMetadata;
-    objects_.has_subclass = objects_.has_subclass || op.family == Family::kSubclass;
+    objects_.has_subclass =
+        objects_.has_subclass || op.family == Family::kSubclass;
     if (op.family == Family::kState) Assign(statement);
     if (!statement.result) return;
     const bool from_data = TakesSizesFromData(statement, rules);
@@ -245,21 +256,30 @@ class Machine::Impl final : public BlockRunner::Host {
     Bind(*statement.result, std::move(result),
          inherits || op.family == Family::kSubclass);
     infos_[statement.result->id].from_data = from_data;
- if (op.family == Family::kState && op.name == "lazy_buffer") objects_.state.push_back(*statement.result);
+    if (op.family == Family::kState && op.name == "lazy_buffer")
+      objects_.state.push_back(*statement.result);
   }
 
   void Assign(const Statement& statement) {
     mutated_state = true;
-    if (const std::optional<Var> slot = ApplyAssignment(statement, environment_)) infos_[slot->id] = Info(*statement.args[1].As<Var>());
+    if (const std::optional<Var> slot =
+            ApplyAssignment(statement, environment_))
+      infos_[slot->id] = Info(*statement.args[1].As<Var>());
   }
 
-  bool TakesSizesFromData(const Statement& statement, const Rules& rules) const {
-    return std::ranges::any_of(rules.operands(), [&](const Rules::Operand& operand) {
-      const TensorInfo& info = Info(operand.var);
-      const bool is_count = operand.access == Access::kIndex && (info.rank() == 0 || info.dtype == DType::kBool) &&
-                            (statement.op->family == Family::kView || statement.op->family == Family::kCreate);
-      return info.from_data || is_count || statement.op->family == Family::kData;
-    });
+  bool TakesSizesFromData(const Statement& statement,
+                          const Rules& rules) const {
+    return std::ranges::any_of(
+        rules.operands(), [&](const Rules::Operand& operand) {
+          const TensorInfo& info = Info(operand.var);
+          const bool is_count =
+              operand.access == Access::kIndex &&
+              (info.rank() == 0 || info.dtype == DType::kBool) &&
+              (statement.op->family == Family::kView ||
+               statement.op->family == Family::kCreate);
+          return info.from_data || is_count ||
+                 statement.op->family == Family::kData;
+        });
   }
 
   const Program& program_;
@@ -271,7 +291,7 @@ class Machine::Impl final : public BlockRunner::Host {
   std::vector<TensorInfo> infos_;  // By variable id.
   ska::flat_hash_map<const c10::TensorImpl*, int> identities_;
   ObjectRules objects_{program_, infos_, device};
- int call_ = 0;
+  int call_ = 0;
 };
 
 bool NeedsAutograd(const Source& source) {
@@ -281,7 +301,8 @@ bool NeedsAutograd(const Source& source) {
 // Autograd knows which tensors are views, and refuses to detach those in place.
 // It also guards the tensors of inference mode.
 bool NeedsAutograd(const Statement& statement) {
-  return statement.op->family == Family::kMetadata || statement.op->family == Family::kRegion;
+  return statement.op->family == Family::kMetadata ||
+         statement.op->family == Family::kRegion;
 }
 
 bool NeedsAutograd(const Program& program) {
@@ -312,7 +333,7 @@ const TensorInfo& Machine::Info(Var var) const { return impl_->Info(var); }
 bool Machine::IsInitialised(Var var) const { return impl_->IsInitialised(var); }
 bool Machine::IsUsable(Var var) const { return impl_->IsUsable(var); }
 bool Machine::MayWrite(Var var) const { return impl_->blocks.MayWrite(var); }
-bool Machine::InBlock() const { return impl_->blocks.IsOpen(); }
+size_t Machine::BlockDepth() const { return impl_->blocks.Depth(); }
 bool Machine::InBody() const { return impl_->blocks.InBody(); }
 Call Machine::Observe() const { return impl_->Observe(); }
 Device Machine::device() const { return impl_->device; }

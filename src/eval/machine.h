@@ -59,7 +59,7 @@ class Machine {
   bool IsUsable(Var var) const;
   // A function may not write to what comes from outside it.
   bool MayWrite(Var var) const;
-  bool InBlock() const;
+  size_t BlockDepth() const;
   // Whether a block other than a region is open.
   bool InBody() const;
 

@@ -7,11 +7,13 @@
 
 namespace xf {
 
-at::Tensor InvokeModelOp(const Statement& statement, const Environment& environment);
+at::Tensor InvokeModelOp(const Statement& statement,
+                         const Environment& environment);
 
 // Changes which tensors the module and the caller's containers hold, if the
 // statement does. Returns the variable that it has rebound, if any.
-std::optional<Var> ApplyAssignment(const Statement& statement, Environment& environment);
+std::optional<Var> ApplyAssignment(const Statement& statement,
+                                   Environment& environment);
 
 }  // namespace xf
 

@@ -27,8 +27,10 @@ struct ObjectRules {
   const TensorInfo& Info(Var var) const { return infos.at(var.id); }
   bool IsState(const TensorInfo& info) const;
   const char* CheckNumbers(const Statement& statement) const;
-  const char* CheckAssignment(const Statement& statement, const Rules& rules) const;
-  const char* CheckObjects(const Statement& statement, const Rules& rules) const;
+  const char* CheckAssignment(const Statement& statement,
+                              const Rules& rules) const;
+  const char* CheckObjects(const Statement& statement,
+                           const Rules& rules) const;
 };
 
 }  // namespace xf

@@ -20,7 +20,9 @@ class Observer {
     // Both sides of a comparison may be off.
     if (storages_ != nullptr) leaf.margin = 2 * storages_->Of(tensor).error;
     seen_.push_back(tensor.storage().unsafeGetStorageImpl());
-    if (tensor.numel() > 0) leaf.storage = static_cast<int>(std::ranges::find(seen_, seen_.back()) - seen_.begin());
+    if (tensor.numel() > 0)
+      leaf.storage = static_cast<int>(std::ranges::find(seen_, seen_.back()) -
+                                      seen_.begin());
     return leaf;
   }
 
@@ -33,30 +35,39 @@ std::string NameOfPassed(const Program& program, const Source& input) {
   const std::string name = VarNames(program)[input.var.id];
   if (input.passing == Passing::kKeyword) return "input " + name;
   const Signature signature(program);
-  return fmt::format("input {}{}", signature.Position(input.passing), signature.Key(input, name));
+  return fmt::format("input {}{}", signature.Position(input.passing),
+                     signature.Key(input, name));
 }
 
-void AddGainedState(const Program& program, const Environment& environment, Observer& observe, std::vector<Leaf>& state) {
+void AddGainedState(const Program& program, const Environment& environment,
+                    Observer& observe, std::vector<Leaf>& state) {
   const Signature signature(program);
   if (environment.stored.defined())
-    state.push_back(observe(environment.stored, fmt::format("input {}['stored']", signature.Position(Passing::kInDict))));
+    state.push_back(observe(environment.stored,
+                            fmt::format("input {}['stored']",
+                                        signature.Position(Passing::kInDict))));
   size_t index = signature.Inputs(Passing::kInList).size();
   for (const at::Tensor& item : environment.appended)
-    state.push_back(observe(item, fmt::format("input {}[{}]", signature.Position(Passing::kInList), index++)));
+    state.push_back(observe(
+        item, fmt::format("input {}[{}]", signature.Position(Passing::kInList),
+                          index++)));
   for (const Statement& statement : program.statements) {
     if (statement.op->name == "lazy_buffer" && statement.result)
-      state.push_back(observe(environment[*statement.result], VarNames(program)[statement.result->id]));
+      state.push_back(observe(environment[*statement.result],
+                              VarNames(program)[statement.result->id]));
   }
 }
 
 }  // namespace
 
-Call ObserveCall(const Program& program, const Environment& environment, Storages* storages) {
+Call ObserveCall(const Program& program, const Environment& environment,
+                 Storages* storages) {
   Observer observe(storages);
   Call call;
   call.outputs.reserve(program.outputs.size());
   for (const Var var : program.outputs)
-    call.outputs.push_back(observe(environment[var], "output " + std::to_string(call.outputs.size())));
+    call.outputs.push_back(observe(
+        environment[var], "output " + std::to_string(call.outputs.size())));
   call.state.reserve(program.sources.size());
   int inputs = 0;
   int buffers = 0;
@@ -73,9 +84,11 @@ Call ObserveCall(const Program& program, const Environment& environment, Storage
     } else {
       name += "b" + std::to_string(buffers++);
     }
-    if (!source.number) call.state.push_back(observe(environment[source.var], std::move(name)));
+    if (!source.number)
+      call.state.push_back(observe(environment[source.var], std::move(name)));
   }
-  if (program.Uses(Family::kState)) AddGainedState(program, environment, observe, call.state);
+  if (program.Uses(Family::kState))
+    AddGainedState(program, environment, observe, call.state);
   return call;
 }
 

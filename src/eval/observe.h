@@ -4,13 +4,14 @@
 #define EXPORTFUZZ_SRC_EVAL_OBSERVE_H_
 
 #include "src/eval/invoke.h"
-#include "src/oracle/observation.h"
 #include "src/eval/storages.h"
+#include "src/oracle/observation.h"
 
 namespace xf {
 
 // Leaves are named as the worker names them. `storages` has their errors.
-Call ObserveCall(const Program& program, const Environment& environment, Storages* storages = nullptr);
+Call ObserveCall(const Program& program, const Environment& environment,
+                 Storages* storages = nullptr);
 
 }  // namespace xf
 

@@ -87,7 +87,9 @@ Rules::Rules(const Statement& statement, const Environment& environment,
 }
 
 bool Rules::RequiresGrad() const {
- return std::ranges::any_of(operands_, [](const Operand& operand) { return operand.tensor.requires_grad(); });
+  return std::ranges::any_of(operands_, [](const Operand& operand) {
+    return operand.tensor.requires_grad();
+  });
 }
 
 void Rules::NarrowToSubscript() {
@@ -164,15 +166,20 @@ const char* Rules::Read(const at::Tensor& tensor) {
 const char* Rules::BoundError() {
   if (op_.math != Math::kRounds) {
     error_ = PropagatedError(op_, {values_.data(), values_.size()});
-    const auto is_usable = [&](const Spread& each) { return each.error > 0 || op_.math == Math::kMoves || IsTame(each); };
+    const auto is_usable = [&](const Spread& each) {
+      return each.error > 0 || op_.math == Math::kMoves || IsTame(each);
+    };
     return std::ranges::all_of(values_, is_usable) ? nullptr : kInexact;
   }
   // Only running statistics, which training does not read, may be inexact.
   double inherited = 0;
   for (size_t i = 0; i < values_.size(); ++i) {
     const Spread& each = values_[i];
-    const bool is_statistic = i < operands_.size() && operands_[i].access == Access::kUpdate;
-    if (each.dtype != DType::kFloat32 || !(is_statistic || (each.error == 0 && IsTame(each)))) return kUnbounded;
+    const bool is_statistic =
+        i < operands_.size() && operands_[i].access == Access::kUpdate;
+    if (each.dtype != DType::kFloat32 ||
+        !(is_statistic || (each.error == 0 && IsTame(each))))
+      return kUnbounded;
     inherited = std::max(inherited, each.error);
   }
   error_ = inherited + LayerError(statement_, environment_);
@@ -182,12 +189,19 @@ const char* Rules::BoundError() {
 const char* Rules::CarryError(const at::Tensor& destination) {
   const DType dtype = DTypeOf(destination);
   if (dtype != DType::kFloat32 && dtype != DType::kFloat64) {
-    const auto is_decided = [&](const at::Tensor& each) { return RoundsAlike(each, error_, dtype); };
-    return op_.math == Math::kMoves && std::ranges::all_of(inexact_, is_decided) ? nullptr : kUnbounded;
+    const auto is_decided = [&](const at::Tensor& each) {
+      return RoundsAlike(each, error_, dtype);
+    };
+    return op_.math == Math::kMoves && std::ranges::all_of(inexact_, is_decided)
+               ? nullptr
+               : kUnbounded;
   }
   double& error = storages_.Of(destination).error;
   error = std::max(error, error_);
-  return IsTight(error, SpreadOf(destination).Size()) && !storages_.Of(destination).punned ? nullptr : kUnbounded;
+  return IsTight(error, SpreadOf(destination).Size()) &&
+                 !storages_.Of(destination).punned
+             ? nullptr
+             : kUnbounded;
 }
 
 const char* Rules::CheckValues() {
@@ -196,7 +210,8 @@ const char* Rules::CheckValues() {
   for (const Operand& operand : operands_) {
     const bool value =
         operand.access == Access::kRead || operand.access == Access::kUpdate;
-    if (const char* broken = value ? Read(operand.tensor) : nullptr) return broken;
+    if (const char* broken = value ? Read(operand.tensor) : nullptr)
+      return broken;
     if (operand.access == Access::kIndex) {
       if (!storages_.IsSet(operand.tensor)) return kUninitialised;
       if (storages_.Of(operand.tensor).error > 0) return kUnbounded;
@@ -218,16 +233,22 @@ const char* Rules::CheckValues() {
   return CheckArithmetic(stated, positions);
 }
 
-const char* Rules::CheckArithmetic(std::optional<DType> stated, double positions) {
+const char* Rules::CheckArithmetic(std::optional<DType> stated,
+                                   double positions) {
   if (op_.math == Math::kAffine) {
     if (values_.size() < 2) return kInexact;
     values_[0].count = 0;
     for (const Operand& each : operands_) {
       if (op_.params[each.param].name.starts_with('w') && each.tensor.dim() > 0)
-        values_[0].count += each.tensor.dim() == 1 ? each.tensor.numel() : each.tensor.numel() / std::max<int64_t>(each.tensor.size(0), 1);
+        values_[0].count += each.tensor.dim() == 1
+                                ? each.tensor.numel()
+                                : each.tensor.numel() /
+                                      std::max<int64_t>(each.tensor.size(0), 1);
     }
   }
-  if (op_.math == Math::kAffine || (op_.family == Family::kCompute && op_.math == Math::kProduct && op_.Has(kReduces)))
+  if (op_.math == Math::kAffine ||
+      (op_.family == Family::kCompute && op_.math == Math::kProduct &&
+       op_.Has(kReduces)))
     stated = environment_.modes.autocast;
   if (const Value& dtype = statement_.Arg("dtype"); !dtype.Is<Absent>()) {
     stated = FromScalarType(environment_.DTypeOf(dtype));
@@ -258,7 +279,8 @@ const char* Rules::CheckArithmetic(std::optional<DType> stated, double positions
 const char* Rules::CheckCasts(const at::Tensor& destination) const {
   const DType dtype = DTypeOf(destination);
   const bool safe = std::ranges::all_of(values_, [&](const Spread& spread) {
-    return spread.error > 0 || CastsSafely(spread, dtype); });
+    return spread.error > 0 || CastsSafely(spread, dtype);
+  });
   return safe
              ? nullptr
              : "it casts a value that is out of range, or rounds it to 16 bits";
@@ -306,7 +328,8 @@ const char* Rules::CheckCopy(const at::Tensor& result) {
     if (operand.access != Access::kAlias || result.is_alias_of(operand.tensor))
       continue;
     if (!storages_.IsSet(operand.tensor)) return kUninitialised;
-    if (operand.tensor.scalar_type() != result.scalar_type() || storages_.Of(operand.tensor).error > 0) {
+    if (operand.tensor.scalar_type() != result.scalar_type() ||
+        storages_.Of(operand.tensor).error > 0) {
       Read(operand.tensor);
       if (!inexact_.empty()) BoundError();
     }
@@ -392,21 +415,26 @@ const char* Rules::After(const at::Tensor& result) {
   }
   if (op_.Has(kUnfilled)) storages_.MarkAllUnset(result);
   if (op_.Has(kRestrides)) return CheckRestride(result);
-  if (op_.math == Math::kSequence) return inexact_.empty() ? CheckSequence(result) : kUnbounded;
+  if (op_.math == Math::kSequence)
+    return inexact_.empty() ? CheckSequence(result) : kUnbounded;
   if (op_.math == Math::kReinterprets &&
       result.scalar_type() != operands_[0].tensor.scalar_type()) {
     if (!storages_.IsSet(result)) return kUninitialised;
     if (storages_.Of(result).error > 0) return kUnbounded;
- storages_.Of(result).punned = true;
+    storages_.Of(result).punned = true;
   }
-  if (op_.math == Math::kMoves && !op_.Writes() && op_.family != Family::kState && result.defined()) {
+  if (op_.math == Math::kMoves && !op_.Writes() &&
+      op_.family != Family::kState && result.defined()) {
     if (const char* broken = CheckCopy(result)) return broken;
   }
   if (error_ == 0) return nullptr;
   for (const Operand& operand : operands_) {
-    if (const char* broken = IsWrite(operand.access) ? CarryError(operand.tensor) : nullptr) return broken;
+    if (const char* broken =
+            IsWrite(operand.access) ? CarryError(operand.tensor) : nullptr)
+      return broken;
   }
-  const bool is_new = result.defined() && (!op_.Writes() || op_.family == Family::kCustom);
+  const bool is_new =
+      result.defined() && (!op_.Writes() || op_.family == Family::kCustom);
   return is_new ? CarryError(result) : nullptr;
 }
 

@@ -32,7 +32,7 @@ class Rules {
 
   bool RequiresGrad() const;
 
- std::span<const Operand> operands() const {
+  std::span<const Operand> operands() const {
     return {operands_.data(), operands_.size()};
   }
 
@@ -57,9 +57,9 @@ class Rules {
   Storages& storages_;
   c10::SmallVector<Operand, 4> operands_;
   c10::SmallVector<Spread, 4> values_;  // What the result is made from.
-  std::vector<at::Tensor> inexact_;  // Those of them that have an error.
- double error_ = 0;  // That of what the statement computes.
- Dims sizes_before_;                   // Of an out tensor.
+  std::vector<at::Tensor> inexact_;     // Those of them that have an error.
+  double error_ = 0;                    // That of what the statement computes.
+  Dims sizes_before_;                   // Of an out tensor.
   bool may_resize_ = false;
   std::vector<int64_t> reach_;  // Sorted offsets, before a restride.
 };

@@ -19,7 +19,7 @@ class Storages {
     int sources = 0;          // How many inputs and state tensors live here.
     bool folded = false;      // A source here has elements that share memory.
     bool punned = false;      // Seen through more than one dtype.
- double error = 0;  // This bounds the error of each value here.
+    double error = 0;         // This bounds the error of each value here.
   };
 
   Storages() { ids_.reserve(entries_.capacity()); }
@@ -27,7 +27,7 @@ class Storages {
   // Numbers the storage on first sight.
   int Id(const at::TensorBase& tensor);
   int size() const { return static_cast<int>(entries_.size()); }
- Entry& Of(const at::TensorBase& tensor) { return entries_[Id(tensor)]; }
+  Entry& Of(const at::TensorBase& tensor) { return entries_[Id(tensor)]; }
 
   void MarkAllUnset(const at::TensorBase& tensor);
   void MarkSet(const at::TensorBase& tensor);

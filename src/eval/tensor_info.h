@@ -24,7 +24,7 @@ struct TensorInfo {
   bool host = false;         // On the CPU while another device is under test.
   bool requires_grad = false;
   bool subclass = false;
- bool from_data = false;  // A tracer cannot know its sizes.
+  bool from_data = false;  // A tracer cannot know its sizes.
 
   int64_t rank() const { return std::ssize(sizes); }
 };

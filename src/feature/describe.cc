@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "src/program/blocks.h"
+
 namespace xf {
 namespace {
 
@@ -83,6 +85,7 @@ void DescribeTensor(const TensorInfo& info, std::string_view who,
   if (info.overlapping) Add(facts, kTensor, "overlapping", who);
   if (info.host) Add(facts, kTensor, "host", who);
   if (info.requires_grad) Add(facts, kTensor, "grad", who);
+  if (info.from_data) Add(facts, kTensor, "sized-by-data", who);
   if (info.subclass) Add(facts, kTensor, "subclass", who);
 }
 
@@ -94,7 +97,10 @@ std::string_view GroupOf(const Op& op) {
 class Describer {
  public:
   Describer(const Program& program, const Evaluation& evaluation)
-      : program_(program), steps_(evaluation.steps), vars_(program.VarCount()) {
+      : program_(program),
+        steps_(evaluation.steps),
+        enclosing_(EnclosingBlocks(program.statements)),
+        vars_(program.VarCount()) {
     for (size_t i = 0; i < steps_.size(); ++i) Index(static_cast<int>(i));
     for (const Var output : program.outputs) vars_[output.id].last_use = kEnd;
   }
@@ -110,6 +116,10 @@ class Describer {
     if (statement.keywords) Add(facts, kFlag, "keywords");
     if (statement.no_grad) Add(facts, kFlag, "no_grad");
     if (statement.submodule) Add(facts, kFlag, "submodule");
+    for (const Op* opener : enclosing_[i]) {
+      Add(facts, kFlag, "in-block");
+      Add(facts, kFlag, Concat("in-", opener->name));
+    }
     if (statement.pick != 0) Add(facts, kFlag, "later-result");
     if (statement.pick < 0) Add(facts, kFlag, "result-from-end");
     for (size_t p = 0; p < op.params.size(); ++p) {
@@ -243,12 +253,31 @@ class Describer {
 
   const Program& program_;
   const std::vector<StepInfo>& steps_;
+  std::vector<std::vector<const Op*>> enclosing_;
   std::vector<VarUse> vars_;
   std::map<int, StorageUse> storages_;
 };
 
+void DescribeCalls(const Source& source, FactSet& facts) {
+  if (source.number) Add(facts, kFlag, "number-input");
+  if (source.passing != Passing::kPositional)
+    Add(facts, kFlag, Concat("passed-", kPassingName(source.passing)));
+  for (const Dynamic& each : source.dynamic) {
+    Add(facts, kFlag, "dynamic");
+    if (!each.named) continue;
+    Add(facts, kFlag, "named-dimension");
+    if (each.named->scale != 1 || each.named->shift != 0)
+      Add(facts, kFlag, "derived-dimension");
+    if (source.sizes[each.dim] < 2) Add(facts, kFlag, "first-size-0-or-1");
+    if (each.second_size < 2) Add(facts, kFlag, "second-size-0-or-1");
+  }
+}
+
 FactSet DescribeWhole(const Program& program) {
   FactSet facts;
+  if (program.calls > 2) Add(facts, kFlag, "more-calls");
+  if (program.caller_writes) Add(facts, kFlag, "caller-writes");
+  if (program.ChangesLayout()) Add(facts, kFlag, "new-layout");
   if (program.UsesSubclass()) {
     Add(facts, kFlag, "subclass");
     Add(facts, kSubclass, kFlavorName(program.flavor));
@@ -261,8 +290,10 @@ FactSet DescribeWhole(const Program& program) {
     const std::string_view role = kRoleName(source.role);
     const std::string_view side = source.IsState() ? "state" : "input";
     if (source.IsState()) Add(facts, kHas, role);
-    if (source.dynamic) Add(facts, kFlag, "dynamic");
-    if (source.base) Add(facts, kFlag, Concat("shared-", side));
+    DescribeCalls(source, facts);
+    if (source.same) Add(facts, kFlag, Concat("same-", side));
+    if (source.base && !(source.same && source.IsState()))
+      Add(facts, kFlag, Concat("shared-", side));
     if (source.nested) Add(facts, kFlag, "nested-state");
     if (source.host) Add(facts, kFlag, Concat("host-", side));
     if (source.dtype != DType::kFloat32)

@@ -23,6 +23,8 @@ size_t Form::Hash::operator()(const Form& form) const {
 }
 
 std::vector<Form> FormsOf(const StatementFacts& statement) {
+  // Such a marker is in blocks of all kinds, and is not what is refused.
+  if (statement.op->ContinuesBlock()) return {};
   std::vector<Form> forms = {{statement.op}};
   FactSet call;
   for (const Fact& fact : statement.facts) {

@@ -17,9 +17,7 @@ Generated Tidy(Program program, EagerRun eager) {
 
 Builder::Builder(const Program& seed, Device device, const Swarm& swarm,
                  Random& random)
-    : program_{.sources = seed.sources,
-               .nesting = seed.nesting,
-               .flavor = seed.flavor},
+    : program_(seed.Header()),
       device_(device),
       swarm_(swarm),
       random_(random),
@@ -28,7 +26,10 @@ Builder::Builder(const Program& seed, Device device, const Swarm& swarm,
       next_id_(seed.VarCount()) {
   program_.statements.reserve(weights::kLongest + 2);
   machine_.BeginCall(0);
-  for (const Source& source : program_.sources) vars_.push_back(source.var);
+  for (const Source& source : program_.sources) {
+    vars_.push_back(source.var);
+    has_unusable_ = has_unusable_ || source.number;
+  }
 }
 
 bool Builder::IsDefined(Var var) const {
@@ -38,6 +39,7 @@ bool Builder::IsDefined(Var var) const {
 Var Builder::AddSource(Source source) {
   if (NeedsAutograd(source)) StartAutograd();
   source.var = NewVar();
+  has_unusable_ = has_unusable_ || source.number;
   program_.sources.push_back(std::move(source));
   machine_.Declare(program_.sources.back());
   return vars_.emplace_back(program_.sources.back().var);
@@ -53,6 +55,9 @@ std::optional<Var> Builder::Pick(const Suits& suits, bool to_write) {
         (to_write && info.overlapping) || !suits(info)) {
       continue;
     }
+    if (has_unusable_ && (!machine_.IsUsable(vars_[i]) ||
+                          (to_write && !machine_.MayWrite(vars_[i]))))
+      continue;
     any = true;
     const auto shares = [&](Var other) {
       return other != vars_[i] && Info(other).storage == info.storage;
@@ -86,9 +91,21 @@ bool Builder::Append(Statement statement, bool must_matter) {
   if (!outcome.ok()) return false;
   used_.resize(next_id_);
   ForEachOperand(statement, [&](Var var) { used_[var.id] = true; });
+  has_unusable_ = has_unusable_ || statement.op->MarksBlock();
   if (statement.result) vars_.push_back(*statement.result);
   program_.statements.push_back(std::move(statement));
   return true;
+}
+
+Value Builder::Emit(std::string_view op, List args) {
+  if (std::ranges::any_of(args, &Value::Is<Absent>)) return {};
+  Statement statement{.op = &OpNamed(op), .args = std::move(args)};
+  statement.args.resize(statement.op->params.size());
+  RepairSpelling(statement);
+  if (!statement.op->Has(kNoResult)) statement.result = NewVar();
+  const Value result =
+      statement.result ? Value(*statement.result) : Value(true);
+  return Append(std::move(statement)) ? result : Value();
 }
 
 Builder::Mark Builder::mark() const {
@@ -101,6 +118,11 @@ void Builder::Rewind(const Mark& mark) {
   vars_.resize(mark.vars);
 }
 
+void Builder::Undo(const Mark& mark) {
+  Rewind(mark);
+  Restart();
+}
+
 // Walks backwards: a result shows if something later reads it, and a write
 // shows if something later reads its storage.
 void Builder::ChooseOutputs() {
@@ -108,7 +130,8 @@ void Builder::ChooseOutputs() {
   std::vector<bool> needed(next_id_);
   std::vector<int> read_storages;
   const auto observe = [&](Var var) {
-    if (std::ranges::count(outputs, var) > 0 || !machine_.IsInitialised(var))
+    if (std::ranges::count(outputs, var) > 0 || !machine_.IsUsable(var) ||
+        !machine_.IsInitialised(var))
       return;
     outputs.push_back(var);
     read_storages.push_back(Info(var).storage);
@@ -151,7 +174,8 @@ void Builder::ChooseOutputs() {
 
 std::optional<Generated> Builder::Finish(std::vector<Var> outputs) {
   std::erase_if(outputs, [&](Var var) {
-    return !IsDefined(var) || !machine_.IsInitialised(var);
+    return !IsDefined(var) || !machine_.IsUsable(var) ||
+           !machine_.IsInitialised(var);
   });
   program_.outputs = std::move(outputs);
   ChooseOutputs();

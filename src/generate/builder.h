@@ -51,6 +51,11 @@ class Builder {
   // `must_matter`, also if it is a write that changes nothing.
   bool Append(Statement statement, bool must_matter = false);
 
+  // Appends a statement that a recipe or a block needs, with the arguments that
+  // are left out Absent. Returns its result, or true if it has none; Absent if
+  // it is invalid here.
+  Value Emit(std::string_view op, List args);
+
   // Where the program ends now, to take back what a failed draw added.
   struct Mark {
     size_t sources;
@@ -60,6 +65,8 @@ class Builder {
   Mark mark() const;
   // Requires that no write was appended since.
   void Rewind(const Mark& mark);
+  // Like Rewind, for any statements.
+  void Undo(const Mark& mark);
 
   // Returns `outputs`, and whatever else is needed for every statement to
   // show. Removes statements that fail in the second call. Empty if nothing
@@ -81,6 +88,7 @@ class Builder {
   std::vector<double> odds_;  // Scratch space for Pick.
   std::vector<bool> used_;    // By variable id.
   int next_id_;
+  bool has_unusable_ = false;  // A variable may be a number, or out of scope.
 };
 
 // Removes invalid statements and outputs until the program is valid.

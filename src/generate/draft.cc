@@ -123,6 +123,39 @@ Value Draft::Constant(DType dtype, const Dims& sizes,
   return builder.Append(literal) ? Value(*literal.result) : Value();
 }
 
+Var Draft::Varying(DType dtype, Dims sizes, std::vector<double> first,
+                   std::vector<double> second) const {
+  return builder.AddSource({.dtype = dtype,
+                            .sizes = std::move(sizes),
+                            .data = std::move(first),
+                            .next = std::move(second),
+                            .host = Self().host,
+                            .passing = DrawPassing(builder.swarm(), random)});
+}
+
+Value Draft::CheckedItem(int64_t lowest, int64_t highest) const {
+  const auto draw = [&] {
+    return static_cast<double>(random.Between(lowest, highest));
+  };
+  const double first = draw();
+  const Value item = Property{Varying(DType::kInt64, {}, {first}, {draw()}),
+                              Property::What::kItem};
+  const bool checked =
+      builder.Emit("check_at_least", {item, lowest}).Equals(true) &&
+      builder.Emit("check_at_most", {item, highest}).Equals(true);
+  return checked ? item : Value();
+}
+
+std::optional<Value> Draft::DynamicSize() const {
+  for (const Source& source : builder.program().sources) {
+    for (const Dynamic& each : source.dynamic) {
+      if (random.Chance(weights::kProperty))
+        return Property{source.var, Property::What::kSize, each.dim};
+    }
+  }
+  return std::nullopt;
+}
+
 Value Nested(std::span<const double> values, std::span<const int64_t> sizes,
              DType dtype) {
   if (sizes.empty()) return AsPython(values[0], dtype);
@@ -133,6 +166,10 @@ Value Nested(std::span<const double> values, std::span<const int64_t> sizes,
         Nested(values.subspan(i * each, each), sizes.subspan(1), dtype));
   }
   return list;
+}
+
+int64_t SizeAt(const TensorInfo& info, int64_t dim) {
+  return info.sizes.empty() ? 1 : info.sizes[(dim + info.rank()) % info.rank()];
 }
 
 bool BroadcastsTo(const Dims& from, const Dims& to) {

@@ -53,6 +53,13 @@ struct Draft {
   // A tensor with these very values, as a literal or a source.
   Value Constant(DType dtype, const Dims& sizes,
                  const std::vector<double>& values) const;
+  // A new input beside Self(), with other values in the second call.
+  Var Varying(DType dtype, Dims sizes, std::vector<double> first,
+              std::vector<double> second) const;
+  // The item of a new input in [lowest, highest], after checks that say so.
+  Value CheckedItem(int64_t lowest, int64_t highest) const;
+  // The size of a dynamic dimension, at times, if the program has one.
+  std::optional<Value> DynamicSize() const;
 };
 
 // Absent means that the recipe found nothing to draw.
@@ -67,10 +74,14 @@ std::span<const NamedRecipe> TensorRecipes();
 std::span<const NamedRecipe> IndexRecipes();
 std::span<const NamedRecipe> ShapeRecipes();
 std::span<const NamedRecipe> ScalarRecipes();
+std::span<const NamedRecipe> ModelRecipes();
 
 // Nested lists of `values`, in row-major order.
 Value Nested(std::span<const double> values, std::span<const int64_t> sizes,
              DType dtype);
+
+// Counts from the end if `dim` is negative; 1 at rank 0.
+int64_t SizeAt(const TensorInfo& info, int64_t dim);
 
 bool BroadcastsTo(const Dims& from, const Dims& to);
 

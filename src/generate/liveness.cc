@@ -47,11 +47,12 @@ void PruneDeadWrites(Program& program, Device device) {
 }
 
 bool IsWorthTracing(const Program& program) {
-  return std::ranges::any_of(program.statements,
-                             [](const Statement& statement) {
-                               return statement.op->Writes() ||
-                                      statement.op->family == Family::kConvert;
-                             });
+  return std::ranges::any_of(
+      program.statements, [](const Statement& statement) {
+        return statement.op->Writes() ||
+               statement.op->family == Family::kConvert ||
+               statement.op->family == Family::kState;
+      });
 }
 
 }  // namespace xf

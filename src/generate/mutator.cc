@@ -6,6 +6,7 @@
 #include "src/generate/sources.h"
 #include "src/generate/statements.h"
 #include "src/program/edit.h"
+#include "src/program/source_rules.h"
 #include "src/program/spelling.h"
 
 namespace xf {
@@ -30,6 +31,7 @@ bool Replay(Builder& builder, Statement statement) {
                  [&](Var var) { defined = defined && builder.IsDefined(var); });
   if (!defined) return false;
   if (Place(builder, statement)) return true;
+  if (statement.op->ContinuesBlock()) return false;
   const Builder::Mark mark = builder.mark();
   bool drawn = true;
   for (size_t i = Mentions(statement.args[0]) ? 1 : 0;
@@ -45,13 +47,16 @@ bool Replay(Builder& builder, Statement statement) {
 void ChangeSource(Program& program, const Swarm& swarm, Random& random) {
   if (program.sources.empty()) return;
   Source& source = program.sources[random.Below(program.sources.size())];
-  if (!program.IsPlain(source) && source.strides.empty() && source.offset == 0)
+  if (source.number || (!program.IsPlain(source) && source.strides.empty() &&
+                        source.offset == 0))
     return;
   const size_t aspect = random.Below(3);
   Source changed = DrawSource(
       swarm, random, aspect == 0 ? random.Pick(swarm.dtypes()) : source.dtype,
       aspect == 1 ? DrawShape(swarm, random) : source.sizes);
-  if (aspect != 2 || source.subclass || source.dynamic) {
+  if (aspect != 2 || source.subclass || !source.dynamic.empty()) {
+    changed.passing = source.passing;
+    changed.next_strides = aspect == 1 ? Dims() : source.next_strides;
     changed.role = source.role;
     changed.nested = source.nested;
     changed.strides = aspect == 1 ? Dims() : source.strides;
@@ -102,8 +107,12 @@ bool ChangeOp(Builder& builder, Statement& statement) {
   };
   std::vector<const Op*> relatives;
   for (const Op& op : AllOps()) {
-    if (kind(op) == kind(old) && &op != &old) relatives.push_back(&op);
+    const bool is_alike = op.Has(kNoResult) == old.Has(kNoResult) &&
+                          (old.Has(kOfComplex) || !op.Has(kOfComplex));
+    if (kind(op) == kind(old) && is_alike && &op != &old)
+      relatives.push_back(&op);
   }
+  if (old.MarksBlock() || relatives.empty()) return true;
   const Op& op = *builder.random().Pick(relatives);
   List args(op.params.size());
   for (size_t i = 0; i < args.size(); ++i) {
@@ -125,7 +134,8 @@ bool ChangeOp(Builder& builder, Statement& statement) {
 }
 
 void ChangeForm(Builder& builder, Statement& statement) {
-  const size_t aspect = builder.random().Below(6);
+  const size_t aspect =
+      statement.op->MarksBlock() ? 3 : builder.random().Below(6);
   if (aspect == 0) statement.no_grad = !statement.no_grad;
   if (aspect == 1) statement.submodule = !statement.submodule;
   if (aspect == 2) statement.keywords = !statement.keywords;

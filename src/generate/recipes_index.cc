@@ -68,11 +68,13 @@ Value DrawSlice(const Draft& d, int64_t size) {
   }
   if (d.random.Chance(weights::kOptionalArgument))
     parts[2] = d.random.Between(2, 3);
-  for (const Source& source : d.builder.program().sources) {
-    if (source.dynamic && d.random.Chance(weights::kProperty)) {
-      parts[1] =
-          Property{source.var, Property::What::kSize, source.dynamic->dim};
-    }
+  if (auto dynamic = d.DynamicSize()) parts[1] = *std::move(dynamic);
+  if (size > 0 && d.Wants(Feature::kDataValues, weights::kFromData)) {
+    Value& bound = parts[d.random.Below(2)];
+    bound = d.CheckedItem(0, size);
+    if (const Var* of = bound.ItemOf();
+        of != nullptr && d.random.Chance(weights::kPositionsAsTensor))
+      bound = Var(*of);
   }
   return Slice{std::move(parts)};
 }
@@ -96,7 +98,28 @@ std::vector<double> Positions(const Draft& d, int64_t size, int64_t count,
 
 Value PositionTensor(const Draft& d, int64_t size, int64_t count, bool wraps) {
   const std::vector<double> positions = Positions(d, size, count, wraps);
+  // A cache is written at another position in each call.
+  if (!positions.empty() && (d.builder.swarm().Has(Feature::kChangingState) ||
+                             d.Wants(Feature::kDataValues, weights::kFromData)))
+    return d.Varying(DType::kInt64, {std::ssize(positions)}, positions,
+                     Positions(d, size, count, wraps));
   return d.Constant(DType::kInt64, {std::ssize(positions)}, positions);
+}
+
+Value Position(const Draft& d, int64_t size) {
+  if (size > 0 && d.Wants(Feature::kDataValues, weights::kFromData))
+    return d.CheckedItem(0, size - 1);
+  return d.EitherWay(d.random.Between(0, size - 1), size);
+}
+
+// A mask, several positions, or one position as a tensor with no dimensions.
+Value ItemFromData(const Draft& d, int64_t size) {
+  if (d.random.Chance(weights::kMaskOneDim))
+    return d.Exactly(DType::kBool, {size});
+  if (d.random.Chance(weights::kPositionsAsTensor))
+    return PositionTensor(d, size, 2, true);
+  const std::vector<double> first = Positions(d, size, 1, true);
+  return d.Varying(DType::kInt64, {}, first, Positions(d, size, 1, true));
 }
 
 Value AdvancedItem(const Draft& d, int64_t size) {
@@ -134,12 +157,14 @@ Value DrawSubscript(const Draft& d) {
     if (advanced && size > 0 && (dim + 1 == last || kind == 0)) {
       advanced = false;
       items.push_back(AdvancedItem(d, size));
-      if (items.back().Is<Absent>()) return {};
+    } else if (size > 0 && d.Wants(Feature::kDataValues, weights::kFromData)) {
+      items.push_back(ItemFromData(d, size));
     } else if (kind == 0 && size > 0) {
-      items.emplace_back(d.EitherWay(d.random.Between(0, size - 1), size));
+      items.push_back(Position(d, size));
     } else {
       items.push_back(kind == 2 ? Slice{List(3)} : DrawSlice(d, size));
     }
+    if (items.back().Is<Absent>()) return {};
     ++dim;
   }
   if (items.empty())
@@ -242,10 +267,7 @@ std::span<const NamedRecipe> IndexRecipes() {
        [](D d) -> Value {
          return ToList(Shuffled(d, std::ssize(d.Integers("size"))));
        }},
-      {"position",
-       [](D d) -> Value {
-         return d.EitherWay(d.random.Between(0, d.Extent() - 1), d.Extent());
-       }},
+      {"position", [](D d) { return Position(d, d.Extent()); }},
       {"start",
        [](D d) {
          return Bound(d, d.random.Between(0, d.Extent() - 1), d.Extent());
@@ -258,7 +280,7 @@ std::span<const NamedRecipe> IndexRecipes() {
        }},
       {"length",
        [](D d) -> Value {
-         const int64_t start = d.Integer("start", 0);
+         const int64_t start = d.Integer("start", d.Extent() - 1);
          const int64_t room = start < 0 ? -start : d.Extent() - start;
          return d.random.Between(
              d.Wants(Feature::kEmpty, weights::kEmptyDimension)

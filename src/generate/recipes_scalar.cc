@@ -25,12 +25,36 @@ Value Small(const Draft& d, DType dtype) {
   return AsPython(number, as_int ? DType::kInt64 : dtype);
 }
 
+DType PythonDType(const Draft& d) {
+  return IsWhole(d.TargetDType())
+             ? DType::kInt64
+             : d.random.OneOf({DType::kInt64, DType::kFloat64});
+}
+
+Value NumberArgument(const Draft& d) {
+  const DType dtype = PythonDType(d);
+  Source number{
+      .dtype = dtype, .data = {DrawSmall(dtype, d.random)}, .number = true};
+  number.passing = DrawPassing(d.builder.swarm(), d.random);
+  return Property{d.builder.AddSource(std::move(number)),
+                  Property::What::kItem};
+}
+
+Value ItemOfData(const Draft& d) {
+  const DType dtype = PythonDType(d);
+  const Var unit = d.Operand(
+      [&](const TensorInfo& info) {
+        return info.count == 1 && KindOf(info.dtype) == KindOf(dtype);
+      },
+      dtype, {});
+  return Property{unit, Property::What::kItem};
+}
+
 Value Scalar(const Draft& d) {
-  for (const Source& source : d.builder.program().sources) {
-    if (source.dynamic && d.random.Chance(weights::kProperty)) {
-      return Property{source.var, Property::What::kSize, source.dynamic->dim};
-    }
-  }
+  if (auto dynamic = d.DynamicSize()) return *std::move(dynamic);
+  if (d.Wants(Feature::kArguments, weights::kNumberArgument))
+    return NumberArgument(d);
+  if (d.Wants(Feature::kDataValues, weights::kFromData)) return ItemOfData(d);
   const bool promotes =
       !d.op().Writes() && d.random.Chance(weights::kOptionalArgument);
   const DType dtype = promotes ? d.AnyDType() : d.TargetDType();
@@ -108,7 +132,10 @@ Value SameWidthDType(const Draft& d) {
   std::vector<DType> dtypes;
   const int bytes = Traits(d.Self().dtype).bytes;
   const bool resizes = d.random.Chance(weights::kOptionalArgument);
-  for (size_t i = 0; i < kDTypeName.size(); ++i) {
+  const size_t count = d.builder.swarm().Has(Feature::kRareDTypes) || bytes > 8
+                           ? kDTypeName.size()
+                           : kCommonDTypes;
+  for (size_t i = 0; i < count; ++i) {
     const auto dtype = static_cast<DType>(i);
     if (resizes ? Traits(dtype).bytes <= bytes : Traits(dtype).bytes == bytes)
       dtypes.push_back(dtype);

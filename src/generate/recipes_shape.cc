@@ -10,6 +10,10 @@ namespace xf {
 namespace {
 
 Value Shape(const Draft& d) {
+  if (d.Wants(Feature::kDataValues, weights::kFromData)) {
+    const Value count = d.CheckedItem(d.random.Between(0, 2), 4);
+    return count.Is<Absent>() ? count : List{count};
+  }
   const std::optional<Var> model =
       d.builder.Pick([](const TensorInfo&) { return true; });
   if (!model || d.random.Chance(weights::kNewShape))

@@ -17,7 +17,7 @@ int LowestRank(const Op& op) {
 bool TakesDType(const Op& op, DType dtype) {
   const NumberKind kind = KindOf(dtype);
   return !(op.Has(kFloats) && kind != NumberKind::kFloat) &&
-         !(op.Has(kBits) && kind == NumberKind::kFloat) &&
+         !(op.Has(kBits) && kind >= NumberKind::kFloat) &&
          !(op.Has(kNumbers) && kind == NumberKind::kBool) &&
          !(op.Has(kBools) && kind != NumberKind::kBool);
 }
@@ -80,12 +80,12 @@ Value Peer(const Draft& d) {
 
 Value Divisors(const Draft& d) {
   const TensorInfo self = d.Self();
-  if (self.dtype == DType::kBool) return {};
+  if (self.dtype == DType::kBool || IsComplex(self.dtype)) return {};
   const Dims sizes = d.Broadcastable(self.sizes);
   std::vector<double> values(Count(sizes));
   for (double& value : values) {
     value = d.random.OneOf(
-        {1.0, 2.0, 4.0, self.dtype == DType::kUInt8 ? 2.0 : -2.0});
+        {1.0, 2.0, 4.0, Traits(self.dtype).lowest == 0 ? 2.0 : -2.0});
   }
   return d.Constant(self.dtype, sizes, values);
 }
@@ -174,10 +174,6 @@ Value Alike(const Draft& d, bool ragged) {
 
 Value Factor(const Draft& d, const Dims& sizes) {
   return d.Exactly(d.Self().dtype, sizes);
-}
-
-int64_t SizeAt(const TensorInfo& info, int64_t dim) {
-  return info.sizes.empty() ? 1 : info.sizes[(dim + info.rank()) % info.rank()];
 }
 
 Value SliceOf(const Draft& d) {

@@ -11,7 +11,8 @@ namespace {
 std::vector<double> DrawData(const Swarm& swarm, Random& random, DType dtype,
                              int64_t count) {
   // A prime period, so that rows and columns differ.
-  std::vector<double> data(std::clamp<int64_t>(count, 1, 13));
+  std::vector<double> data(
+      std::clamp<int64_t>(IsComplex(dtype) ? 2 * count : count, 1, 13));
   for (double& value : data) value = DrawSmall(dtype, random);
   if (swarm.Has(Feature::kEdgeValues) && random.Chance(weights::kWideData)) {
     data[random.Below(data.size())] = DrawEdge(dtype, random);
@@ -50,11 +51,11 @@ Dims DrawShape(const Swarm& swarm, Random& random, int lowest, int highest) {
 
 double DrawSmall(DType dtype, Random& random) {
   if (dtype == DType::kBool) return static_cast<double>(random.Below(2));
-  if (IsFloat(dtype) && random.Chance(weights::kFraction)) {
+  if (!IsWhole(dtype) && random.Chance(weights::kFraction)) {
     return static_cast<double>(random.Between(-14, 14)) / 4;
   }
   return static_cast<double>(
-      random.Between(dtype == DType::kUInt8 ? 0 : -4, 7));
+      random.Between(Traits(dtype).lowest == 0 ? 0 : -4, 7));
 }
 
 double DrawEdge(DType dtype, Random& random) {
@@ -62,17 +63,15 @@ double DrawEdge(DType dtype, Random& random) {
   const DTypeTraits& traits = Traits(dtype);
   if (dtype == DType::kInt64)
     return random.OneOf({0x1p40 + 3, -0x1p40 - 3, 0x1p31, 0x1p24 + 1});
-  if (!IsFloat(dtype)) return random.OneOf({traits.lowest, traits.highest});
+  if (dtype == DType::kUInt64) return random.OneOf({0x1p40 + 3, 0x1p32});
+  if (IsWhole(dtype)) return random.OneOf({traits.lowest, traits.highest});
   const double fine =
       dtype == DType::kFloat64 ? 0.1 : 1 + std::ldexp(1, 1 - traits.digits);
   const double wide = std::ldexp(1, traits.digits) - 1;
+  // Their infinities and NaNs follow rules of their own.
+  if (IsComplex(dtype) || traits.bytes == 1) return random.OneOf({fine, wide});
   return random.OneOf({fine, fine, wide, traits.lowest, -kInfinity, kInfinity,
                        std::numeric_limits<double>::quiet_NaN()});
-}
-
-Value AsPython(double number, DType dtype) {
-  if (dtype == DType::kBool) return number != 0;
-  return IsFloat(dtype) ? Value(number) : Value(static_cast<int64_t>(number));
 }
 
 Dims DrawStrides(const Dims& sizes, Random& random) {
@@ -90,6 +89,14 @@ Dims DrawStrides(const Dims& sizes, Random& random) {
   return strides;
 }
 
+Passing DrawPassing(const Swarm& swarm, Random& random) {
+  return swarm.Has(Feature::kArguments) &&
+                 random.Chance(weights::kPassedOtherwise)
+             ? random.OneOf(
+                   {Passing::kInDict, Passing::kInList, Passing::kKeyword})
+             : Passing::kPositional;
+}
+
 Source DrawSource(const Swarm& swarm, Random& random, DType dtype, Dims sizes) {
   Source source{.role = DrawRole(swarm, random),
                 .dtype = dtype,
@@ -100,7 +107,12 @@ Source DrawSource(const Swarm& swarm, Random& random, DType dtype, Dims sizes) {
   }
   const int64_t count = Count(source.sizes);
   source.data = DrawData(swarm, random, dtype, count);
-  if (!source.IsState()) source.next = DrawData(swarm, random, dtype, count);
+  if (!source.IsState()) {
+    source.next = DrawData(swarm, random, dtype, count);
+    source.passing = DrawPassing(swarm, random);
+    if (swarm.Has(Feature::kNewLayouts) && random.Chance(weights::kNextStrides))
+      source.next_strides = DrawStrides(source.sizes, random);
+  }
   source.nested = source.IsState() && swarm.Has(Feature::kSubmodules) &&
                   random.Chance(weights::kNested);
   return source;
@@ -111,6 +123,8 @@ Source DrawSharer(const Source& owner, const Swarm& swarm, Random& random) {
   sharer.base = owner.var;
   sharer.data.clear();
   sharer.next.clear();
+  sharer.next_strides.clear();
+  sharer.apart = !owner.IsState() && swarm.Has(Feature::kNewLayouts);
   if (random.Chance(weights::kSharerHasOwnShape))
     sharer.sizes = DrawShape(swarm, random);
   sharer.strides = random.Chance(weights::kSharerIsContiguous)

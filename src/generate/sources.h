@@ -19,11 +19,11 @@ double DrawSmall(DType dtype, Random& random);
 // A limit of `dtype`, or a value that a narrower type would lose.
 double DrawEdge(DType dtype, Random& random);
 
-// `number` as the Python type that goes with `dtype`.
-Value AsPython(double number, DType dtype);
-
 // Permuted, with gaps, or with repeats.
 Dims DrawStrides(const Dims& sizes, Random& random);
+
+// How an input is handed over.
+Passing DrawPassing(const Swarm& swarm, Random& random);
 
 // All but its variable.
 Source DrawSource(const Swarm& swarm, Random& random, DType dtype, Dims sizes);

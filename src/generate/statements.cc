@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "src/generate/bodies.h"
 #include "src/generate/draft.h"
 #include "src/program/edit.h"
 #include "src/program/spelling.h"
@@ -16,8 +17,8 @@ Recipe FindRecipe(const Param& param) {
       return d.random.Pick(d.op().params[d.param].choices);
     };
   }
-  for (const auto recipes :
-       {TensorRecipes(), IndexRecipes(), ShapeRecipes(), ScalarRecipes()}) {
+  for (const auto recipes : {TensorRecipes(), IndexRecipes(), ShapeRecipes(),
+                             ScalarRecipes(), ModelRecipes()}) {
     const auto found =
         std::ranges::find(recipes, param.recipe, &NamedRecipe::name);
     if (found != recipes.end()) return found->draw;
@@ -43,6 +44,7 @@ double ChanceOfPassing(const Builder& builder, const Statement& statement,
   const bool device = param.name == "device";
   // Without a device a new tensor is on the CPU, where it meets little else.
   if (device && builder.device() != Device::kCpu) return 1 - weights::kHost;
+  if (param.recipe.ends_with("bias")) return weights::kTellingArgument;
   if (param.name == "max" && statement.Arg("min").Equals(Word::kNone)) return 1;
   if (device || param.name == "dtype" || param.name == "start" ||
       param.name == "end") {
@@ -54,8 +56,8 @@ double ChanceOfPassing(const Builder& builder, const Statement& statement,
   return weights::kOptionalArgument * (dull ? weights::kOptionalArgument : 1);
 }
 
-// Blocks are runs of statements, so each depends on the one before.
-bool InBlock(Builder& builder, Feature feature, bool Statement::* flag) {
+// A flag holds for a run of statements, so each depends on the one before.
+bool InRun(Builder& builder, Feature feature, bool Statement::* flag) {
   const std::vector<Statement>& earlier = builder.program().statements;
   const bool inside = !earlier.empty() && earlier.back().*flag;
   return builder.swarm().Has(feature) &&
@@ -111,24 +113,27 @@ void DrawSpelling(Builder& builder, Statement& statement) {
                        random.Chance(weights::kKeywords);
 }
 
-bool AppendRandom(Builder& builder, const Op& op) {
+bool AppendRandom(Builder& builder, const Op& op, Value subject) {
+  if (op.MarksBlock()) return AppendBlock(builder, op);
   Random& random = builder.random();
   const Builder::Mark mark = builder.mark();
   Statement statement{.op = &op, .args = List(op.params.size())};
+  statement.args[0] = std::move(subject);
   bool drawn = DrawMissingArguments(builder, statement);
   if (drawn) {
     const bool returns =
         op.family != Family::kForeach && op.spellings[0].is_expression;
-    if (!op.Writes() || (returns && random.Chance(weights::kNameWrite))) {
+    if (!op.Has(kNoResult) &&
+        (!op.Writes() || (returns && random.Chance(weights::kNameWrite)))) {
       statement.result = builder.NewVar();
     }
     if (op.Has(kPicks)) statement.pick = random.OneOf({0, 0, -1, -1, 1});
     DrawSpelling(builder, statement);
     statement.submodule =
-        InBlock(builder, Feature::kSubmodules, &Statement::submodule);
-    statement.no_grad =
-        InBlock(builder, Feature::kNoGrad, &Statement::no_grad) ||
-        NeedsNoGrad(builder, statement);
+        InRun(builder, Feature::kSubmodules, &Statement::submodule) &&
+        op.family != Family::kState && !builder.machine().InBody();
+    statement.no_grad = InRun(builder, Feature::kNoGrad, &Statement::no_grad) ||
+                        NeedsNoGrad(builder, statement);
     drawn = builder.Append(std::move(statement), /*must_matter=*/true);
   }
   if (!drawn) builder.Rewind(mark);

@@ -18,7 +18,8 @@ bool DrawMissingArguments(Builder& builder, Statement& statement);
 void DrawSpelling(Builder& builder, Statement& statement);
 
 // One attempt to add a valid statement of `op`; changes nothing if it fails.
-bool AppendRandom(Builder& builder, const Op& op);
+// An opener comes with its whole block. `subject` is the first argument.
+bool AppendRandom(Builder& builder, const Op& op, Value subject = {});
 
 // Adds statements from the swarm until there are `length`, or draws run out.
 void Grow(Builder& builder, size_t length);

@@ -34,7 +34,23 @@ enum class Feature : uint8_t {
   kSpellings,
   kKeywords,
   kOptionalArguments,
+  kChangingState,  // From here on, each is a part of models; see parts.h.
+  kTwoNames,
+  kArguments,
+  kNewLayouts,
+  kMoreCalls,
+  kControlFlow,
+  kSubmoduleCalls,
+  kDataValues,
+  kCustomOps,
+  kRegions,
+  kLayers,
+  kComplex,
+  kRareDTypes,
+  kNamedDimensions,
 };
+
+struct Part;
 
 class Swarm {
  public:
@@ -42,8 +58,13 @@ class Swarm {
   using OpBias = std::function<double(const Op&)>;
 
   static Swarm Draw(Random& random, const OpBias& bias = {});
-  // Every op, dtype and feature, but for subclasses and dynamic shapes.
+  // It leaves out what only Python has, and sources that share a storage.
+  static Swarm DrawNative(Random& random);
+  // Has every op, dtype and feature, but for subclasses, dynamic shapes and
+  // the parts of models.
   static Swarm Everything();
+
+  void Add(const Part& part, Random& random, const OpBias& bias = {});
 
   bool Has(Feature feature) const {
     return features_[static_cast<size_t>(feature)];
@@ -56,9 +77,12 @@ class Swarm {
   const std::vector<DType>& dtypes() const { return dtypes_; }
 
  private:
+  static Swarm DrawPlain(Random& random, const OpBias& bias);
   void AddFamily(Family family, const std::vector<double>& op_weights);
+  void AddOp(const Op& op, double weight);
+  void DrawParts(Random& random, const OpBias& bias, bool native);
 
-  std::bitset<weights::kFeatureOn.size()> features_;
+  std::bitset<static_cast<size_t>(Feature::kNamedDimensions) + 1> features_;
   std::vector<DType> dtypes_;
   std::vector<const Op*> ops_;
   std::vector<double> cumulative_;  // Of the weights of `ops_`.

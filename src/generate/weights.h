@@ -17,14 +17,15 @@ inline constexpr int kDrawsPerStatement = 8;
 inline constexpr int kRepairs = 6;
 
 // Swarms. Arrays follow the order of their enum.
-inline constexpr std::array<double, kFamilyName.size()> kFamilyOn = {
+inline constexpr auto kPlainFamilies = static_cast<size_t>(Family::kCustom);
+inline constexpr std::array<double, kPlainFamilies> kFamilyOn = {
     0.95, 0.7, 0.8, 0.7, 1, 0.8, 0.8, 0.4, 0.25, 0.15, 0.2};
-inline constexpr std::array<double, kFamilyName.size()> kFamily = {
+inline constexpr std::array<double, kPlainFamilies> kFamily = {
     10, 3, 5, 3, 3, 5, 6, 3, 2, 2, 2};
 inline constexpr std::array<double, 4> kShareOfOps = {0.1, 0.25, 0.5, 1};
 // Rows are listed with the most used first; the first gets this much extra.
 inline constexpr double kCommonOpBonus = 6;
-inline constexpr std::array<double, kDTypeName.size()> kDTypeOn = {
+inline constexpr std::array<double, kCommonDTypes> kDTypeOn = {
     0.35, 0.2, 0.15, 0.15, 0.4, 0.6, 0.3, 0.2, 0.85, 0.4};
 inline constexpr auto kFeatureOn = std::to_array<double>({
     0.5,   // kBuffers
@@ -46,6 +47,26 @@ inline constexpr auto kFeatureOn = std::to_array<double>({
     0.25,  // kKeywords
     0.85,  // kOptionalArguments
 });
+
+// The parts of models.
+inline constexpr double kWithPart = 0.2;
+inline constexpr double kSecondPart = 0.25;
+inline constexpr double kCompanion = 0.8;
+inline constexpr double kPartOps = 0.3;  // Their weight, to that of the rest.
+inline constexpr double kPassedOtherwise = 0.6;
+inline constexpr double kNextStrides = 0.6;
+inline constexpr double kCallerWrites = 0.6;
+inline constexpr double kMoreCalls = 0.6;
+inline constexpr double kFromData = 0.4;
+inline constexpr double kNumberArgument = 0.4;
+inline constexpr double kSecondNamedDim = 0.4;
+inline constexpr double kSpecialSize = 0.1;  // An example's size is 0 or 1.
+inline constexpr double kComputedTruth = 0.3;
+inline constexpr double kReturnLocal = 0.3;
+inline constexpr double kCastLayer = 0.8;  // Autocast gets an op that it casts.
+inline constexpr size_t kDeepestBlock = 2;
+// A slot's next tensor: computed from it, another, or a longer one.
+inline constexpr std::array<double, 3> kSuccessor = {5, 4, 0.7};
 
 // Tensors.
 inline constexpr std::array<double, 6> kRank = {1.2, 5, 5, 2, 0, 0};

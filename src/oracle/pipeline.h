@@ -56,6 +56,8 @@ struct Pipeline {
   std::map<std::string, std::string> substages;
   Promise promise = Promise::kOutputs;
   bool takes_shared_mutation = false;  // Inputs or buffers may share storage.
+  bool takes_new_layouts =
+      false;  // Strides or overlap may differ between calls.
   Use use = Use::kOnRequest;
   double seconds = 0;  // One program costs about this, parents included.
   std::vector<std::string> sources;  // It runs these packages beside PyTorch.

@@ -138,7 +138,8 @@ std::optional<Mismatch> CompareValues(const Leaf& expected, const Leaf& actual,
                                       const Precision& precision) {
   if (expected.bulk == actual.bulk && expected.values == actual.values)
     return std::nullopt;
-  const Margin margin = precision ? Margin(expected, *precision) : Margin(expected.margin);
+  const Margin margin =
+      precision ? Margin(expected, *precision) : Margin(expected.margin);
   for (size_t i = 0, count = CountOf(expected); i < count; ++i) {
     if (margin.Allows(At(expected, i), At(actual, i))) continue;
     return Mismatch{Excerpt(expected, i, !precision),

@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "src/program/program.h"
 
@@ -19,7 +20,13 @@ struct BlockSpan {
 };
 
 // Returns the block that the marker belongs to; empty if that is not whole.
-std::optional<BlockSpan> BlockOf(std::span<const Statement> statements, size_t marker);
+std::optional<BlockSpan> BlockOf(std::span<const Statement> statements,
+                                 size_t marker);
+
+// For each statement, the ops that opened the blocks around it, outermost
+// first. A block is not around its own opener, `else` or `end`.
+std::vector<std::vector<const Op*>> EnclosingBlocks(
+    std::span<const Statement> statements);
 
 // Whether the block's body is a function that PyTorch traces by itself.
 bool OpensFunction(const Op& op);

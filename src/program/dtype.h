@@ -33,9 +33,10 @@ enum class DType : uint8_t {
 
 inline constexpr size_t kCommonDTypes = static_cast<size_t>(DType::kUInt16);
 
-inline constexpr auto kDTypeName =
-    NamesOf<DType>("bool", "uint8", "int8", "int16", "int32", "int64",
-                   "float16", "bfloat16", "float32", "float64", "uint16", "uint32", "uint64", "complex64", "complex128", "float8_e4m3fn", "float8_e5m2");
+inline constexpr auto kDTypeName = NamesOf<DType>(
+    "bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16",
+    "float32", "float64", "uint16", "uint32", "uint64", "complex64",
+    "complex128", "float8_e4m3fn", "float8_e5m2");
 
 // In PyTorch's order of promotion.
 enum class NumberKind : uint8_t { kBool, kInteger, kFloat, kComplex };
@@ -70,7 +71,8 @@ inline const DTypeTraits& Traits(DType dtype) {
       {"", kInteger, 4, 32, 0, 0x1p32 - 1},
       {"", kInteger, 8, 64, 0, 0x1p62},
       {"cfloat", kComplex, 8, 24, -0x1.FFFFFEp127, 0x1.FFFFFEp127},
-      {"cdouble", kComplex, 16, 53, -0x1.FFFFFFFFFFFFFp1023, 0x1.FFFFFFFFFFFFFp1023},
+      {"cdouble", kComplex, 16, 53, -0x1.FFFFFFFFFFFFFp1023,
+       0x1.FFFFFFFFFFFFFp1023},
       {"", kFloat, 1, 4, -448, 448},
       {"", kFloat, 1, 3, -57344, 57344},
   }};
@@ -80,7 +82,9 @@ inline const DTypeTraits& Traits(DType dtype) {
 inline NumberKind KindOf(DType dtype) { return Traits(dtype).kind; }
 inline bool IsFloat(DType dtype) { return KindOf(dtype) == NumberKind::kFloat; }
 inline bool IsWhole(DType dtype) { return KindOf(dtype) < NumberKind::kFloat; }
-inline bool IsComplex(DType dtype) { return KindOf(dtype) == NumberKind::kComplex; }
+inline bool IsComplex(DType dtype) {
+  return KindOf(dtype) == NumberKind::kComplex;
+}
 
 }  // namespace xf
 

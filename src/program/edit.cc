@@ -1,12 +1,12 @@
 #include "src/program/edit.h"
 
 #include <algorithm>
-#include <vector>
 #include <map>
 #include <utility>
+#include <vector>
 
-#include "src/program/spelling.h"
 #include "src/program/blocks.h"
+#include "src/program/spelling.h"
 
 namespace xf {
 namespace {
@@ -25,13 +25,16 @@ enum class Fate : uint8_t {
 };
 
 // A region's body can do without its markers, and a function's cannot.
-void RemoveBlock(const Program& program, size_t marker, std::vector<Fate>& fates) {
+void RemoveBlock(const Program& program, size_t marker,
+                 std::vector<Fate>& fates) {
   fates[marker] = Fate::kUnwrapped;
   const std::optional<BlockSpan> block = BlockOf(program.statements, marker);
   if (!block) return;
-  const bool is_region = program.statements[block->open].op->family == Family::kRegion;
+  const bool is_region =
+      program.statements[block->open].op->family == Family::kRegion;
   for (size_t i = block->open; i <= block->close; ++i) {
-    if (!is_region || i == block->open || i == block->close) fates[i] = Fate::kUnwrapped;
+    if (!is_region || i == block->open || i == block->close)
+      fates[i] = Fate::kUnwrapped;
   }
 }
 
@@ -47,38 +50,50 @@ void Remove(Program& program, std::vector<Fate> fates) {
         RemoveBlock(program, i, fates);
         again = true;
       }
-      if (fates[i] != Fate::kKept && statement.result) gone[statement.result->id] = true;
+      if (fates[i] != Fate::kKept && statement.result)
+        gone[statement.result->id] = true;
     }
   }
   std::vector<Statement> kept;
   for (size_t i = 0; i < fates.size(); ++i) {
-    if (fates[i] == Fate::kKept) kept.push_back(std::move(program.statements[i]));
+    if (fates[i] == Fate::kKept)
+      kept.push_back(std::move(program.statements[i]));
   }
   program.statements = std::move(kept);
   std::erase_if(program.outputs, [&](Var var) { return gone[var.id]; });
 }
 
-void PassOn(Program& program, std::optional<Var> result, const Statement& statement) {
-  if (const std::optional<Var> subject = Subject(statement); result && subject) Rewire(program, *result, *subject);
+void PassOn(Program& program, std::optional<Var> result,
+            const Statement& statement) {
+  if (const std::optional<Var> subject = Subject(statement); result && subject)
+    Rewire(program, *result, *subject);
 }
 
 // Leaves the first round of a loop, or one branch: the second for `else`.
-void Unwrap(Program& program, size_t marker, BlockSpan block, std::vector<Fate>& fates) {
+void Unwrap(Program& program, size_t marker, BlockSpan block,
+            std::vector<Fate>& fates) {
   std::vector<Statement>& statements = program.statements;
   const bool second = marker == block.middle && block.middle != block.close;
-  PassOn(program, statements[block.close].result, statements[second ? block.close : block.middle]);
-  for (size_t i = second ? block.open : block.middle; i <= (second ? block.middle : block.close); ++i)
+  PassOn(program, statements[block.close].result,
+         statements[second ? block.close : block.middle]);
+  for (size_t i = second ? block.open : block.middle;
+       i <= (second ? block.middle : block.close); ++i)
     fates[i] = Fate::kUnwrapped;
   fates[block.open] = fates[block.close] = Fate::kUnwrapped;
   Statement& opener = statements[block.open];
-  if (const Statement& carry = statements[block.open + 1]; carry.op->name == "carry") {
+  if (const Statement& carry = statements[block.open + 1];
+      carry.op->name == "carry") {
     PassOn(program, carry.result, carry);
     fates[block.open + 1] = Fate::kUnwrapped;
   }
   if (!opener.result) return;
   opener = opener.op->name == "while_loop"
-               ? Statement{&OpNamed("tensor"), {int64_t{0}, Absent(), Absent()}, opener.result}
-               : Statement{&OpNamed("select.int"), {opener.args[0], int64_t{0}, int64_t{0}}, opener.result};
+               ? Statement{&OpNamed("tensor"),
+                           {int64_t{0}, Absent(), Absent()},
+                           opener.result}
+               : Statement{&OpNamed("select.int"),
+                           {opener.args[0], int64_t{0}, int64_t{0}},
+                           opener.result};
   fates[block.open] = Fate::kKept;
 }
 
@@ -106,7 +121,9 @@ void RemoveWithDependents(Program& program, size_t index) {
   Remove(program, std::move(fates));
 }
 
-void Bypass(Program& program, size_t index) { Bypass(program, std::span(&index, 1)); }
+void Bypass(Program& program, size_t index) {
+  Bypass(program, std::span(&index, 1));
+}
 
 void Bypass(Program& program, std::span<const size_t> indices) {
   std::vector<Fate> fates(program.statements.size());
@@ -114,7 +131,9 @@ void Bypass(Program& program, std::span<const size_t> indices) {
   std::map<size_t, std::pair<size_t, BlockSpan>> blocks;
   for (const size_t index : indices) {
     const Statement& statement = program.statements[index];
-    const auto block = statement.op->MarksBlock() ? BlockOf(program.statements, index) : std::nullopt;
+    const auto block = statement.op->MarksBlock()
+                           ? BlockOf(program.statements, index)
+                           : std::nullopt;
     if (block) {
       blocks[block->open] = {index, *block};
     } else {
@@ -123,7 +142,8 @@ void Bypass(Program& program, std::span<const size_t> indices) {
     }
   }
   for (const auto& [open, marked] : blocks) {
-    if (fates[open] == Fate::kKept) Unwrap(program, marked.first, marked.second, fates);
+    if (fates[open] == Fate::kKept)
+      Unwrap(program, marked.first, marked.second, fates);
   }
   Remove(program, std::move(fates));
 }
@@ -136,7 +156,8 @@ void DropUnusedSources(Program& program) {
   }
   // A second name matters even if only the first is used.
   for (const Source& source : program.sources) {
-    if (source.same && source.base && used[source.base->id]) used[source.var.id] = true;
+    if (source.same && source.base && used[source.base->id])
+      used[source.var.id] = true;
   }
   std::erase_if(program.sources,
                 [&](const Source& source) { return !used[source.var.id]; });

@@ -17,7 +17,10 @@ std::vector<Op> BuildTable() {
       {kSubclass, SubclassRows()}, {kCopy, CopyRows()},
       {kInPlace, InPlaceRows()},   {kIndexed, IndexedRows()},
       {kOut, OutRows()},           {kForeach, ForeachRows()},
-      {kMetadata, MetadataRows()}, {kCustom, CustomRows()}, {kState, StateRows()}, {kData, DataRows()}, {kLayer, LayerRows()}, {kControl, ControlRows()}, {kRegion, RegionRows()},
+      {kMetadata, MetadataRows()}, {kCustom, CustomRows()},
+      {kState, StateRows()},       {kData, DataRows()},
+      {kLayer, LayerRows()},       {kControl, ControlRows()},
+      {kRegion, RegionRows()},
   };
   std::vector<Op> ops;
   for (const auto& [family, rows] : families) {

@@ -37,7 +37,8 @@ enum class Family : uint8_t {
 
 inline constexpr auto kFamilyName =
     NamesOf<Family>("view", "create", "convert", "compute", "subclass", "copy",
-                    "in-place", "indexed", "out", "foreach", "metadata", "custom", "state", "data", "layer", "control", "region");
+                    "in-place", "indexed", "out", "foreach", "metadata",
+                    "custom", "state", "data", "layer", "control", "region");
 
 // What an op does with a tensor or a number that it is given.
 enum class Access : uint8_t {
@@ -62,9 +63,9 @@ enum class Math : uint8_t {
   kPower,         // Multiplies a tensor by itself.
   kQuotient,      // True division by the last operand.
   kRemainder,     // Rounded division by the last operand, or its remainder.
-  kAffine,  // Multiplies its first operands by weights, and adds biases.
-  kRounds,  // It cannot be exact, so its result carries an error bound.
-  kSequence, // Computes values from its numbers alone.
+  kAffine,        // Multiplies its first operands by weights, and adds biases.
+  kRounds,        // It cannot be exact, so its result carries an error bound.
+  kSequence,      // Computes values from its numbers alone.
   kReinterprets,  // Reads the same bytes as another dtype.
 };
 
@@ -124,8 +125,14 @@ struct Op {
   size_t index = 0;                 // In AllOps().
 
   bool Has(Trait trait) const { return (traits & trait) != 0; }
-  bool Writes() const { return family >= Family::kCopy && family <= Family::kCustom; }
+  bool Writes() const {
+    return family >= Family::kCopy && family <= Family::kCustom;
+  }
   bool MarksBlock() const { return family >= Family::kControl; }
+  // Whether it is a marker that only follows a block's first.
+  bool ContinuesBlock() const {
+    return MarksBlock() && (!Has(kOpens) || Has(kCloses));
+  }
   // The name without its overload.
   std::string_view Stem() const {
     return std::string_view(name).substr(0, name.find('.'));

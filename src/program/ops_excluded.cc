@@ -19,7 +19,7 @@ std::span<const Exclusion> Exclusions() {
        "to_sparse_csr to_mkldnn to_mkldnn_backward to_padded_tensor "
        "empty_quantized",
        "sparse, nested, quantized or opaque; programs hold dense tensors"},
-      
+
       {"from_file", "reads a file, and a program is only data"},
       {"pin_memory", "needs an accelerator's host allocator"},
       {"lift_fresh slice_inverse",

@@ -7,7 +7,9 @@ namespace xf {
 
 std::vector<OpRow> CustomRows() {
   using enum Math;
-  const auto call = [](const std::string& name) { return "custom=torch.ops.xf." + name + "({*})"; };
+  const auto call = [](const std::string& name) {
+    return "custom=torch.ops.xf." + name + "({*})";
+  };
   constexpr int kWrites = kPythonOnly | kNoResult;
   // clang-format off
   return {
@@ -48,10 +50,13 @@ std::vector<OpRow> DataRows() {
 
 std::vector<OpRow> LayerRows() {
   using enum Math;
-  const auto functional = [](const std::string& name, const std::string& arguments = "{*}") {
+  const auto functional = [](const std::string& name,
+                             const std::string& arguments = "{*}") {
     return "function=torch.nn.functional." + name + "(" + arguments + ")";
   };
-  const std::string filters = ", weight:filters, bias:bias?, stride:window_step?, padding:window_step?, dilation:window_step?, groups:{1}?";
+  const std::string filters =
+      ", weight:filters, bias:bias?, stride:window_step?, "
+      "padding:window_step?, dilation:window_step?, groups:{1}?";
   const std::string gains = ", weight:per_channel?, bias:per_channel?";
   constexpr int kReal = kFloats | kFilled;
   // clang-format off

@@ -17,8 +17,8 @@ int64_t Source::Extent(int call) const {
 Dims Source::SizesIn(int call) const {
   Dims result = sizes;
   for (const Dynamic& each : dynamic) {
- if (call == 1) result[each.dim] = each.second_size;
-}
+    if (call == 1) result[each.dim] = each.second_size;
+  }
   return result;
 }
 
@@ -50,27 +50,40 @@ int Program::VarCount() const {
 }
 
 bool Program::UsesSubclass() const {
-  return std::ranges::any_of(sources, &Source::subclass) || Uses(Family::kSubclass);
+  return std::ranges::any_of(sources, &Source::subclass) ||
+         Uses(Family::kSubclass);
 }
 
 bool Program::Uses(Family family) const {
-  return std::ranges::any_of(statements, [&](const Statement& statement) { return statement.op->family == family; });
+  return std::ranges::any_of(statements, [&](const Statement& statement) {
+    return statement.op->family == family;
+  });
 }
 
 bool Program::Uses(std::string_view op) const {
-  return std::ranges::any_of(statements, [&](const Statement& statement) { return statement.op->name == op; });
+  return std::ranges::any_of(statements, [&](const Statement& statement) {
+    return statement.op->name == op;
+  });
 }
 
 bool Program::Rounds() const {
-  return std::ranges::any_of(statements, [](const Statement& statement) { return statement.op->math == Math::kRounds; });
+  return std::ranges::any_of(statements, [](const Statement& statement) {
+    return statement.op->math == Math::kRounds;
+  });
 }
 
 bool Program::ChangesLayout() const {
-  return std::ranges::any_of(sources, [](const Source& source) { return source.apart || !source.next_strides.empty(); });
+  return std::ranges::any_of(sources, [](const Source& source) {
+    return source.apart || !source.next_strides.empty();
+  });
 }
 
 Program Program::Header() const {
-  return {.sources = sources, .nesting = nesting, .flavor = flavor, .calls = calls, .caller_writes = caller_writes};
+  return {.sources = sources,
+          .nesting = nesting,
+          .flavor = flavor,
+          .calls = calls,
+          .caller_writes = caller_writes};
 }
 
 int64_t Program::StorageSize(const Source& owner, int call) const {
@@ -82,7 +95,8 @@ int64_t Program::StorageSize(const Source& owner, int call) const {
 }
 
 bool Program::IsPlain(const Source& source) const {
-  return source.strides.empty() && source.next_strides.empty() && source.offset == 0 && !source.base &&
+  return source.strides.empty() && source.next_strides.empty() &&
+         source.offset == 0 && !source.base &&
          std::ranges::none_of(sources, [&](const Source& other) {
            return other.base == source.var && !other.same;
          });

@@ -58,7 +58,8 @@ inline constexpr auto kNestingName =
 
 // How the caller hands an input over.
 enum class Passing : uint8_t { kPositional, kInDict, kInList, kKeyword };
-inline constexpr auto kPassingName = NamesOf<Passing>("positional", "in_dict", "in_list", "keyword");
+inline constexpr auto kPassingName =
+    NamesOf<Passing>("positional", "in_dict", "in_list", "keyword");
 
 // A `torch.export.Dim` with its range, and the size scale * Dim + shift.
 struct NamedDim {
@@ -74,7 +75,8 @@ struct NamedDim {
 struct Dynamic {
   int dim = 0;
   int64_t second_size = 0;
-  std::optional<NamedDim> named = std::nullopt;  // Without it, this is Dim.AUTO.
+  std::optional<NamedDim> named =
+      std::nullopt;  // Without it, this is Dim.AUTO.
   bool operator==(const Dynamic&) const = default;
 };
 
@@ -93,8 +95,9 @@ struct Source {
   bool host = false;      // On the CPU, whatever the device under test.
   bool subclass = false;  // An input of the program's subclass.
   bool nested = false;    // State that belongs to a submodule.
-  bool same = false;  // It is its base itself, under another name.
-  bool apart = false;  // In the second call, it has a copy of its base's storage.
+  bool same = false;      // It is its base itself, under another name.
+  bool apart =
+      false;  // In the second call, it has a copy of its base's storage.
   Dims next_strides;  // An input's strides in the second call, if other.
   Passing passing = Passing::kPositional;
   bool number = false;  // A Python number, which only `item` reads.

@@ -19,11 +19,13 @@ constexpr auto kDefinitions = std::to_array<Definition>({
         x.mul_(factor))"},
     {"custom_copy_", R"("x")", R"((x: torch.Tensor, y: torch.Tensor) -> None:
         x.copy_(y))"},
-    {"custom_add_", R"("x")", R"((x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    {"custom_add_", R"("x")",
+     R"((x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
         return x.new_empty(x.shape).copy_(x.add_(y))
 
     custom_add_.register_fake(lambda x, y: x.new_empty(x.shape)))"},
-    {"custom_count_", R"("x", "y")", R"((x: torch.Tensor, y: torch.Tensor) -> None:
+    {"custom_count_", R"("x", "y")",
+     R"((x: torch.Tensor, y: torch.Tensor) -> None:
         x.add_(1)
         y.add_(1))"},
     {"custom_shift_", R"("xs")", R"((xs: list[torch.Tensor], step: int) -> None:
@@ -41,7 +43,8 @@ std::string CustomOpDefinitions(const Program& program) {
 if not hasattr(torch.ops.xf, "{0}"):
     @torch.library.custom_op("xf::{0}", mutates_args=[{1}])
     def {0}{2}
-)", name, mutated, code);
+)",
+                        name, mutated, code);
   }
   return text;
 }

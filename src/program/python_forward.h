@@ -16,7 +16,8 @@ struct PythonForward {
 };
 
 // With `numbered`, each statement's line begins with "#" and its index.
-PythonForward PrintForward(const Program& program, const ModuleScope& scope, bool numbered);
+PythonForward PrintForward(const Program& program, const ModuleScope& scope,
+                           bool numbered);
 
 }  // namespace xf
 

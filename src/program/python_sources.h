@@ -20,7 +20,8 @@ struct ModuleScope {
 std::string PythonParameters(const Program& program, const ModuleScope& scope);
 
 // Returns the body of inputs() or inputs2().
-std::string PythonInputs(const Program& program, const ModuleScope& scope, int call);
+std::string PythonInputs(const Program& program, const ModuleScope& scope,
+                         int call);
 
 // Returns the lines of the constructor that register state.
 std::string PythonState(const Program& program, const ModuleScope& scope);

@@ -123,7 +123,8 @@ Value Scanner::ReadNumber() {
 
 Value Scanner::ReadNamed() {
   const std::string_view word = PeekName(false);
-  if (auto constant = Constant(word); constant && (IsReserved(word) || !lookup_ || !lookup_(word))) {
+  if (auto constant = Constant(word);
+      constant && (IsReserved(word) || !lookup_ || !lookup_(word))) {
     ReadName();
     return *std::move(constant);
   }

@@ -6,12 +6,14 @@ namespace xf {
 
 Signature::Signature(const Program& program) : program_(program) {
   for (const Source& source : program.sources) {
-    if (!source.IsState()) inputs_[static_cast<size_t>(source.passing)].push_back(&source);
+    if (!source.IsState())
+      inputs_[static_cast<size_t>(source.passing)].push_back(&source);
   }
 }
 
 bool Signature::Has(Passing passing) const {
-  return !Inputs(passing).empty() || (passing == Passing::kInDict && program_.Uses("store")) ||
+  return !Inputs(passing).empty() ||
+         (passing == Passing::kInDict && program_.Uses("store")) ||
          (passing == Passing::kInList && program_.Uses("append"));
 }
 
@@ -23,7 +25,8 @@ size_t Signature::Position(Passing passing) const {
 std::string Signature::Key(const Source& input, const std::string& name) const {
   if (input.passing == Passing::kInDict) return "['" + name + "']";
   const std::vector<const Source*>& items = Inputs(Passing::kInList);
-  return "[" + std::to_string(std::ranges::find(items, &input) - items.begin()) + "]";
+  return "[" +
+         std::to_string(std::ranges::find(items, &input) - items.begin()) + "]";
 }
 
 }  // namespace xf

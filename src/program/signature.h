@@ -3,9 +3,9 @@
 #ifndef EXPORTFUZZ_SRC_PROGRAM_SIGNATURE_H_
 #define EXPORTFUZZ_SRC_PROGRAM_SIGNATURE_H_
 
+#include <array>
 #include <string>
 #include <vector>
-#include <array>
 
 #include "src/program/program.h"
 
@@ -16,7 +16,9 @@ class Signature {
  public:
   explicit Signature(const Program& program);
 
-  const std::vector<const Source*>& Inputs(Passing passing) const { return inputs_[static_cast<size_t>(passing)]; }
+  const std::vector<const Source*>& Inputs(Passing passing) const {
+    return inputs_[static_cast<size_t>(passing)];
+  }
   // A container is passed if it holds an input, or `forward` adds to it.
   bool Has(Passing passing) const;
   // The position of a container among the arguments.

@@ -17,17 +17,19 @@ bool Holds(DType dtype, double value) {
           (value == std::trunc(value) && std::abs(value) <= 0x1p53));
 }
 
-
 bool InRange(int64_t n) { return n >= 0 && n <= kMaxElements; }
 
 Problem DynamicProblem(const Source& source) {
-  if (source.IsState() || !source.strides.empty() || !source.next_strides.empty())
+  if (source.IsState() || !source.strides.empty() ||
+      !source.next_strides.empty())
     return "only a contiguous input can be dynamic";
   std::set<int> dims;
   const auto is_sound = [&](const Dynamic& each) {
-    return each.dim >= 0 && each.dim < std::ssize(source.sizes) && dims.insert(each.dim).second;
+    return each.dim >= 0 && each.dim < std::ssize(source.sizes) &&
+           dims.insert(each.dim).second;
   };
-  if (!std::ranges::all_of(source.dynamic, is_sound) || !WithinLimits(source.SizesIn(1)))
+  if (!std::ranges::all_of(source.dynamic, is_sound) ||
+      !WithinLimits(source.SizesIn(1)))
     return "the dynamic dimension or its second size is out of range";
   return std::nullopt;
 }
@@ -35,7 +37,8 @@ Problem DynamicProblem(const Source& source) {
 Problem LayoutProblem(const Source& source) {
   const std::string limit = std::to_string(kMaxElements);
   if (!WithinLimits(source.sizes)) {
-    return "sizes must not be negative, and the limits are " + std::to_string(kMaxRank) + " dimensions and " + limit + " elements";
+    return "sizes must not be negative, and the limits are " +
+           std::to_string(kMaxRank) + " dimensions and " + limit + " elements";
   }
   if (!source.dynamic.empty()) {
     if (Problem problem = DynamicProblem(source)) return problem;
@@ -44,57 +47,80 @@ Problem LayoutProblem(const Source& source) {
     const Dims& strides = call == 0 ? source.strides : source.next_strides;
     if (!strides.empty() && strides.size() != source.sizes.size())
       return "there must be one stride for each dimension";
-    if (!std::ranges::all_of(strides, InRange) || !InRange(source.offset) || source.Extent(call) > kMaxElements) {
-      return "strides and offset must not be negative, nor reach past " + limit + " elements";
+    if (!std::ranges::all_of(strides, InRange) || !InRange(source.offset) ||
+        source.Extent(call) > kMaxElements) {
+      return "strides and offset must not be negative, nor reach past " +
+             limit + " elements";
     }
   }
   return std::nullopt;
 }
 
 // A named dimension as one source sees it: its range, and its two values.
-Dims RootOf(const Source& source, const Dynamic& dynamic, const NamedDim& named) {
-  return {named.min, named.max, (source.sizes[dynamic.dim] - named.shift) / named.scale, (dynamic.second_size - named.shift) / named.scale};
+Dims RootOf(const Source& source, const Dynamic& dynamic,
+            const NamedDim& named) {
+  return {named.min, named.max,
+          (source.sizes[dynamic.dim] - named.shift) / named.scale,
+          (dynamic.second_size - named.shift) / named.scale};
 }
 
-Problem NamedDimProblem(const Program& program, const Source& source, const Dynamic& dynamic, const NamedDim& named) {
+Problem NamedDimProblem(const Program& program, const Source& source,
+                        const Dynamic& dynamic, const NamedDim& named) {
   const auto fits = [&](int64_t size) {
     const int64_t root = (size - named.shift) / named.scale;
-    return (root * named.scale) + named.shift == size && root >= named.min && root <= named.max;
+    return (root * named.scale) + named.shift == size && root >= named.min &&
+           root <= named.max;
   };
-  if (!std::ranges::all_of(Dims{named.id, named.min, named.max, named.scale, named.shift}, InRange) ||
-      named.scale == 0 || named.min >= named.max || !fits(source.sizes[dynamic.dim]) || !fits(dynamic.second_size))
+  if (!std::ranges::all_of(
+          Dims{named.id, named.min, named.max, named.scale, named.shift},
+          InRange) ||
+      named.scale == 0 || named.min >= named.max ||
+      !fits(source.sizes[dynamic.dim]) || !fits(dynamic.second_size))
     return "both sizes of a named dimension must be in its range";
   const auto agrees = [&](const Source& other) {
     return std::ranges::all_of(other.dynamic, [&](const Dynamic& each) {
-      return !each.named || each.named->id != named.id || each.named->scale == 0 || !InRange(each.named->shift) ||
+      return !each.named || each.named->id != named.id ||
+             each.named->scale == 0 || !InRange(each.named->shift) ||
              RootOf(other, each, *each.named) == RootOf(source, dynamic, named);
     });
   };
-  if (agrees(source) && std::ranges::all_of(program.sources, agrees)) return std::nullopt;
+  if (agrees(source) && std::ranges::all_of(program.sources, agrees))
+    return std::nullopt;
   return "a named dimension must have one range, and one size in each call";
 }
 
 Problem RoleProblem(const Source& source) {
-  if (source.IsState() ? source.subclass || !source.next.empty() : source.nested) {
+  if (source.IsState() ? source.subclass || !source.next.empty()
+                       : source.nested) {
     return "'subclass' and 'next' are for inputs, and 'nested' is for state";
   }
-  if (source.IsState() && (source.passing != Passing::kPositional || source.number || source.apart || !source.next_strides.empty()))
+  if (source.IsState() &&
+      (source.passing != Passing::kPositional || source.number ||
+       source.apart || !source.next_strides.empty()))
     return "only an input is passed, or has another layout in the second call";
-  const bool is_python_type = source.dtype == DType::kBool || source.dtype == DType::kInt64 || source.dtype == DType::kFloat64;
-  if (source.number && (!is_python_type || !source.sizes.empty() || source.offset != 0 || !source.next.empty() || source.base || source.subclass)) {
-    return "a number is a bool, an int64 or a float64 with no dimensions, and is the same in each call";
+  const bool is_python_type = source.dtype == DType::kBool ||
+                              source.dtype == DType::kInt64 ||
+                              source.dtype == DType::kFloat64;
+  if (source.number &&
+      (!is_python_type || !source.sizes.empty() || source.offset != 0 ||
+       !source.next.empty() || source.base || source.subclass)) {
+    return "a number is a bool, an int64 or a float64 with no dimensions, and "
+           "is the same in each call";
   }
   return std::nullopt;
 }
 
 Problem BaseProblem(const Source* base, const Source& source) {
-  if (base == nullptr || base->base || base->number || base->dtype != source.dtype || base->host != source.host ||
+  if (base == nullptr || base->base || base->number ||
+      base->dtype != source.dtype || base->host != source.host ||
       base->IsState() != source.IsState() || !source.data.empty()) {
     return "a base must own its storage and have the same dtype, device and "
            "side (input or state), and it replaces 'data'";
   }
   const auto object = [](const Source& each) {
-    return std::tuple(each.sizes, each.strides, each.next_strides, each.offset, each.dynamic, each.subclass, each.apart, each.role == Role::kParameter);
+    return std::tuple(each.sizes, each.strides, each.next_strides, each.offset,
+                      each.dynamic, each.subclass, each.apart,
+                      each.role == Role::kParameter);
   };
   if (source.same && object(source) != object(*base))
     return "'same' needs its base's sizes, layout and class";
@@ -103,12 +129,15 @@ Problem BaseProblem(const Source* base, const Source& source) {
 
 }  // namespace
 
-std::optional<std::string> SourceProblem(const Program& program, const Source& source) {
+std::optional<std::string> SourceProblem(const Program& program,
+                                         const Source& source) {
   if (Problem problem = LayoutProblem(source)) return problem;
   if (Problem problem = RoleProblem(source)) return problem;
   for (const Dynamic& dynamic : source.dynamic) {
     if (!dynamic.named) continue;
-    if (Problem problem = NamedDimProblem(program, source, dynamic, *dynamic.named)) return problem;
+    if (Problem problem =
+            NamedDimProblem(program, source, dynamic, *dynamic.named))
+      return problem;
   }
   for (const auto* values : {&source.data, &source.next}) {
     for (const double value : *values) {

@@ -11,7 +11,8 @@
 namespace xf {
 
 // What is wrong with `source` as the next source of `program`, if anything.
-std::optional<std::string> SourceProblem(const Program& program, const Source& source);
+std::optional<std::string> SourceProblem(const Program& program,
+                                         const Source& source);
 
 }  // namespace xf
 

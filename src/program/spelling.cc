@@ -44,7 +44,8 @@ unsigned NamedParams(const Op& op, std::string_view pattern) {
 
 bool Fits(const Value& value, std::string_view form) {
   if (form == ".method") {
-    return value.Is<DType>() ? !Traits(*value.As<DType>()).method.empty() : value.Equals(Word::kCpu);
+    return value.Is<DType>() ? !Traits(*value.As<DType>()).method.empty()
+                             : value.Equals(Word::kCpu);
   }
   if (form == ".grad") return value.Is<bool>();
   if (form == ".star") return value.Is<List>() && !value.As<List>()->empty();
@@ -107,7 +108,8 @@ std::string OtherArguments(const Statement& statement, unsigned named,
 bool CanSpell(const Statement& statement, size_t spelling) {
   const Op& op = *statement.op;
   const auto& [name, pattern, is_expression] = op.spellings[spelling];
-  if (statement.result && (!is_expression || op.family == Family::kForeach || op.Has(kNoResult))) {
+  if (statement.result &&
+      (!is_expression || op.family == Family::kForeach || op.Has(kNoResult))) {
     return false;
   }
   bool fits = true;
@@ -170,7 +172,7 @@ std::string PythonValue(const Value& value, const PythonScope& scope) {
 }
 
 std::string PythonItems(const List& list, const PythonScope& scope) {
- return Join(PythonEach(list, scope), ", ");
+  return Join(PythonEach(list, scope), ", ");
 }
 
 std::string PythonStatement(const Statement& statement,

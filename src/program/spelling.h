@@ -3,9 +3,9 @@
 #ifndef EXPORTFUZZ_SRC_PROGRAM_SPELLING_H_
 #define EXPORTFUZZ_SRC_PROGRAM_SPELLING_H_
 
+#include <set>
 #include <string>
 #include <vector>
-#include <set>
 
 #include "src/program/program.h"
 

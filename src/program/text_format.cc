@@ -65,11 +65,14 @@ std::string FormatSource(const Source& source, const VarNameList& names) {
                   kDTypeName(source.dtype), FormatDims(source.sizes));
   if (!source.strides.empty()) line += " strides=" + FormatDims(source.strides);
   if (source.offset != 0) line += fmt::format(" offset={}", source.offset);
-  if (!source.next_strides.empty()) line += " next_strides=" + FormatDims(source.next_strides);
+  if (!source.next_strides.empty())
+    line += " next_strides=" + FormatDims(source.next_strides);
   for (const auto& [dim, second_size, named] : source.dynamic) {
     Dims numbers = {dim, second_size};
-    if (named) numbers.insert(numbers.end(), {named->id, named->min, named->max});
-    if (named && (named->scale != 1 || named->shift != 0)) numbers.insert(numbers.end(), {named->scale, named->shift});
+    if (named)
+      numbers.insert(numbers.end(), {named->id, named->min, named->max});
+    if (named && (named->scale != 1 || named->shift != 0))
+      numbers.insert(numbers.end(), {named->scale, named->shift});
     line += " dynamic=" + FormatDims(numbers);
   }
   line += source.base ? " base=" + names[source.base->id]
@@ -81,7 +84,8 @@ std::string FormatSource(const Source& source, const VarNameList& names) {
   if (source.same) line += " @same";
   if (source.apart) line += " @apart";
   if (source.number) line += " @number";
-  if (source.passing != Passing::kPositional) line += fmt::format(" @{}", kPassingName(source.passing));
+  if (source.passing != Passing::kPositional)
+    line += fmt::format(" @{}", kPassingName(source.passing));
   return line;
 }
 
@@ -126,13 +130,14 @@ std::string FormatProgram(const Program& program) {
     text += fmt::format("subclass {}\n", kFlavorName(program.flavor));
   }
   if (program.calls != 2) text += fmt::format("calls {}\n", program.calls);
- for (const Source& source : program.sources) {
+  for (const Source& source : program.sources) {
     text += FormatSource(source, names) + "\n";
   }
   size_t depth = 0;
   for (const Statement& statement : program.statements) {
     if (statement.op->Has(kCloses) && depth > 0) --depth;
-    text.append(2 * depth, ' ').append(FormatStatement(statement, names)) += '\n';
+    text.append(2 * depth, ' ').append(FormatStatement(statement, names)) +=
+        '\n';
     if (statement.op->Has(kOpens)) ++depth;
   }
   const List outputs(program.outputs.begin(), program.outputs.end());

@@ -6,9 +6,9 @@
 #include "src/base/errors.h"
 #include "src/base/text.h"
 #include "src/program/scanner.h"
+#include "src/program/source_rules.h"
 #include "src/program/spelling.h"
 #include "src/program/text.h"
-#include "src/program/source_rules.h"
 
 namespace xf {
 namespace {
@@ -58,7 +58,10 @@ std::vector<double> ReadData(Scanner& line) {
 }
 
 void ReadSourceFlag(Scanner& line, Source& source) {
-  const std::map<std::string, bool*> flags = {{"host", &source.host}, {"subclass", &source.subclass}, {"nested", &source.nested}, {"same", &source.same}, {"apart", &source.apart}, {"number", &source.number}};
+  const std::map<std::string, bool*> flags = {
+      {"host", &source.host},     {"subclass", &source.subclass},
+      {"nested", &source.nested}, {"same", &source.same},
+      {"apart", &source.apart},   {"number", &source.number}};
   const std::string flag = line.ReadName();
   if (flags.contains(flag)) {
     *flags.at(flag) = true;
@@ -73,13 +76,18 @@ void ReadSourceFlag(Scanner& line, Source& source) {
 
 void ReadDynamic(Scanner& line, Source& source) {
   const Dims n = ReadDims(line);
-  if ((n.size() != 2 && n.size() != 5 && n.size() != 7) || n[0] < 0 || n[0] >= int64_t{kMaxRank}) {
-    throw SyntaxError("expected dynamic=[DIMENSION, SECOND_SIZE], with NAME, MIN, MAX and then SCALE, SHIFT for a named one");
+  if ((n.size() != 2 && n.size() != 5 && n.size() != 7) || n[0] < 0 ||
+      n[0] >= int64_t{kMaxRank}) {
+    throw SyntaxError(
+        "expected dynamic=[DIMENSION, SECOND_SIZE], with NAME, MIN, MAX and "
+        "then SCALE, SHIFT for a named one");
   }
   Dynamic dynamic{static_cast<int>(n[0]), n[1]};
   if (n.size() == 5) dynamic.named = {n[2], n[3], n[4]};
   if (n.size() == 7) dynamic.named = {n[2], n[3], n[4], n[5], n[6]};
-  std::erase_if(source.dynamic, [&](const Dynamic& earlier) { return earlier.dim == dynamic.dim; });
+  std::erase_if(source.dynamic, [&](const Dynamic& earlier) {
+    return earlier.dim == dynamic.dim;
+  });
   source.dynamic.push_back(dynamic);
 }
 
@@ -103,7 +111,8 @@ void ReadSourceOption(Scanner& line, Source& source) {
     source.next_strides = ReadDims(line);
   } else {
     Unknown("option", key,
-            {"strides", "offset", "base", "data", "next", "dynamic", "next_strides"});
+            {"strides", "offset", "base", "data", "next", "dynamic",
+             "next_strides"});
   }
 }
 
@@ -163,7 +172,7 @@ class Parser {
     Scanner line(text, [this](std::string_view name) -> std::optional<Var> {
       const auto found = vars_.find(name);
       if (found != vars_.end()) return found->second;
- if (kDTypeName.Find(name)) return std::nullopt;
+      if (kDTypeName.Find(name)) return std::nullopt;
       std::vector<std::string> names;
       for (const auto& [known, var] : vars_) {
         // The latest are the likeliest, and a suggestion has to come at once.
@@ -211,7 +220,9 @@ class Parser {
       program().flavor = ReadEnum(line, kFlavorName, "subclass");
     } else if (!result && word == "calls") {
       const int64_t calls = line.ReadInteger();
-      if (calls < 2 || calls > kMaxCalls) throw SyntaxError(fmt::format("a program has 2 to {} calls", kMaxCalls));
+      if (calls < 2 || calls > kMaxCalls)
+        throw SyntaxError(
+            fmt::format("a program has 2 to {} calls", kMaxCalls));
       program().calls = static_cast<int>(calls);
     } else if (!result && word == "return") {
       ReadReturn(line);
@@ -274,7 +285,8 @@ class Parser {
     ReadArguments(line, statement);
     if (statement.op->Has(kCloses) && depth_ > 0) --depth_;
     if (statement.op->Has(kOpens) && ++depth_ > kMaxDepth)
-      throw SyntaxError(fmt::format("the limit is {} nested blocks", kMaxDepth));
+      throw SyntaxError(
+          fmt::format("the limit is {} nested blocks", kMaxDepth));
     if (statement.op->Has(kPicks)) {
       line.Expect("[");
       statement.pick = static_cast<int>(

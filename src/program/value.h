@@ -95,7 +95,9 @@ struct Value : std::variant<Absent, bool, int64_t, double, DType, Word, Var,
   // Returns the tensor whose one element this is, or null.
   const Var* ItemOf() const {
     const auto* property = As<Property>();
-    return property != nullptr && property->what == Property::What::kItem ? &property->of : nullptr;
+    return property != nullptr && property->what == Property::What::kItem
+               ? &property->of
+               : nullptr;
   }
 
   // Requires IsNumber().

@@ -27,10 +27,7 @@ class Sequence {
         group != group_) {
       group_ = group;
       Random random(~seed_, group);
-      swarm_ = Swarm::Draw(random);
-      // Only Python has subclasses, and this pipeline skips shared sources.
-      swarm_.Set(Feature::kSubclass, false);
-      swarm_.Set(Feature::kSharedSources, false);
+      swarm_ = Swarm::DrawNative(random);
     }
     Random random(seed_, number);
     return Generate(swarm_, device_, random);

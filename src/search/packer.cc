@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/program/blocks.h"
 #include "src/program/edit.h"
 #include "src/search/tuning.h"
 
@@ -22,9 +23,12 @@ std::vector<size_t> Seams(const Program& pack) {
   for (size_t i = 0; i < count; ++i)
     ForEachMention(pack.statements[i],
                    [&](Var var) { last_mention[var.id] = i; });
+  const auto enclosing = EnclosingBlocks(pack.statements);
   std::vector<size_t> seams = {0};
   for (size_t i = 0, reach = 0; i + tuning::kShortestTraced <= count; ++i) {
-    if (i > reach && i >= seams.back() + tuning::kShortestTraced)
+    if (i > reach && enclosing[i].empty() &&
+        !pack.statements[i].op->ContinuesBlock() &&
+        i >= seams.back() + tuning::kShortestTraced)
       seams.push_back(i);
     ForEachMention(pack.statements[i], [&](Var var) {
       reach = std::max(reach, last_mention[var.id]);
@@ -36,8 +40,7 @@ std::vector<size_t> Seams(const Program& pack) {
 
 Program Member(const Program& pack, size_t first, size_t end) {
   if (end - first == pack.statements.size()) return pack;
-  Program member{
-      .sources = pack.sources, .nesting = pack.nesting, .flavor = pack.flavor};
+  Program member = pack.Header();
   std::vector<bool> mentioned(pack.VarCount());
   for (size_t i = first; i < end; ++i) {
     member.statements.push_back(pack.statements[i]);
@@ -57,10 +60,11 @@ Program Member(const Program& pack, size_t first, size_t end) {
 
 bool IsPackable(const Candidate& candidate) {
   const Program& program = candidate.program;
-  return !program.UsesSubclass() &&
+  return !program.UsesSubclass() && program.calls == 2 &&
+         !program.ChangesLayout() && !program.Uses(Family::kControl) &&
          !candidate.evaluation.eager.mutates_shared &&
          std::ranges::none_of(program.sources, [](const Source& source) {
-           return source.dynamic.has_value();
+           return !source.dynamic.empty();
          });
 }
 
@@ -80,6 +84,7 @@ Program Pack(std::span<const Candidate> members) {
     }
     for (const Var output : member.program.outputs)
       shift(pack.outputs.emplace_back(output));
+    pack.caller_writes = pack.caller_writes || member.program.caller_writes;
     if (pack.nesting == Nesting::kTuple) pack.nesting = member.program.nesting;
   }
   return pack;

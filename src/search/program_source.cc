@@ -43,8 +43,10 @@ std::optional<Candidate> ProgramSource::Prepare(Program program) const {
 
 std::optional<std::vector<size_t>> ProgramSource::Offenders(
     const Candidate& candidate, Exemption& exemption) const {
-  const bool skipped = candidate.evaluation.eager.mutates_shared &&
-                       !pipeline_.takes_shared_mutation;
+  const bool skipped =
+      (candidate.evaluation.eager.mutates_shared &&
+       !pipeline_.takes_shared_mutation) ||
+      (candidate.program.ChangesLayout() && !pipeline_.takes_new_layouts);
   if (skipped ||
       support_.RefusalCount(candidate.facts.program) > exemption.refusals)
     return std::nullopt;

@@ -13,6 +13,7 @@
 #include "src/program/text.h"
 #include "src/target/interpreter.h"
 #include "src/target/native.h"
+#include "src/target/reference.h"
 #include "src/target/spool.h"
 
 namespace xf {
@@ -145,15 +146,22 @@ void Checker::RequireHealthy(const Pipeline& pipeline) {
   }
 }
 
-Checked Checker::Ask(CheckRequest request, Spool* spool) {
+Checked Checker::Ask(CheckRequest request, Spool* spool,
+                     const Program* program) {
+  const auto obstacle = [&](const Pipeline& pipeline) {
+    const bool is_promised = program == nullptr || pipeline.takes_new_layouts ||
+                             !program->ChangesLayout();
+    return is_promised ? Unavailable(pipeline)
+                       : "an input's layout changes between calls";
+  };
   Checked checked;
   for (const Pipeline* pipeline : request.pipelines) {
     checked.results.push_back(
         {.pipeline = pipeline,
-         .verdict = Verdict::Skipped(Unavailable(*pipeline))});
+         .verdict = Verdict::Skipped(obstacle(*pipeline))});
   }
   std::erase_if(request.pipelines,
-                [&](const Pipeline* p) { return !Unavailable(*p).empty(); });
+                [&](const Pipeline* p) { return !obstacle(*p).empty(); });
   if (request.pipelines.empty()) return checked;
   // In the table's order, shared stages come first.
   std::ranges::sort(request.pipelines);
@@ -164,10 +172,13 @@ Checked Checker::Ask(CheckRequest request, Spool* spool) {
                                failure->stage, OneLine(failure->message, 300)),
         .failure = failure};
   }
-  // A program's arithmetic is known to be exact for two calls only.
-  const Precision precision = spool != nullptr || request.calls > 2
-                                  ? Precision(options_.tolerance)
-                                  : kExact;
+  // A program's arithmetic is known to be exact for its own calls only.
+  const bool is_exact = program != nullptr && request.calls <= program->calls;
+  const Precision precision = is_exact ? kExact : Precision(options_.tolerance);
+  // Only results have margins, and the values of a graph's nodes do not.
+  const Precision of_nodes =
+      is_exact && program->Rounds() ? Precision(Tolerance()) : precision;
+  if (program != nullptr) AmendReference(*program, device(), reply);
   if (spool != nullptr) {
     spool->Attach(reply.eager);
     for (PipelineRun& run : reply.runs) spool->Attach(run);
@@ -176,7 +187,7 @@ Checked Checker::Ask(CheckRequest request, Spool* spool) {
     const Pipeline* pipeline = request.pipelines[i];
     PipelineRun& run = reply.runs[i];
     Verdict verdict = Judge(*pipeline, reply.eager, run, precision);
-    std::optional<Divergence> divergence = FirstDivergence(run, precision);
+    std::optional<Divergence> divergence = FirstDivergence(run, of_nodes);
     Step step = BlamedStep(run, divergence);
     *std::ranges::find(checked.results, pipeline, &Result::pipeline) = {
         pipeline,
@@ -194,7 +205,7 @@ CheckRequest Checker::RequestFor(const Program& program,
   CheckRequest request{.file = "program.py",
                        .pipelines = pipelines,
                        .timeout = Timeout(pipelines, effort),
-                       .calls = options_.calls.value_or(2),
+                       .calls = options_.calls.value_or(program.calls),
                        .explain = effort == Effort::kExplain};
   std::erase_if(request.pipelines,
                 [&](const Pipeline* p) { return RunsInProcess(*p); });
@@ -215,7 +226,7 @@ Result Checker::Blame(const Program& program, const Pipeline& pipeline,
   if (!request.pipelines.empty() && kind > Kind::kHang) {
     request.blame = kind;
     // Looking for the step runs graphs that the target never ran, and may die.
-    Checked checked = Ask(request);
+    Checked checked = Ask(request, nullptr, &program);
     if (!checked.invalid && checked.results[0].verdict.symptom() > Kind::kHang)
       return std::move(checked.results[0]);
   }
@@ -225,7 +236,7 @@ Result Checker::Blame(const Program& program, const Pipeline& pipeline,
 Checked Checker::Check(const Program& program, const Evaluation& evaluation,
                        const Pipelines& pipelines, Effort effort) {
   const CheckRequest request = RequestFor(program, pipelines, effort);
-  Checked checked = Ask(request);
+  Checked checked = Ask(request, nullptr, &program);
   const auto native = std::ranges::find_if(
       pipelines, [&](const Pipeline* p) { return RunsInProcess(*p); });
   if (checked.invalid || native == pipelines.end()) return checked;

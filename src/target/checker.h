@@ -96,8 +96,9 @@ class Checker {
   // Explains a difference of this kind, and finds the step at fault for it.
   Result Blame(const Program& program, const Pipeline& pipeline, Kind kind);
   // Judges the worker's reply. A user's module comes with a spool, and is
-  // compared within the tolerance.
-  Checked Ask(CheckRequest request, Spool* spool = nullptr);
+  // compared within the tolerance. A printed one comes with its program.
+  Checked Ask(CheckRequest request, Spool* spool = nullptr,
+              const Program* program = nullptr);
 
   // What is wrong, if the pipeline fails a trivial program or its oracle
   // misses a falsified observation; empty if it is healthy.

@@ -64,7 +64,10 @@ Trigger Loosen(Trigger trigger) {
 // A minimal program keeps these only if its fault needs them.
 bool HasOtherCircumstances(const Trigger& trigger, const Facts& facts) {
   return std::ranges::any_of(
-      std::array{"no_grad", "submodule", "subclass", "dynamic"},
+      std::array{"no_grad", "submodule", "subclass", "dynamic", "in-block",
+                 "more-calls", "caller-writes", "new-layout", "same-state",
+                 "named-dimension", "number-input", "passed-in_dict",
+                 "passed-in_list", "passed-keyword"},
       [&](const char* circumstance) {
         const auto has = [&](const FactSet& set) {
           return Has(set, Fact::Flag(circumstance));

@@ -58,10 +58,13 @@ std::string Circumstances(const Program& program) {
     std::string note = source.dtype == DType::kFloat32
                            ? ""
                            : fmt::format(" {}", kDTypeName(source.dtype));
-    if (source.sizes.empty()) note += " 0-dim";
+    if (source.sizes.empty()) note += source.number ? " number" : " 0-dim";
     if (Count(source.sizes) == 0) note += " empty";
-    if (!program.IsPlain(source)) note += source.base ? " shared" : " strided";
-    if (source.dynamic) note += " dynamic";
+    if (!program.IsPlain(source) && !source.same)
+      note += source.base ? " shared" : " strided";
+    if (source.same) note += " under a second name";
+    if (source.passing == Passing::kKeyword) note += " by keyword";
+    if (!source.dynamic.empty()) note += " dynamic";
     if (source.subclass) note += " subclass";
     if (!note.empty()) notes.push_back(names[source.var.id] + note);
   }
@@ -69,6 +72,10 @@ std::string Circumstances(const Program& program) {
     notes.emplace_back("under no_grad");
   if (std::ranges::any_of(program.statements, &Statement::submodule))
     notes.emplace_back("in a submodule");
+  if (program.calls > 2)
+    notes.push_back(fmt::format("in {} calls", program.calls));
+  if (program.caller_writes) notes.emplace_back("the caller writes");
+  if (program.ChangesLayout()) notes.emplace_back("the layout changes");
   return notes.empty() ? "" : " (" + OneLine(Join(notes, ", "), 60) + ")";
 }
 

@@ -126,11 +126,8 @@ KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
 std::optional<Program> RemoveStatements(Program program,
                                         const std::vector<size_t>& statements,
                                         Device device) {
-  // The last goes first, since removing one moves only those after it.
-  for (const size_t index :
-       std::set<size_t, std::greater<>>(statements.begin(), statements.end())) {
-    Bypass(program, index);
-  }
+  const std::set<size_t> distinct(statements.begin(), statements.end());
+  Bypass(program, std::vector(distinct.begin(), distinct.end()));
   if (program.outputs.empty() && !program.sources.empty())
     program.outputs = {program.sources[0].var};
   std::optional<Generated> repaired = Repair(std::move(program), device);

@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "src/program/blocks.h"
 #include "src/program/edit.h"
 #include "src/program/text.h"
 #include "src/triage/simplify.h"
@@ -14,8 +15,15 @@ namespace {
 // Results that nothing uses, which have to be returned to stay in a graph.
 std::vector<Var> LooseEnds(const Program& program) {
   std::vector<Var> ends;
-  for (const Statement& statement : program.statements) {
+  const auto enclosing = EnclosingBlocks(program.statements);
+  const auto is_body = [](const Op* opener) {
+    return opener->family == Family::kControl;
+  };
+  for (size_t i = 0; i < program.statements.size(); ++i) {
+    const Statement& statement = program.statements[i];
     ForEachOperand(statement, [&](Var var) { std::erase(ends, var); });
+    if (statement.op->Has(kOpens) || std::ranges::any_of(enclosing[i], is_body))
+      continue;
     if (const auto end =
             statement.result ? statement.result : Subject(statement))
       ends.push_back(*end);
@@ -49,7 +57,11 @@ Program Relevant(Program program, Device device) {
           return statement.op->params[operand.param].Writes() &&
                  storages.contains(operand.before.storage);
         });
-    if (writes || (statement.result && vars.contains(*statement.result))) {
+    // What these do shows in no result of theirs.
+    const Op& op = *statement.op;
+    const bool acts = op.MarksBlock() || (op.Has(kNoResult) && !op.Writes());
+    if (acts || writes ||
+        (statement.result && vars.contains(*statement.result))) {
       ForEachOperand(statement, need);
     } else {
       program.statements.erase(program.statements.begin() +

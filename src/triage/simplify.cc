@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "src/eval/evaluate.h"
+#include "src/program/blocks.h"
 #include "src/program/edit.h"
+#include "src/program/source_rules.h"
 #include "src/program/spelling.h"
 
 namespace xf {
@@ -24,7 +26,17 @@ Edit OnStatement(size_t i, const Change& change) {
 
 template <typename Change>
 Edit OnSource(size_t i, Change change) {
-  return [=](Program& program) { change(program.sources[i]); };
+  return [=](Program& program) {
+    Source& changed = program.sources[i];
+    change(changed);
+    // Its other names are the same object.
+    for (Source& twin : program.sources) {
+      if (!twin.same || twin.base != changed.var) continue;
+      twin.strides = changed.strides;
+      twin.offset = changed.offset;
+      if (twin.role == Role::kParameter) twin.role = changed.role;
+    }
+  };
 }
 
 // The program up to and including a statement, returning only `var`.
@@ -41,12 +53,19 @@ void SpellOutProperties(Program& program, size_t i, Device device) {
   for (Value& arg : program.statements[i].args) {
     ForEachLeaf(arg, [&](Value& leaf) {
       const auto* property = leaf.As<Property>();
-      const auto tensor = property != nullptr
-                              ? ValueAfter(program, i, property->of, device)
-                              : std::nullopt;
+      if (property == nullptr) return;
+      if (const Source* source = program.FindSource(property->of);
+          source != nullptr && leaf.ItemOf() != nullptr && !source->base) {
+        leaf = AsPython(source->data[0], source->dtype);
+        return;
+      }
+      const auto tensor = ValueAfter(program, i, property->of, device);
       if (!tensor) return;
       using enum Property::What;
-      if (property->what == kDType) {
+      if (property->what == kItem) {
+        leaf = std::visit([](auto number) { return Value(number); },
+                          tensor->values[0]);
+      } else if (property->what == kDType) {
         leaf = kDTypeName.Find(tensor->dtype).value_or(DType::kFloat32);
       } else if (property->what == kDevice) {
         leaf = tensor->device == "cpu" ? Word::kCpu : Word::kDevice;
@@ -66,13 +85,24 @@ void AddSourceForms(size_t i, std::vector<Edit>& edits) {
   edits.push_back(OnSource(
       i, [](Source& s) { s.role = s.nested ? s.role : Role::kInput; }));
   edits.push_back(OnSource(i, [](Source& s) { s.subclass = false; }));
-  edits.push_back(OnSource(i, [](Source& s) { s.dynamic.reset(); }));
+  edits.push_back(OnSource(i, [](Source& s) { s.dynamic.clear(); }));
+  edits.push_back(OnSource(i, [](Source& s) {
+    s.dynamic.resize(std::min<size_t>(s.dynamic.size(), 1));
+  }));
+  edits.push_back(OnSource(i, [](Source& s) {
+    for (Dynamic& each : s.dynamic) each.named.reset();
+  }));
+  edits.push_back(
+      OnSource(i, [](Source& s) { s.passing = Passing::kPositional; }));
+  edits.push_back(OnSource(i, [](Source& s) { s.next_strides.clear(); }));
+  edits.push_back(OnSource(i, [](Source& s) { s.apart = false; }));
   edits.push_back(OnSource(i, [](Source& s) { s.host = false; }));
   edits.push_back(OnSource(i, [](Source& s) { s.strides.clear(); }));
   edits.push_back(OnSource(i, [](Source& s) { s.offset = 0; }));
   edits.push_back(OnSource(i, [](Source& s) { s.next.clear(); }));
   edits.push_back(OnSource(i, [](Source& s) {
     if (std::exchange(s.base, std::nullopt)) s.data = {1, 0};
+    s.same = s.apart = false;
   }));
 }
 
@@ -83,7 +113,9 @@ Edit OnShapes(Change change) {
     for (Source& source : program.sources) {
       const size_t rank = source.sizes.size();
       change(source.sizes);
-      if (source.sizes.size() != rank) source.strides.clear();
+      if (source.number) source.sizes.clear();
+      if (source.sizes.size() != rank)
+        source.strides = source.next_strides = {};
     }
     for (Statement& statement : program.statements) {
       for (size_t p = 0; p < statement.args.size(); ++p) {
@@ -144,7 +176,7 @@ Edit Become(size_t i, const char* name, List args) {
 Edit Retype(DType from, DType to) {
   return [=](Program& program) {
     for (Source& source : program.sources) {
-      if (source.dtype == from) source.dtype = to;
+      if (source.dtype == from && !source.number) source.dtype = to;
     }
     for (Statement& statement : program.statements) {
       std::ranges::replace(statement.args, Value(from), Value(to));
@@ -167,7 +199,10 @@ bool HasSoundForm(const Program& program) {
 std::vector<Edit> FormEdits(const Program& program, Device device) {
   std::vector<Edit> edits = {
       [](Program& p) { p.nesting = Nesting::kTuple; },
-      [](Program& p) { p.flavor = Flavor::kPassthrough; }};
+      [](Program& p) { p.flavor = Flavor::kPassthrough; },
+      [](Program& p) { p.caller_writes = false; },
+      [](Program& p) { p.calls = std::min(p.calls, 3); },
+      [](Program& p) { p.calls = 2; }};
   for (size_t i = 0; i < program.statements.size(); ++i) {
     const Op& op = *program.statements[i].op;
     edits.push_back(OnStatement(i, [](Statement& s) { s.submodule = false; }));
@@ -262,7 +297,8 @@ std::vector<Edit> OpEdits(const Program& program, Device device) {
         step.operands, [&](const StepInfo::Operand& operand) {
           return op.params[operand.param].Writes();
         });
-    if (op.name == "add_.Scalar" || op.name == "add.Scalar") continue;
+    if (op.MarksBlock() || op.name == "add_.Scalar" || op.name == "add.Scalar")
+      continue;
     if (written != step.operands.end()) {
       edits.push_back(Become(i, "add_.Scalar", {written->var, int64_t{1}}));
     } else if (!step.result) {
@@ -294,8 +330,13 @@ bool CutAt(Program& program, size_t index, Device device) {
   }
   if (input.data.empty()) input.data = {0};
   program.sources.push_back(std::move(input));
-  program.statements.erase(program.statements.begin() +
-                           static_cast<ptrdiff_t>(index));
+  const auto block = program.statements[index].op->MarksBlock()
+                         ? BlockOf(program.statements, index)
+                         : std::nullopt;
+  const auto at = [&](size_t i) {
+    return program.statements.begin() + static_cast<ptrdiff_t>(i);
+  };
+  program.statements.erase(at(block ? block->open : index), at(index + 1));
   return true;
 }
 

@@ -68,6 +68,7 @@ std::string Difference(const Calls& expected, const json& result) {
                      .state = ReadLeaves(call["state"])});
   }
   // Compare passes over state that one side lacks.
+  if (calls.size() != expected.size()) return "the number of calls differs";
   if (calls[0].state.size() != expected[0].state.size()) return "state differs";
   for (const Leaf& leaf : expected[0].state) {
     if (std::ranges::count(calls[0].state, leaf.name, &Leaf::name) != 1) {
@@ -106,6 +107,22 @@ using AgreementTest = SeededTest;
 
 TEST_F(AgreementTest, GeneratedPrograms) {
   ExpectAgreement(Sample(NumberOfPrograms(), Device::kCpu, random_));
+}
+
+TEST_F(AgreementTest, PartsOfModelsAndMutantsOfThem) {
+  std::vector<Generated> samples;
+  for (const Part& part : AllParts()) {
+    Swarm swarm = Swarm::Everything();
+    swarm.Add(part, random_);
+    for (Generated& sample :
+         SampleOf(part, NumberOfPrograms() / AllParts().size(), Device::kCpu,
+                  random_)) {
+      if (auto mutant = Mutate(sample.program, swarm, Device::kCpu, random_))
+        samples.push_back(*std::move(mutant));
+      samples.push_back(std::move(sample));
+    }
+  }
+  ExpectAgreement(samples);
 }
 
 TEST_F(AgreementTest, SubclassesAndDynamicShapes) {

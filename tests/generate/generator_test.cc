@@ -1,6 +1,8 @@
 #include "src/generate/generator.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 
 #include "src/eval/memory.h"
 #include "src/oracle/compare.h"
@@ -32,6 +34,45 @@ TEST_F(GeneratorTest, SwarmsReachEveryOp) {
     }
   }
   for (const Op& op : AllOps()) EXPECT_TRUE(seen[op.index]) << op.name;
+}
+
+TEST_F(GeneratorTest, ASwarmWithAPartOftenShowsIt) {
+  using P = const Program&;
+  const auto some_source = [](auto has) {
+    return [=](P program) { return std::ranges::any_of(program.sources, has); };
+  };
+  const auto uses = [](auto what) {
+    return [=](P program) { return program.Uses(what); };
+  };
+  const std::map<Feature, std::function<bool(P)>> shows = {
+      {Feature::kChangingState, uses(Family::kState)},
+      {Feature::kTwoNames, some_source(&Source::same)},
+      {Feature::kArguments, some_source([](const Source& s) {
+         return s.passing != Passing::kPositional;
+       })},
+      {Feature::kNewLayouts, &Program::ChangesLayout},
+      {Feature::kMoreCalls, [](P program) { return program.calls > 2; }},
+      {Feature::kControlFlow, uses(Family::kControl)},
+      {Feature::kSubmoduleCalls, uses("submodule")},
+      {Feature::kDataValues, uses(Family::kData)},
+      {Feature::kCustomOps, uses(Family::kCustom)},
+      {Feature::kRegions, uses(Family::kRegion)},
+      {Feature::kLayers, uses(Family::kLayer)},
+      {Feature::kComplex,
+       some_source([](const Source& s) { return IsComplex(s.dtype); })},
+      {Feature::kRareDTypes,
+       some_source([](const Source& s) { return s.dtype >= DType::kUInt16; })},
+      {Feature::kNamedDimensions, some_source([](const Source& s) {
+         return !s.dynamic.empty() && s.dynamic[0].named;
+       })},
+  };
+  for (const Part& part : AllParts()) {
+    const auto showing =
+        std::ranges::count_if(SampleOf(part, 200, Device::kCpu, random_),
+                              shows.at(part.feature), &Generated::program);
+    std::cout << part.name << ": " << showing << " of 200\n";
+    EXPECT_GE(showing, 80) << part.name;
+  }
 }
 
 TEST_F(GeneratorTest, TheSameSeedGivesTheSamePrograms) {

@@ -1,5 +1,7 @@
 #include "tests/generate/samples.h"
 
+#include <algorithm>
+
 #include "src/generate/sources.h"
 #include "src/generate/statements.h"
 
@@ -16,6 +18,17 @@ std::vector<Generated> Sample(size_t count, Device device, Random& random) {
   return samples;
 }
 
+std::vector<Generated> SampleOf(const Part& part, size_t count, Device device,
+                                Random& random) {
+  std::vector<Generated> samples;
+  while (samples.size() < count) {
+    Swarm swarm = Swarm::Draw(random);
+    swarm.Add(part, random);
+    samples.push_back(Generate(swarm, device, random));
+  }
+  return samples;
+}
+
 std::optional<Generated> SampleOf(const Op& op, size_t spelling, Device device,
                                   Random& random) {
   Program seed;
@@ -26,8 +39,16 @@ std::optional<Generated> SampleOf(const Op& op, size_t spelling, Device device,
   const Swarm swarm = Swarm::Everything();
   for (int attempt = 0; attempt < 5'000; ++attempt) {
     Builder builder(seed, device, swarm, random);
-    if (!AppendRandom(builder, op) ||
-        builder.program().statements.back().spelling != spelling) {
+    // A block starts from a tensor that is there already.
+    if (op.MarksBlock()) AppendRandom(builder, OpNamed("add.Scalar"));
+    const auto is_wanted = [&](const Statement& each) {
+      return each.op == &op && each.spelling == spelling;
+    };
+    if (!AppendRandom(builder,
+                      op.ContinuesBlock()
+                          ? OpNamed(op.name == "else" ? "cond" : "scan")
+                          : op) ||
+        std::ranges::none_of(builder.program().statements, is_wanted)) {
       continue;
     }
     // Uninitialised memory shows only once something fills it.

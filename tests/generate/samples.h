@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "src/generate/generator.h"
+#include "src/generate/parts.h"
 
 namespace xf {
 
@@ -17,6 +18,10 @@ std::vector<Generated> Sample(size_t count, Device device, Random& random);
 // give none.
 std::optional<Generated> SampleOf(const Op& op, size_t spelling, Device device,
                                   Random& random);
+
+// From swarms that have the part.
+std::vector<Generated> SampleOf(const Part& part, size_t count, Device device,
+                                Random& random);
 
 }  // namespace xf
 

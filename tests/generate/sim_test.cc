@@ -46,6 +46,7 @@ TEST_F(SimTest, EveryOpGivesWhatItGivesOnTheCpu) {
       const auto sample = SampleOf(op, 0, Device::kSim, random_);
       if (!sample) break;
       const bool on_device = op.family == Family::kSubclass ||
+                             op.Has(kNoResult) ||
                              std::ranges::count(sample->eager.calls[0].outputs,
                                                 "sim", &Leaf::device) > 0;
       if (!on_device || Transfers(sample->program)) continue;

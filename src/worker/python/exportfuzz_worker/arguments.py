@@ -1,7 +1,7 @@
 """The arguments of one call, kept as one tuple so that they can be moved, observed and flattened as a whole."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -26,6 +26,11 @@ pytree.register_pytree_node(
 def split(args: Args) -> tuple[Args, dict[str, Any]]:
     """The positional and the keyword arguments."""
     return (args[:-1], dict(args[-1])) if args and isinstance(args[-1], Keywords) else (args, {})
+
+
+def apply(function: Callable[..., Any], args: Args) -> Any:
+    positional, keywords = split(args)
+    return function(*positional, **keywords)
 
 
 def _is_pair(given: Args, forward: inspect.Signature) -> bool:

@@ -56,7 +56,7 @@ def _run_eagerly(trial: Trial, call: int) -> _Eager:
     before = sys.gettrace()
     sys.settrace(trace)
     try:
-        return _Eager(held, observe.leaves_of(module(*args)))
+        return _Eager(held, observe.leaves_of(trial.subject.run_eagerly(module, args)))
     finally:
         sys.settrace(before)
 

@@ -18,7 +18,9 @@ def run(trial: Trial) -> Json:
 
     def call(owner: torch.nn.Module, index: int) -> tuple[Json, Callable[[], list[int]]]:
         args = trial.subject.inputs(index)
-        shared = snapshot.of_shared(tensors.among(observe.leaves_of(args)) + tensors.held_by(owner))
+        # One tensor under two names is one piece of state.
+        state = list({id(tensor): tensor for tensor in tensors.held_by(owner)}.values())
+        shared = snapshot.of_shared(tensors.among(observe.leaves_of(args)) + state)
         result = trial.call(owner, args, "eager")
         event["mutates_shared"] = event["mutates_shared"] or shared.written()
         return trial.observe(result, args, owner), caller.watch(result if trial.subject.caller_writes else ())

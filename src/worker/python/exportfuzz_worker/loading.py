@@ -4,6 +4,7 @@ import contextlib
 import io
 import itertools
 import linecache
+import re
 import sys
 import types
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from .user_subject import SubmoduleSubject, UserSubject
 
 # Dynamo caches modules by name, so no name is used twice.
 _serial = itertools.count()
+_CONTROL_FLOW = re.compile(r"torch\.(cond|while_loop|_higher_order_ops)\b")
 
 
 @contextlib.contextmanager
@@ -47,5 +49,8 @@ def load(source: str, file: str, device: str, user: dict[str, str] | None = None
     finally:
         linecache.cache.pop(file, None)
         sys.modules.pop(module.__name__, None)
+        # All control flow is compiled through a few functions, which would reach Dynamo's limit on recompiles.
+        if _CONTROL_FLOW.search(source):
+            torch.compiler.reset()
         # Dynamo's caches keep the module object alive.
         vars(module).clear()

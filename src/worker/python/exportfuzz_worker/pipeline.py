@@ -55,6 +55,7 @@ class Traits:
     refusals: tuple[Refusal, ...] = ()
     packages: Mapping[str, str] = field(default_factory=dict)  # Each module to import maps to its pip package.
     takes_shared_mutation: bool = False
+    takes_new_layouts: bool = False  # An input's strides or overlap may differ between calls.
     shares: bool = False  # Other pipelines may start from its program.
     edits: bool = False  # It changes the program that it is given.
     retraces: bool = False  # It traces the program again, and so may add guards.

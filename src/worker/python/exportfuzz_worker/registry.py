@@ -60,7 +60,7 @@ def find(name: str) -> Pipeline:
 
 def declaration(pipeline: Pipeline) -> Json:
     traits = pipeline.traits
-    copied = ("blame", "substages", "takes_shared_mutation", "use", "seconds", "native", "moves")
+    copied = ("blame", "substages", "takes_shared_mutation", "takes_new_layouts", "use", "seconds", "native", "moves")
     return {
         **{key: getattr(pipeline, key) for key in ("name", "file", "parent", "promise", "sources")},
         **{key: getattr(traits, key) for key in copied},

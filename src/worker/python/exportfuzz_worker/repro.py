@@ -5,11 +5,12 @@ import re
 
 from torch.export import ExportedProgram
 
-from . import devices, plugin
-from .brief import Finding
+from . import caller, devices, loading, plugin, tensors
+from .brief import Finding, spelled_arguments
 from .excerpt import Excerpt
 from .options import Options, full_name
 from .pipeline import Pipeline
+from .subject import Subject
 
 _HANG_SECONDS = 60
 
@@ -27,7 +28,7 @@ def describe(t):
     """As text, in which NaN equals NaN. Adding 0 turns -0.0 into 0.0."""
     if not torch.is_tensor(t):
         return repr(t)
-    values = [value + 0 for value in plain(t).cpu().flatten().tolist()]
+    values = [value + 0 for value in plain(t).cpu().resolve_conj().resolve_neg().flatten().tolist()]
     return f"{t.dtype} {list(t.shape)} {values}"  # if flat
     return f"{t.dtype} {list(t.shape)} on {t.device.type} {values}"  # unless flat
 
@@ -39,23 +40,38 @@ def to_second_device(t):  # if moves
     return whole.as_strided(t.shape, t.stride(), t.storage_offset())  # if moves
 
 
+def each_tensor(function, args):  # unless as_given
+    return torch.utils._pytree.tree_map_only(torch.Tensor, function, args)  # unless as_given
+
+
 def state_of(module):  # if state
     module = getattr(module, "_orig_mod", module)  # if state
     is_module = isinstance(module, torch.nn.Module)  # if state
     return dict([*module.named_buffers(), *module.named_parameters()]) if is_module else {}  # if state
 
 
+def agree(a, b):  # if rounds
+    """A layer rounds, so floats may differ a little."""  # if rounds
+    a, b = (re.split(r"(-?\\d+(?:\\.\\d+)?e[-+]\\d+|-?\\d+\\.\\d+)", text) for text in (a, b))  # if rounds
+    floats = (torch.tensor([float(word) for word in words[1::2]]) for words in (a, b))  # if rounds
+    return a[::2] == b[::2] and torch.allclose(*floats, TOLERANCE, TOLERANCE)  # if rounds
+
+
 def observe(module, args):
-    result = module(*args)
+    result = module(*args)  # unless keywords
+    result = module(*args[0], **args[1])  # if keywords
     seen = {"result": [describe(t) for t in torch.utils._pytree.tree_leaves(result)]}  # if flat
     seen = {"result": torch.utils._pytree.tree_map(describe, result)}  # unless flat
-    state = {f"input {i}": t for i, t in enumerate(args)}  # if state
+    state = {f"input {i}": t for i, t in enumerate(torch.utils._pytree.tree_leaves(args))}  # if state
     state |= {name: state_of(module)[name] for name in exposed}  # if state
     seen.update({name: describe(t) for name, t in state.items()})  # if state
     named = {f"output {i}": t for i, t in enumerate(torch.utils._pytree.tree_leaves(result))} | state  # if aliasing
     named = {name: t for name, t in named.items() if torch.is_tensor(t) and t.numel()}  # if aliasing
     at = {name: plain(t).untyped_storage().data_ptr() for name, t in named.items()}  # if aliasing
     seen["shared storage"] = [(a, b) for a in at for b in at if a < b and at[a] == at[b]]  # if aliasing
+    for i in OWN_RESULTS:  # if writes
+        t = torch.utils._pytree.tree_leaves(result)[i].data  # if writes
+        t.fill_(0 if t.any() else 1)  # if writes
     return str(seen)
 '''
 
@@ -73,7 +89,10 @@ def build():
 _MAIN = """
 if __name__ == "__main__":
     import faulthandler  # if hang
+    import re  # if rounds
 
+    TOLERANCE = {tolerance}  # if rounds
+    OWN_RESULTS = {own}  # if writes
     faulthandler.dump_traceback_later({seconds}, exit=True)  # if hang
     torch.backends.cudnn.allow_tf32 = False  # if cuda
     dynamic_shapes = globals().get("DYNAMIC")
@@ -84,7 +103,8 @@ if __name__ == "__main__":
     under_test = build()  # unless rebuilds
     exposed = sorted(state_of(M()).keys() & state_of(under_test).keys())  # if state
     same = True
-    for make_inputs in (inputs, globals().get("inputs2", inputs)):
+    for call in range({calls}):
+        make_inputs = globals().get("inputs2", inputs) if call % 2 else inputs
         expected = observe(eager, make_inputs())  # if plain
         with AllOnCpu():  # if to_cpu
             expected = observe(eager, make_inputs())  # if to_cpu
@@ -93,10 +113,11 @@ if __name__ == "__main__":
         print("expected:", expected, flush=True)
         under_test = build()  # if rebuilds
         actual = observe(under_test, make_inputs())  # if as_given
-        actual = observe(under_test, [plain(t) for t in make_inputs()])  # if unwraps
-        actual = observe(under_test, [to_second_device(t) for t in make_inputs()])  # if moves
+        actual = observe(under_test, each_tensor(plain, make_inputs()))  # if unwraps
+        actual = observe(under_test, each_tensor(to_second_device, make_inputs()))  # if moves
         print("actual:  ", actual, flush=True)
-        same = same and actual == expected
+        same = same and actual == expected  # unless rounds
+        same = same and agree(actual, expected)  # if rounds
     raise SystemExit(0 if same else 1)
 """
 
@@ -118,17 +139,16 @@ def _prelude() -> str:
     return f'import os\n\n\n{function}\n\n\nload_sim_device(os.path.join(os.path.dirname(__file__), "sim_device.so"))\n'
 
 
-def _route(pipeline: Pipeline, options: Options, excerpt: Excerpt) -> str:
+def _route(pipeline: Pipeline, options: Options, excerpt: Excerpt, given: dict[str, str]) -> str:
     """An expression for what the pipeline builds, whose code goes into `excerpt`."""
-    source = _route(pipeline.after, options, excerpt) if pipeline.after else "M()"
+    source = _route(pipeline.after, options, excerpt, given) if pipeline.after else "M()"
     if pipeline.file:
         excerpt.add(plugin.load_file)
         return f"load_file(pipeline_file()).build({source})"
     name = "build_" + re.sub(r"\W", "_", pipeline.name)
     excerpt.add(pipeline.build, name)
     spelled = {
-        "args": "inputs()",
-        "kwargs": "{}",
+        **given,
         "options": "{'dynamic_shapes': dynamic_shapes}",
         "device": repr(options.device),
     }
@@ -137,13 +157,27 @@ def _route(pipeline: Pipeline, options: Options, excerpt: Excerpt) -> str:
     return f"{name}({', '.join([source, *(spelled.get(key, key) for key in wanted)])})"
 
 
+def _own_results(subject: Subject) -> list[int]:
+    """The positions of the results that the caller writes to."""
+    if not subject.caller_writes:
+        return []
+    module, args = subject.module(), subject.inputs(0)
+    unheld = caller.watch(subject.run_eagerly(module, args))
+    return unheld()
+
+
 def write(finding: Finding, options: Options) -> str:
     pipeline, excerpt = finding.pipeline, Excerpt(options.device)
+    with loading.load(finding.source, "program.py", options.device) as subject:
+        given, own = spelled_arguments(subject), _own_results(subject)
     second = options.second_device if pipeline.traits.moves else ""
     flags = {
         "flat": pipeline.promise == "outputs",
         "state": pipeline.promise != "outputs",
         "aliasing": pipeline.promise == "aliasing",
+        "keywords": given["kwargs"] != "{}",
+        "writes": bool(own),
+        "rounds": subject.rounds,
         "hang": finding.kind == "hang",
         "cuda": options.device == "cuda",
         "moves": bool(second),
@@ -156,7 +190,7 @@ def write(finding: Finding, options: Options) -> str:
     if flags["to_cpu"]:
         excerpt.add(devices.AllOnCpu)
     if (text := pipeline.traits.scripts.get(finding.kind)) is None:
-        route = _route(pipeline, options, excerpt)
+        route = _route(pipeline, options, excerpt, given)
         if inspect.signature(pipeline.build).return_annotation is ExportedProgram:
             route += ".module()"
         build = (
@@ -166,6 +200,9 @@ def write(finding: Finding, options: Options) -> str:
     if '__name__ == "__main__"' not in text:
         main = _MAIN.format(
             seconds=_HANG_SECONDS,
+            calls=subject.call_count,
+            own=own,
+            tolerance=tensors.TOLERANCE,
             reference="reference" if "def reference(" in text else "M",
             second_device=full_name(second),
             first_type=options.device,

@@ -1,16 +1,21 @@
 """The module under test, and its inputs."""
 
+import inspect
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from . import devices, tensors
+from . import arguments, devices, tensors
 from .arguments import Args
 from .errors import blame
 from .options import full_name
 from .spool import Spool
 
 __all__ = ["Args", "Subject"]
+
+# A printed program's first argument is a tuple only in the pair `(args, kwargs)`.
+_ANY_ARGUMENTS = inspect.signature(lambda *args, **kwargs: None)
 
 
 class Subject:
@@ -19,12 +24,15 @@ class Subject:
     # Set only for a user's module, whose tensors may be large.
     spool: Spool | None = None
     saved = False  # Its file holds an exported program.
-    caller_writes = False
 
     def __init__(self, namespace: dict[str, Any], device: str) -> None:
         self.file: str = namespace["__file__"]
         self.export_options: dict[str, Any] = {"dynamic_shapes": namespace.get("DYNAMIC")}
+        self.caller_writes: bool = namespace.get("CALLER_WRITES", False)
+        self.call_count: int = namespace.get("CALL_COUNT", 2)
+        self.rounds: bool = namespace.get("ROUNDS", False)
         self._namespace = namespace
+        self._forward = _ANY_ARGUMENTS
         self._move_to = None if device == "cpu" or "DEVICE" in namespace else full_name(device)
         self._on_gpu = device == "cuda"
 
@@ -47,7 +55,14 @@ class Subject:
         return module
 
     def _make_inputs(self, name: str) -> Args:
-        return tuple(self._namespace[name]())
+        return arguments.read(self._namespace[name](), name, self._forward)
+
+    def run_eagerly(self, module: Callable[..., Any], args: Args) -> Any:
+        """Eager compiles the bodies of `cond` and its like, which is slow and would share Dynamo's faults."""
+        if self.by_user:
+            return arguments.apply(module, args)
+        with torch.compiler.set_stance("force_eager"):
+            return arguments.apply(module, args)
 
     def children(self, module: torch.nn.Module) -> list[dict[str, str]]:
         """The submodules that can be checked by themselves."""

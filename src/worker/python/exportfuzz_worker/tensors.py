@@ -1,10 +1,15 @@
 """Looking inside tensors and modules without running any of a subclass's code."""
 
 import contextlib
+import contextvars
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
+
+# Whether the program has a layer that rounds. Its verdict comes from margins, and blame and scripts use this tolerance.
+rounding = contextvars.ContextVar("rounding", default=False)
+TOLERANCE = 1e-4
 
 
 def is_wrapper(tensor: torch.Tensor) -> bool:
@@ -41,6 +46,8 @@ def same_type(a: torch.Tensor, b: torch.Tensor) -> bool:
 
 def same(a: torch.Tensor, b: torch.Tensor) -> bool:
     a, b = host_copy(a), host_copy(b)
+    if rounding.get() and same_type(a, b) and a.dtype in (torch.float32, torch.float64):
+        return torch.allclose(a, b, TOLERANCE, TOLERANCE, equal_nan=True)
     return same_type(a, b) and bool(((a == b) | ((a != a) & (b != b))).all())
 
 

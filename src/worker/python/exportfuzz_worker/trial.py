@@ -45,6 +45,7 @@ class Trial:
         self._snapshots: list[Snapshot] = []
         self._fingerprints: dict[str, graphs.Fingerprint] = {}
         stage_runner.set(self._run_stage)
+        tensors.rounding.set(subject.rounds)
 
     @contextlib.contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -74,9 +75,8 @@ class Trial:
 
     def call(self, function: Callable[..., Any], args: Args, stage: str = "run", seed: int = _SEED) -> Any:
         self.subject.seed(seed)
-        args, kwargs = arguments.split(args)
         with self.stage(stage):
-            return function(*args, **kwargs)
+            return self.subject.run_eagerly(function, args) if stage == "eager" else arguments.apply(function, args)
 
     def observe(self, result: object, args: Args, owner: torch.nn.Module | None) -> Json:
         return observe.call(result, args, owner, self.subject.spool)

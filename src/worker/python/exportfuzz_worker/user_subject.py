@@ -89,8 +89,7 @@ class SubmoduleSubject(UserSubject):
                     self._inputs.setdefault(name, _copy((*args, Keywords(kwargs))))
 
                 with module.get_submodule(self._path).register_forward_pre_hook(record, with_kwargs=True):
-                    args, kwargs = arguments.split(whole.inputs(call))
-                    module(*args, **kwargs)
+                    arguments.apply(module, whole.inputs(call))
             if "inputs" not in self._inputs:
                 raise DefinitionError(f"the model does not call {self._path}")
         # These options name the whole model's arguments and submodules.

@@ -27,5 +27,6 @@ TRAITS = Traits(
     "compile",
     refusals=_REFUSALS,
     takes_shared_mutation=True,
+    takes_new_layouts=True,
     before=compiling.capture_graph,
 )

@@ -80,6 +80,7 @@ TRAITS = Traits(
     0.0004,
     call_stage="functionalize",
     refusals=refusals.FUNCTIONALIZATION,
+    takes_new_layouts=True,
     native=True,
     script=Script((functionalized,)),
     before=_skip_subclasses,

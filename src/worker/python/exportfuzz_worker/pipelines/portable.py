@@ -102,9 +102,9 @@ def reference():
     module = M()
     forward = module.forward
 
-    def copying_forward(*args):
+    def copying_forward(*args, **kwargs):
         with CopyingTransfers():
-            return forward(*args)
+            return forward(*args, **kwargs)
 
     module.forward = copying_forward
     return module
@@ -112,7 +112,8 @@ def reference():
 
 def build():
     """The exported module, with a copy in the same transfers."""
-    module = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False).module()
+    module = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False).module()  # unless keywords
+    module = torch.export.export(M(), *inputs(), dynamic_shapes=dynamic_shapes, strict=False).module()  # if keywords
     print(module.graph)
     for part in [m for m in module.modules() if isinstance(m, torch.fx.GraphModule)]:
         for node in list(part.graph.nodes):
@@ -137,7 +138,9 @@ def names_a_device(node):
 
 
 if __name__ == "__main__":
-    program = torch.export.export(M(), inputs(), dynamic_shapes=globals().get("DYNAMIC"), strict=False)
+    dynamic_shapes = globals().get("DYNAMIC")
+    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)  # unless keywords
+    program = torch.export.export(M(), *inputs(), dynamic_shapes=dynamic_shapes, strict=False)  # if keywords
     graphs = [m.graph for m in program.graph_module.modules() if isinstance(m, torch.fx.GraphModule)]
     fixed = [
         node.format_node()

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch.export import ExportedProgram
+from torch.utils import _pytree as pytree
 
 from .. import observe, refusals, tensors
 from ..options import Options
@@ -87,8 +88,8 @@ def run_machine(machine: Any, args: Sequence[torch.Tensor], device: str, params:
 def runner(program: ExportedProgram, module: Any, device: str, params: Sequence[Any] = ()) -> Callable[..., Any]:
     machine, signature = start_machine(module, device), program.graph_signature
 
-    def run(*args: torch.Tensor) -> list[Any]:
-        results = run_machine(machine, args, device, params)
+    def run(*args: Any, **kwargs: Any) -> list[Any]:
+        results = run_machine(machine, tensors.among(pytree.tree_leaves((args, kwargs))), device, params)
         # Some versions of TVM return mutated tensors first, as the graph does.
         is_whole = len(results) == len(signature.output_specs)
         return results[len(results) - len(signature.user_outputs) :] if is_whole else results

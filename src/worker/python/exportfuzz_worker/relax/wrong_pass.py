@@ -45,7 +45,8 @@ def _build_and_compare(trial: Trial, runs: list[_Run], skipped: int | None = Non
         with tvm.transform.PassContext(instruments=[tvm.instrument.pass_instrument(Watcher)()]):
             built = trial.build(trial.pipeline)
             actual = [tensors.among(trial.call(built, trial.inputs(call))) for call in trial.calls]
-        expected = [observe.leaves_of(trial.subject.module()(*trial.subject.inputs(call))) for call in trial.calls]
+        subject = trial.subject
+        expected = [observe.leaves_of(subject.run_eagerly(subject.module(), subject.inputs(i))) for i in trial.calls]
         return all(all(map(tensors.same, tensors.among(e), a)) for e, a in zip(expected, actual, strict=True))
     return False
 

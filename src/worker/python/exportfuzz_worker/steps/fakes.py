@@ -80,6 +80,6 @@ class _SideBySide(TorchDispatchMode):
 def first_misjudgement(trial: Trial) -> Misjudgement | None:
     module, args = trial.subject.module(), trial.subject.inputs(0)
     with _SideBySide() as mode:
-        module(*args)
+        trial.subject.run_eagerly(module, args)
     found: Misjudgement | None = mode.found
     return found

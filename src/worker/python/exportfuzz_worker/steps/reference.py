@@ -14,7 +14,8 @@ from typing import Any
 import torch
 from torch.fx import Node
 
-from .. import observe, tensors
+from .. import arguments, observe, tensors
+from ..arguments import Args
 from ..trial import Trial
 from .frozen import Frozen, Trace, Unrunnable
 
@@ -42,6 +43,15 @@ def _fits(written: torch.Tensor, expected: torch.Tensor) -> bool:
         return False
 
 
+def _sources(module: torch.nn.Module, args: Args) -> Sources:
+    """The module's state and the call's tensors, by the names that tracers build on."""
+    named = {key: table[key] for table, key in tensors.slots(module)}
+    for name, value in arguments.apply(inspect.signature(module.forward).bind, args).arguments.items():
+        items = {f"{name}_{i}": item for i, item in enumerate(value)} if isinstance(value, list) else {name: value}
+        named |= value if isinstance(value, dict) else items
+    return {name: value for name, value in named.items() if isinstance(value, torch.Tensor)}
+
+
 class Reference:
     """One call of the module in eager."""
 
@@ -50,16 +60,16 @@ class Reference:
         self._keeps_state = trial.pipeline.promise != "outputs"
         module, args, self._after = self._start()
         self._before = {name: tensors.host_copy(tensor) for name, tensor in self._after.items()}
-        self._outputs = tensors.among(observe.leaves_of(module(*args)))
+        self._outputs = tensors.among(observe.leaves_of(trial.subject.run_eagerly(module, args)))
+        # The call may have rebound a name.
+        self._after |= {name: tensor for name, tensor in _sources(module, args).items() if name in self._before}
 
     def _start(self) -> tuple[torch.nn.Module, Any, Sources]:
         subject = self._trial.subject
         module, args = subject.module(), subject.inputs(self._call)
         for earlier in range(self._call if self._keeps_state else 0):
-            module(*subject.inputs(earlier))
-        names = inspect.signature(module.forward).parameters
-        state = {key: table[key] for table, key in tensors.slots(module)}
-        return module, args, state | dict(zip(names, args, strict=True))
+            subject.run_eagerly(module, subject.inputs(earlier))
+        return module, args, _sources(module, args)
 
     def _named(self, text: str) -> str | None:
         """Every tracer keeps a tensor's own name somewhere in the name that it gives it."""
@@ -70,7 +80,7 @@ class Reference:
             return [name]
         value = node.meta.get("val", node.meta.get("example_value"))
         if not isinstance(value, torch.Tensor):
-            return [value] if isinstance(value, torch.SymInt) else []
+            return [value] if isinstance(value, torch.SymInt | int | float) else []
 
         def is_like(tensor: torch.Tensor) -> bool:
             sizes = zip(value.shape, tensor.shape, strict=False)

@@ -1,0 +1,49 @@
+#include "src/generate/parts.h"
+
+#include "src/base/text.h"
+
+namespace xf {
+namespace {
+
+std::vector<const Op*> Named(std::string_view names) {
+  std::vector<const Op*> ops;
+  for (const std::string& name : Split(names, ' '))
+    ops.push_back(&OpNamed(name));
+  return ops;
+}
+
+std::vector<const Op*> Of(Family family, std::string_view others = "") {
+  std::vector<const Op*> ops = Named(others);
+  for (const Op& op : AllOps()) {
+    if (op.family == family) ops.push_back(&op);
+  }
+  return ops;
+}
+
+}  // namespace
+
+std::span<const Part> AllParts() {
+  using enum Feature;
+  using enum DType;
+  // clang-format off
+  static const std::vector<Part> kParts = {
+      {kChangingState, "changing state", 2, false, Named("rebind rebind rebind hold lazy_buffer index_copy_ index_put_"), {kBuffers}},
+      {kTwoNames, "two names", 1, false, {}, {kBuffers}},
+      {kArguments, "arguments", 1.5, false, Named("rebind store append")},
+      {kNewLayouts, "new layouts", 1, true, {}, {kStrides}},
+      {kMoreCalls, "more calls", 1.5, false, Named("tensor zeros"), {kBuffers}},
+      {kControlFlow, "control flow", 1, false, Named("cond cond while_loop scan map")},
+      {kSubmoduleCalls, "submodule calls", 0.7, false, Named("submodule"), {kBuffers, kSubmodules}},
+      {kDataValues, "data values", 1.5, true, Named("nonzero masked_select getitem getitem setitem setitem narrow")},
+      {kCustomOps, "custom ops", 1.5, false, Of(Family::kCustom)},
+      {kRegions, "regions", 1, false, Of(Family::kRegion, "autocast"), {kParameters}, {kFloat32}},
+      {kLayers, "layers", 1.5, true, Of(Family::kLayer), {kParameters, kBuffers}, {kFloat32}},
+      {kComplex, "complex", 1, true, Named("conj conj imag real view_as_real view_as_complex resolve_conj resolve_neg"), {}, {kComplex64, kComplex64, kComplex64, kComplex128}},
+      {kRareDTypes, "rare dtypes", 1, true, Named("to.dtype copy_"), {}, {kUInt16, kUInt32, kUInt64, kFloat8E4M3, kFloat8E5M2}},
+      {kNamedDimensions, "named dimensions", 1, false, {}, {kDynamic}},
+  };
+  // clang-format on
+  return kParts;
+}
+
+}  // namespace xf

@@ -1,0 +1,48 @@
+#include "src/target/reference.h"
+
+#include <algorithm>
+
+#include "src/eval/evaluate.h"
+#include "src/program/blocks.h"
+
+namespace xf {
+namespace {
+
+void Amend(const std::vector<Leaf>& known, bool values,
+           std::vector<Leaf>& seen) {
+  for (Leaf& leaf : seen) {
+    const auto own = std::ranges::find(known, leaf.name, &Leaf::name);
+    if (own == known.end()) continue;
+    leaf.margin = own->margin;
+    if (!values) continue;
+    leaf.dtype = own->dtype;
+    leaf.shape = own->shape;
+    leaf.values = own->values;
+  }
+}
+
+void Amend(const Call& known, bool values, Call& seen) {
+  Amend(known.outputs, values, seen.outputs);
+  Amend(known.state, values, seen.state);
+}
+
+void Amend(const Calls& known, bool values, Calls& seen) {
+  for (size_t i = 0; i < std::min(known.size(), seen.size()); ++i)
+    Amend(known[i], values, seen[i]);
+}
+
+}  // namespace
+
+void AmendReference(const Program& program, Device device, CheckReply& reply) {
+  const bool values = std::ranges::any_of(
+      program.statements,
+      [](const Statement& each) { return OpensFunction(*each.op); });
+  if (!values && !program.Rounds()) return;
+  const EagerRun known = Evaluate(program, device).eager;
+  Amend(known.calls, values, reply.eager.calls);
+  Amend(known.fresh, values, reply.eager.fresh);
+  for (PipelineRun& run : reply.runs)
+    Amend(known.calls, /*values=*/false, run.reference);
+}
+
+}  // namespace xf
