@@ -17,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PLANTED = ROOT / "tests" / "planted"
-TABLES = {"all": "faults.tsv", "steps": "steps.tsv"}
+TABLES = {"all": "faults.tsv", "steps": "steps.tsv", "models": "models.tsv"}
 
 
 @dataclass(frozen=True)

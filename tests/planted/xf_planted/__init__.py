@@ -1,8 +1,8 @@
 """Faults planted in the real PyTorch and TVM, in memory, to prove that the fuzzer finds them.
 
 Each stage has a file, and each fault is one function or one edit of the source in it. None changes what eager PyTorch
-computes. `all` stands for the recall set, which faults.tsv lists, and `steps` for those of steps.tsv. The faults of
-`disruptions`, `indirect` and `overhead` must be named.
+computes. `all` stands for the recall set, which faults.tsv lists, and `steps` and `models` for those of their own
+tables. The faults of `disruptions`, `indirect` and `overhead` must be named.
 
 This package loads as the interpreter starts, so it imports PyTorch and TVM only inside functions.
 """
@@ -18,6 +18,7 @@ from . import (
     fx_importer,
     indirect,
     legalization,
+    models,
     moving,
     overhead,
     program_importer,
@@ -41,7 +42,7 @@ RECALL_STAGES = (
     legalization,
     disguises,
 )
-SETS = {"all": RECALL_STAGES, "steps": (steps,)}
+SETS = {"all": RECALL_STAGES, "steps": (steps,), "models": (models,)}
 
 __all__ = ["indirect", "overhead", "plant"]
 
