@@ -237,6 +237,8 @@ at::Tensor BlockRunner::Returned(const Statement& marker) {
                 !host_.Info(var).from_data && !value.is_conj() &&
                 !value.is_neg() && !storages_.Of(value).punned,
             "a function returns a contiguous tensor of its own");
+    Require(host_.Info(var).dtype < DType::kUInt16 || value.is_complex(),
+            "loops lack kernels for that dtype");
   }
   return value;
 }

@@ -158,6 +158,11 @@ bool ComputesExactly(const Op& op, std::span<const Spread> operands,
       ((op.math >= Math::kPower && op.math <= Math::kRemainder) ||
        Contains(op.name, "abs")))
     return false;
+  // Which ops compute on float8 depends on how they are called.
+  const auto is_float8 = [](const Spread& each) {
+    return each.dtype >= DType::kFloat8E4M3;
+  };
+  if (std::ranges::any_of(operands, is_float8)) return false;
   if (operands.empty() || !std::ranges::all_of(operands, IsTame)) return false;
   // Backends multiply up to the cube, and call an inexact pow() beyond it.
   if (exponent < 0 || exponent > 3 || exponent != std::trunc(exponent))

@@ -46,7 +46,7 @@ class Machine::Impl final : public BlockRunner::Host {
 
   void BeginCall(int call) {
     call_ = call % 2;
-    environment_.stored = {};
+    environment_.stored.reset();
     environment_.appended.clear();
     for (const Source& source : program_.sources) {
       if (!source.IsState() || !environment_.IsBound(source.var))

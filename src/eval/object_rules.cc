@@ -30,6 +30,13 @@ const char* ObjectRules::CheckAssignment(const Statement& statement,
     return "an assignment takes tensors";
   if (op.name != "hold" && (rules.RequiresGrad() || has_subclass))
     return "it keeps a subclass, or a tensor that requires grad";
+  const auto is_kept = [&](const Source& source) {
+    return source.role == Role::kParameter &&
+           Info(source.var).identity ==
+               Info(rules.operands().back().var).identity;
+  };
+  if (std::ranges::any_of(program.sources, is_kept))
+    return "a parameter cannot take the place of a buffer";
   if (op.name != "rebind") return nullptr;
   const Source* slot = program.FindSource(rules.operands()[0].var);
   const bool is_slot =

@@ -8,10 +8,15 @@
 namespace xf {
 namespace {
 
+// State may be reached through several parents.
+std::string_view OwnName(const Leaf& leaf) {
+  return std::string_view(leaf.name).substr(leaf.name.rfind('.') + 1);
+}
+
 void Amend(const std::vector<Leaf>& known, bool values,
            std::vector<Leaf>& seen) {
   for (Leaf& leaf : seen) {
-    const auto own = std::ranges::find(known, leaf.name, &Leaf::name);
+    const auto own = std::ranges::find(known, OwnName(leaf), OwnName);
     if (own == known.end()) continue;
     leaf.margin = own->margin;
     if (!values) continue;

@@ -36,8 +36,9 @@ def call(module: torch.nn.Module, inputs: Any) -> dict[str, Any]:
         for path, leaf in torch.utils._pytree.tree_leaves_with_path(value)
         if torch.is_tensor(leaf)
     ]
-    state += module.named_buffers(remove_duplicate=False)
-    state += module.named_parameters(remove_duplicate=False)
+    named = [*module.named_buffers(remove_duplicate=False), *module.named_parameters(remove_duplicate=False)]
+    # A shared submodule's state is listed again under its second parent.
+    state += [(name, tensor) for name, tensor in named if not name.startswith("parent")]
     storages: dict[int, int] = {}
     return {
         "outputs": [observe(f"output {i}", tensor, storages) for i, tensor in enumerate(outputs)],

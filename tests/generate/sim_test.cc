@@ -12,7 +12,7 @@ namespace xf {
 namespace {
 
 // Whether a conversion crosses devices, and so copies only on the simulated
-// one.
+// one; or autocast, which holds for one device, may miss a tensor on the host.
 bool Transfers(const Program& program) {
   const std::vector<StepInfo> steps = Evaluate(program, Device::kSim).steps;
   for (size_t i = 0; i < steps.size(); ++i) {
@@ -20,6 +20,12 @@ bool Transfers(const Program& program) {
         steps[i].result->host != steps[i].operands[0].before.host) {
       return true;
     }
+    const auto on_host = [](const StepInfo::Operand& each) {
+      return each.before.host;
+    };
+    if (program.Uses("autocast") &&
+        std::ranges::any_of(steps[i].operands, on_host))
+      return true;
   }
   return false;
 }
