@@ -75,5 +75,38 @@ TEST_F(EditTest, ASpellingThatNoLongerAppliesIsReplaced) {
   EXPECT_TRUE(Code().ends_with("v1.add_(x1, alpha=2)")) << Code();
 }
 
+class BlockEditTest : public EditTest {
+ protected:
+  BlockEditTest() {
+    program_ = ParseProgram(R"(xf 1
+        input x float32 [2] data=[1]
+        i = while_loop(2)
+        c = carry(x)
+        d = neg(c)
+        r = end(d)
+        s = abs(r)
+        return s, x)",
+                            "block.xf")
+                   .program;
+  }
+};
+
+TEST_F(BlockEditTest, BypassingAnyMarkerKeepsTheBody) {
+  const Program whole = program_;
+  for (const size_t marker : {0, 1, 3}) {
+    program_ = whole;
+    Bypass(program_, marker);
+    ASSERT_EQ(program_.statements.size(), 2U) << Code();
+    EXPECT_EQ(Subject(program_.statements[0]), program_.sources[0].var);
+    EXPECT_EQ(Subject(program_.statements[1]), program_.statements[0].result);
+  }
+}
+
+TEST_F(BlockEditTest, ABlockGoesWithWhatItReturns) {
+  RemoveWithDependents(program_, 2);
+  EXPECT_TRUE(program_.statements.empty()) << Code();
+  EXPECT_EQ(program_.outputs.size(), 1U);
+}
+
 }  // namespace
 }  // namespace xf

@@ -44,6 +44,10 @@ TEST(TextTest, ErrorsNameTheFileTheLineAndTheCause) {
       {"input y int8 [1] strides=[1, 1] data=[0]", "one stride"},
       {"input y int8 [3] dynamic=[1, 4] data=[0]", "out of range"},
       {"buffer y int8 [1] data=[0] next=[1]", "are for inputs"},
+      {"buffer y int8 [1] data=[0] @keyword", "only an input is passed"},
+      {"input y float32 [1] base=x @same", "its base's sizes"},
+      {"input y int8 [] data=[0] @number", "a number is"},
+      {"input y int8 [3] dynamic=[0, 9, 0, 2, 8] data=[0]", "in its range"},
   };
   for (const auto& [line, cause] : cases) {
     EXPECT_THAT(ErrorOf(kHead + line + "\nreturn x\n"),

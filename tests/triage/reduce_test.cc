@@ -95,5 +95,35 @@ TEST_F(ReduceTest, ShedsEveryTraitThatIsNotNeeded) {
             "[-1])\nreturn v0\n");
 }
 
+TEST_F(ReduceTest, ShedsTheBlocksAndCallsThatAreNotNeeded) {
+  const Program program = ParseProgram(R"(xf 1
+    calls 4
+    input x float32 [2] data=[4] @keyword
+    input go bool [] data=[1] @in_dict
+    autocast(bfloat16)
+      cond(go)
+        a = neg(x)
+      else(a)
+        i = while_loop(2)
+          c = carry(x)
+          d = flip(c, [0])
+        b = end(d)
+      r = end(b)
+    end()
+    return r @caller_writes)",
+                                       "test.xf")
+                              .program;
+  const auto minimum = [&](const char* other) {
+    const auto holds = [&](const Program& p, const Evaluation& e) {
+      return Uses(p, e, "flip", "") && Uses(p, e, other, "");
+    };
+    return Reduce(program, Device::kCpu, holds);
+  };
+  EXPECT_EQ(FormatProgram(minimum("flip")),
+            "xf 1\ninput x0 float32 [2] data=[1, 2]\nv0 = flip(x0, "
+            "[0])\nreturn v0\n");
+  EXPECT_EQ(minimum("while_loop").statements.size(), 4);
+}
+
 }  // namespace
 }  // namespace xf
