@@ -46,6 +46,15 @@ bool BlockRunner::InBody() const {
   });
 }
 
+bool BlockRunner::MixesAutocasts() const {
+  const Value* dtype = nullptr;
+  return std::ranges::any_of(blocks_, [&](const Block& block) {
+    if (block.opener.op->name != "autocast") return false;
+    if (dtype == nullptr) dtype = block.opener.args.data();
+    return *dtype != block.opener.args[0];
+  });
+}
+
 bool BlockRunner::IsOuter(const Block& block, Var var) const {
   return OpensFunction(*block.opener.op) &&
          (host_.Info(var).storage < block.first_own_storage ||
@@ -82,6 +91,10 @@ void BlockRunner::Admit(const Statement& statement, const Rules& rules) {
     Require(operand.access < Access::kUpdate || !environment_.modes.autocast ||
                 !operand.tensor.requires_grad(),
             "it writes to a tensor that requires grad under autocast");
+    Require(!operand.tensor.requires_grad() || !MixesAutocasts(),
+            "autocast caches one cast of a parameter, whatever the dtype");
+    Require(!environment_.modes.inference || !host_.Info(operand.var).subclass,
+            "a subclass stays outside inference mode");
   }
   if (!InFunction()) return;
   ForEachOperand(statement, [&](Var var) {

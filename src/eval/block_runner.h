@@ -67,6 +67,7 @@ class BlockRunner {
     bool repeating = false;
   };
 
+  bool MixesAutocasts() const;
   bool IsOuter(const Block& block, Var var) const;
   void Open(const Statement& opener);
   void OpenRegion(const Statement& opener);

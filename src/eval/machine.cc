@@ -301,7 +301,9 @@ bool NeedsAutograd(const Source& source) {
 // Autograd knows which tensors are views, and refuses to detach those in place.
 // It also guards the tensors of inference mode.
 bool NeedsAutograd(const Statement& statement) {
-  return statement.op->family == Family::kMetadata ||
+  // Below autograd, a composite view of a conjugate would be of a copy.
+  return statement.op->name == "conj" ||
+         statement.op->family == Family::kMetadata ||
          statement.op->family == Family::kRegion;
 }
 

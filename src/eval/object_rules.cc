@@ -101,6 +101,12 @@ const char* ObjectRules::Check(const Statement& statement,
   if (op.family == Family::kState) return CheckAssignment(statement, rules);
   if (op.family == Family::kCustom && (rules.RequiresGrad() || has_subclass))
     return "a custom op has no rule for autograd or for subclasses";
+  const auto is_lazy = [](const Rules::Operand& operand) {
+    return operand.tensor.is_conj() || operand.tensor.is_neg();
+  };
+  if (op.family == Family::kCustom &&
+      std::ranges::any_of(rules.operands(), is_lazy))
+    return "a custom op has no rule for conjugate or negative views";
   if (device == Device::kCuda && op.family == Family::kLayer &&
       op.name.starts_with("conv"))
     return "cuDNN may convolve by transforms, which are not exact";

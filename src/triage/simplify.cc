@@ -228,9 +228,7 @@ std::vector<Edit> FormEdits(const Program& program, Device device) {
   // A wrong write is shown most plainly by returning what was written to.
   edits.emplace_back([=](Program& p) {
     const Evaluation evaluation = Evaluate(p, device);
-    if (!evaluation.valid() || p.outputs.size() != 1 ||
-        p.FindSource(p.outputs[0]) != nullptr)
-      return;
+    if (!evaluation.valid() || p.outputs.size() != 1) return;
     std::map<int, Var> owners;
     for (size_t i = 0; i < evaluation.steps.size(); ++i) {
       for (const StepInfo::Operand& operand : evaluation.steps[i].operands) {
@@ -281,6 +279,9 @@ std::vector<Edit> ValueEdits(const Program& program, Device /*device*/) {
         s.data[k] = static_cast<double>(
             s.dtype == DType::kBool ? (k + 1) % 2 : k + 1 + (i % 3));
       }
+    }));
+    edits.push_back(OnSource(i, [](Source& s) {
+      if (!s.next.empty()) s.next = {0};
     }));
   }
   return edits;

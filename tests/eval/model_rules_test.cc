@@ -119,6 +119,30 @@ TEST(ModelTest, OnlySlotsAreRebound) {
              "v = neg(p) @no_grad; rebind(b, v)");
 }
 
+TEST(ModelTest, WhatPythonWouldRejectIsInvalid) {
+  const std::string z = "z = view_as_complex(rows);";
+  ExpectRule("conjugate", z + "c = conj(z); custom_scale_(c, 2)",
+             z + "custom_scale_(z, 2)");
+  const std::string nested = "autocast(bfloat16); autocast(float16);";
+  ExpectRule("caches one cast", nested + "linear(p, rows); end(); end()",
+             nested + "linear(x, rows); end(); end()");
+  const std::string sub = "s = make_subclass(x); inference_mode(true);";
+  ExpectRule("outside inference", sub + "neg(s); end()", sub + "neg(x); end()");
+}
+
+TEST(ModelTest, ACompositeViewOfAConjugateIsAView) {
+  const Evaluation evaluation = Evaluate(ParseProgram(R"(xf 1
+      input z complex64 [2, 2] data=[1, 2]
+      c = conj(z)
+      v = atleast_2d(c)
+      return v, z)",
+                                                      "conjugate.xf")
+                                             .program,
+                                         Device::kCpu);
+  const auto& outputs = evaluation.eager.calls.at(0).outputs;
+  EXPECT_EQ(outputs[0].storage, outputs[1].storage);
+}
+
 TEST(ModelTest, AutocastChangesOnlyWhatIsInside) {
   const Evaluation evaluation = Evaluated(
       "autocast(bfloat16); u = linear(x, rows); end(); v = linear(x, rows); "

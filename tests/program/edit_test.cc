@@ -96,9 +96,7 @@ TEST_F(BlockEditTest, BypassingAnyMarkerKeepsTheBody) {
   for (const size_t marker : {0, 1, 3}) {
     program_ = whole;
     Bypass(program_, marker);
-    ASSERT_EQ(program_.statements.size(), 2U) << Code();
-    EXPECT_EQ(Subject(program_.statements[0]), program_.sources[0].var);
-    EXPECT_EQ(Subject(program_.statements[1]), program_.statements[0].result);
+    EXPECT_EQ(Code(), "v0 = torch.tensor(0); v1 = -x0; v2 = v1.abs()");
   }
 }
 

@@ -37,7 +37,7 @@ TEST(PriorityTest, OrdersFaultsAsAMaintainerWould) {
 
 TEST(PriorityTest, SaysWhatMakesAnInputExotic) {
   const Priority priority =
-      PriorityOf(On("export", Kind::kValue, "input z float32 [0] data=[]\n"));
+      PriorityOf(On("export", Kind::kValue, "input z float32 [0] data=[0]\n"));
   EXPECT_EQ(priority.rank, Rank::kExotic);
   EXPECT_EQ(priority.reason,
             "It is a silently wrong result, but needs a tensor with no "

@@ -57,7 +57,7 @@ TEST_F(ReduceTest, KeepsOnlyTheStatementThatMatters) {
   for (const Program& minimum : Minima(casts, 12)) {
     EXPECT_EQ(minimum.statements.size(), 1) << FormatProgram(minimum);
     EXPECT_EQ(minimum.outputs.size(), 1);
-    EXPECT_LE(minimum.sources.size(), 2);
+    EXPECT_LE(minimum.sources.size(), 2) << FormatProgram(minimum);
   }
 }
 

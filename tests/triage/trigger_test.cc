@@ -274,6 +274,7 @@ TEST(StoredFaultTest, ReadsBackWholeAndNamesADamagedFile) {
   Fault fault = kThroughUnfold.Learn(kWritesWindows);
   fault.baseline = {{{"torch", "2"}}, "ok", true};
   fault.changed_from = "another";
+  fault.cause = "a cause";
   fault.label = Label::kLimit;
   const Path folder = Path(testing::TempDir()) / "fault";
   WriteFile(folder / "program.xf", FormatProgram(fault.program));

@@ -99,6 +99,7 @@ def test_an_error_gives_the_whole_statement_of_its_root_cause(worker):
         "file": "program.py",
         "line": line_of(source, "raise KeyError"),
         "function": "fail",
+        "owner": "fail",
         "code": "raise KeyError( 'inner', )",
     }
 

@@ -77,6 +77,7 @@ IMPORTERS = (
     Refusal("tvm-import", _FRONTEND, r"TypeError: Unsupported type for shift/dim"),
     Refusal("tvm-import", _FRONTEND, r"AssertionError: as_strided with non-(zero storage_offset|contiguous stride)"),
     Refusal("tvm-import", _FRONTEND, r"ValueError: torch.tensor with value not a float or int"),
+    Refusal("tvm-import", _FRONTEND, r"ValueError: scaled_dot_product_attention expects 2D or 4D inputs"),
     Refusal("tvm-import", _FRONTEND, r"AssertionError: Dropout is not supported"),
     Refusal(
         "tvm-import",

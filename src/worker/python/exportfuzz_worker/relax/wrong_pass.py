@@ -82,7 +82,9 @@ def blame(trial: Trial, error: TargetError | None) -> Json | None:
     # A node that is wrong without the pipeline's own passes is the importer's fault.
     if trial.result["probes"] or (error and error.description["stage"] != "tvm-run"):
         return None
-    _build_and_compare(trial, runs)
+    # The fault may need more than these calls, such as a caller that writes to its results.
+    if _build_and_compare(trial, runs):
+        return None
     # Without an earlier pass, a faulty one may have nothing to work on, so the search runs back from the end.
     for number, run in reversed(list(enumerate(runs))):
         is_relax = any(isinstance(function, tvm.relax.Function) for function in run.before.functions.values())
