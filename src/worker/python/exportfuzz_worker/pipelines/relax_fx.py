@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -60,9 +61,13 @@ def _run_premise(trial: Trial) -> None:
     """Tracing is cheap, and runs ops on buffers for real, so each call gets a trace of its own."""
     if not all(isinstance(arg, torch.Tensor) for call in trial.calls for arg in trial.inputs(call)):
         raise Skip("from_fx takes only tensors, passed by position")
+    modules = [trace(trial.subject.module()) for _ in trial.calls]
+    held = (operator.attrgetter(node.target)(modules[0]) for node in modules[0].graph.find_nodes(op="get_attr"))
+    if any(isinstance(each, torch.fx.Proxy) for each in held):
+        raise Skip("symbolic_trace leaves a proxy in state that forward assigns to")
     trial.result["premise"] = [
-        trial.observe_flat(trial.call(trace(trial.subject.module()), trial.inputs(call), "fx-trace"))
-        for call in trial.calls
+        trial.observe_flat(trial.call(module, trial.inputs(call), "fx-trace"))
+        for call, module in zip(trial.calls, modules, strict=True)
     ]
 
 
