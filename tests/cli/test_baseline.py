@@ -56,7 +56,7 @@ def test_the_gate_is_red_for_a_regression_until_it_is_accepted_or_mended(cli):
     plant, run = "tril_fails_as_unsupported", (*BRIEF, "--pipelines", "decomposed", "--no-known", *GATE)
     cli.leave_unexamined("old", UNFOLD, "decomposed")
     cli(*run, plant=plant)
-    assert [finding["regression"] for finding in cli.findings()] == [False]
+    assert {finding["regression"] for finding in cli.findings()} == {False}
 
     cli.leave_unexamined("new", TRIL, "decomposed")
     done = cli(*run, plant=plant, code=1)

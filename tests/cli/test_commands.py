@@ -48,7 +48,7 @@ def test_one_bad_file_does_not_stop_the_others(cli):
     assert line["results"] == [{"pipeline": "export", "verdict": "ok", "kind": "", "detail": ""}]
 
 
-def test_check_defaults_to_five_pipelines_and_exits_1_on_a_difference(cli):
+def test_check_defaults_to_six_pipelines_and_exits_1_on_a_difference(cli):
     line = json.loads(cli("check", cli.write("p.xf", UNFOLD), "--json", code=1).stdout)
     verdicts = {result["pipeline"]: result["verdict"] for result in line["results"]}
     assert verdicts == {
@@ -57,6 +57,7 @@ def test_check_defaults_to_five_pipelines_and_exits_1_on_a_difference(cli):
         "portable": "ok",
         "decomposed": "differs",
         "relax": "unsupported",
+        "relax-fused": "unsupported",
     }
 
 

@@ -13,7 +13,7 @@ WITNESSES = {
     "r = end(b); return r",
     "custom_op_misses_a_view": f"{X}; v = getitem(x, [1:]); custom_scale_(v, 2); return x",
     "autocast_is_switched_off": f"{X}; autocast(bfloat16); v = linear(x, x); end(); return v",
-    "momentum_is_the_default": "input x float32 [2, 1, 2] data=[1, 2, 4, 7]; buffer m float32 [1] data=[0]; "
+    "momentum_is_the_default": "input x float32 [2, 1, 2] data=[1, -1, 2, 0]; buffer m float32 [1] data=[0]; "
     "buffer s float32 [1] data=[1]; v = batch_norm_training(x, m, s); return v",
     "conjugate_is_an_alias": "input z complex64 [2] data=[1, 2]; c = conj(z); v = clone(c); return v",
 }

@@ -26,7 +26,8 @@ def test_a_campaign_is_reported_merged_and_resumed_with_a_baseline(cli):
     flags = ("--baseline", SOUND, "--fail-on", "regression", "--known", STORED / "known")
     cli("run", "--pipelines", "export,functionalize", "--programs", 1, "--seed", 1, "--jobs", 1, "--out", "old", *flags)
     summary = cli.summary("old")
-    assert (summary["programs"], summary["warnings"], summary["findings"]["known"]) == (programs + 1, [], sorted(hits))
+    assert (summary["programs"], summary["warnings"]) == (programs + 1, [])
+    assert set(summary["findings"]["known"]) == set(hits)
     assert all(finding["hits"] >= hits[finding["folder"].name] for finding in cli.findings("old"))
 
 

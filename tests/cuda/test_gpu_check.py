@@ -90,8 +90,9 @@ def test_a_moved_program_must_end_up_on_the_new_device():
 
 def test_a_moved_program_is_held_against_eager_on_one_device():
     on_one_device = [observed(5.0), observed(6.0)]
-    assert gpu_check.judge(EAGER, {"calls": on_one_device, "reference": on_one_device}, "state") is None
-    assert gpu_check.judge(EAGER, {"calls": EAGER["calls"], "reference": on_one_device}, "state")[0] == "value"
+    moved = {"reference": on_one_device, "moved_to": on_one_device[0]["outputs"][0]["device"]}
+    assert gpu_check.judge(EAGER, {"calls": on_one_device, **moved}, "state") is None
+    assert gpu_check.judge(EAGER, {"calls": EAGER["calls"], **moved}, "state")[0] == "value"
 
 
 @pytest.fixture(scope="module")

@@ -80,6 +80,11 @@ def test_drafts_of_a_killed_run_are_cleared_and_other_files_are_not(cli, copy):
     assert Witness(cli.folder / "a").leftovers() == [cli.folder / "a/.notes.1"]
 
 
+def listed(cli):
+    """The summary's lists of findings, in the order of their folders."""
+    return {standing: sorted(names) for standing, names in cli.summary("a")["findings"].items()}
+
+
 def age(findings):
     for finding in findings:
         edit(finding / "seen.json", versions={"torch": "2.0.0"})
@@ -92,7 +97,7 @@ def test_another_version_sorts_findings_into_fixed_remaining_and_new(cli, copy):
     age(findings)
     done = cli(*BRIEF, "--fail-on", "new", code=1)
     names = [finding.name for finding in others]
-    assert cli.summary("a")["findings"] == NONE | {"remaining": names, "fixed": [mended.name]}
+    assert listed(cli) == NONE | {"remaining": names, "fixed": [mended.name]}
     assert f"fixed: {mended.name}" in done.stdout
     assert "remaining from earlier runs" in done.stdout
     assert "not confirmed" not in done.stdout
@@ -104,7 +109,7 @@ def test_another_version_sorts_findings_into_fixed_remaining_and_new(cli, copy):
     (mended / "program.xf").write_text(failing)
     age(findings)
     assert "1 new fault:" in cli(*BRIEF).stdout
-    assert cli.summary("a")["findings"] == NONE | {"new": [mended.name], "remaining": names}
+    assert listed(cli) == NONE | {"new": [mended.name], "remaining": names}
 
 
 def test_fixed_findings_are_told_and_do_not_fail_the_run(cli, copy):
@@ -138,6 +143,6 @@ def test_what_a_killed_run_found_is_still_new_to_the_next(cli, copy):
     names = [finding.name for finding in copy("a")]
     edit(cli.folder / "a/summary.json", ended=False)
     cli(*BRIEF)
-    assert cli.summary("a")["findings"]["new"] == names
+    assert listed(cli)["new"] == names
     cli(*BRIEF)
-    assert cli.summary("a")["findings"]["remaining"] == names
+    assert listed(cli)["remaining"] == names

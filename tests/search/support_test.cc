@@ -61,7 +61,10 @@ TEST_F(ProgramSourceTest, LearnsWhatIsRefusedAndKeepsTheRest) {
       idle.push_back(op.name);
   }
   EXPECT_LE(idle.size(), AllOps().size() / 20) << testing::PrintToString(idle);
-  EXPECT_TRUE(source_.support().Refusals().contains("submodule"));
+  EXPECT_GT(source_.support().RefusalCount(StatementFacts{
+                .op = &OpNamed("neg"), .facts = ParseFacts("submodule")}),
+            0);
+  EXPECT_TRUE(source_.support().Refusals().contains("self:bfloat16"));
 
   const Path file = Path(testing::TempDir()) / "support.tsv";
   source_.support().Save(file);
