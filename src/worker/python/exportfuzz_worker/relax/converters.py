@@ -25,6 +25,12 @@ class Conversion:
         return f"{zlib.crc32(repr(sorted(self.statements)).encode()):08x}"
 
 
+def _was_given(frame: FrameType, node: object) -> bool:
+    """A converter that has been wrapped gets the node among `*args`."""
+    packs = (value if type(value) is tuple else (value,) for value in frame.f_locals.values())
+    return any(each is node for pack in packs for each in pack)
+
+
 class Conversions:
     def __init__(self) -> None:
         self.by_node: dict[str, Conversion] = {}
@@ -33,7 +39,7 @@ class Conversions:
     def _on_call(self, frame: FrameType, event: str, _: object) -> Any:
         if self._open is None:
             node = errors.node_in_importer(frame.f_back) if frame.f_back else None
-            if node is None or not any(value is node for value in frame.f_locals.values()):
+            if node is None or not _was_given(frame, node):
                 return None
             if site := sites.site_of(frame):
                 self._open = frame, Conversion(sites.start_of(site.code))
