@@ -56,3 +56,10 @@ def test_a_brief_script_is_given_only_if_it_fails(worker, tmp_path, name):
     assert worker.script(tmp_path / "repro.py", text)["exit"] == 1
     mended = text.replace("2 if tracing else 1", "1")
     assert worker.script(tmp_path / "repro.py", mended)["exit"] == 0
+
+
+def test_a_brief_script_passes_keywords(worker, tmp_path):
+    source = TWO_FACED.partition("def inputs")[0] + 'def inputs():\n    return (), {"x": torch.arange(3.0)}\n'
+    text = worker.repro(source, "export", "value", "output 0 in call 1: expected [1], got [2]", "brief")
+    assert worker.script(tmp_path / "repro.py", text)["exit"] == 1
+    assert worker.script(tmp_path / "repro.py", text.replace("2 if tracing else 1", "1"))["exit"] == 0

@@ -97,7 +97,7 @@ class Inliner(Excerpt):
         head, *rest = inspect.signature(function).parameters.values()
         texts = {p.name: repr(keywords) if p.kind == p.VAR_KEYWORD else self._spelled[p.name] for p in rest}
         bound = {name: ast.parse(text, mode="eval").body for name, text in {head.name: first, **texts}.items()}
-        *lines, last = self._statements(function, bound) or [None]
+        *lines, last = self._statements(function, bound) or [ast.Pass()]
         if not isinstance(last, ast.Return) or last.value is None or self._definitions:
             return None
         value = last.value
@@ -126,8 +126,8 @@ class Inliner(Excerpt):
             only, *more = self._statements(helper, dict(zip(names, map(self.visit, node.args), strict=False)))
             if isinstance(only, ast.Return) and only.value and not more:
                 return only.value
-        # A generated module takes no keywords.
-        node.args = [arg for arg in node.args if ast.unparse(arg) != "kwargs"]
+        if self._spelled["kwargs"] == "{}":
+            node.args = [arg for arg in node.args if ast.unparse(arg) != "kwargs"]
         self.generic_visit(node)
         spread = (each for keyword in node.keywords for each in _spread(keyword.arg, keyword.value))
         node.keywords = [each for each in spread if ast.unparse(each.value) != "None"]
@@ -139,4 +139,4 @@ def _spread(name: str | None, value: ast.expr) -> list[ast.keyword]:
     if name is not None or not isinstance(value, ast.Dict):
         return [ast.keyword(name, value)]
     pairs = zip(value.keys, value.values, strict=True)
-    return [each for key, item in pairs for each in _spread(key and ast.literal_eval(key), item)]
+    return [each for key, item in pairs for each in _spread(ast.literal_eval(key) if key else None, item)]

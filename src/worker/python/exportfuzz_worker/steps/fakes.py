@@ -63,7 +63,8 @@ class _SideBySide(TorchDispatchMode):
     found: Misjudgement | None = None
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        operands, fakes, handler = (args, kwargs or {}), [], None
+        operands, handler = (args, kwargs or {}), None
+        fakes: list[torch.Tensor] = []
         # Fake tensors refuse some ops, such as those whose sizes depend on data.
         with contextlib.suppress(Exception):
             fakes, handler = _on_fakes(op, operands)
@@ -79,7 +80,7 @@ class _SideBySide(TorchDispatchMode):
 
 def first_misjudgement(trial: Trial) -> Misjudgement | None:
     module, args = trial.subject.module(), trial.subject.inputs(0)
-    with _SideBySide() as mode:
+    with _SideBySide() as mode:  # type: ignore[no-untyped-call]
         trial.subject.run_eagerly(module, args)
     found: Misjudgement | None = mode.found
     return found

@@ -112,7 +112,7 @@ class Frozen:
         for row in self.rows:
             trace.rows.append(row)
             trace.failed = row.node
-            args, kwargs = map_arg((row.args, row.kwargs), env.__getitem__)  # type: ignore[assignment]
+            args, kwargs = map_arg((row.args, row.kwargs), env.__getitem__)
             if row.op == "output":
                 trace.values[row.node], trace.failed = copied(args[0]), None
                 return args[0]

@@ -103,8 +103,10 @@ class History:
             # A node that is still being made is in no graph's list.
             return node if name in _FIELDS and getattr(node, "_next", node) is not node else None
 
-        watched = [(Node, name, lambda node, *args, **kwargs: node) for name in _EDITS]
-        watched += [(Node, "__setattr__", assigned), (Graph, "erase_node", lambda graph, to_erase: to_erase)]  # type: ignore[list-item]
+        watched: list[tuple[type, str, Callable[..., Any]]] = [
+            (Node, name, lambda node, *args, **kwargs: node) for name in _EDITS
+        ]
+        watched += [(Node, "__setattr__", assigned), (Graph, "erase_node", lambda graph, to_erase: to_erase)]
         with contextlib.ExitStack() as stack:
             for owner, name, node_of in watched:
                 stack.enter_context(mock.patch.object(owner, name, self._watch_edit(getattr(owner, name), node_of)))

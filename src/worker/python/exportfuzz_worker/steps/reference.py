@@ -97,7 +97,8 @@ class Reference:
 
     def _agrees(self, outputs: list[torch.Tensor], sources: Sources) -> bool:
         # New values of the state come before the outputs.
-        spare, matched, end = list(outputs), [], len(outputs)
+        spare, end = list(outputs), len(outputs)
+        matched: list[torch.Tensor] = []
         for expected in reversed(self._outputs):
             found = [i for i, output in enumerate(spare[:end]) if tensors.same(output, expected)]
             # Dynamo's graph leaves out an output that is an input, or that it has returned already.
