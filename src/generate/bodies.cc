@@ -76,7 +76,7 @@ bool FinishRegion(Builder& builder, const Statement& opener) {
         OpNamed(builder.random().OneOf({"linear", "matmul", "conv1d"})));
   GrowBy(builder, 1, 3);
   return builder.program().statements.size() > empty &&
-         builder.Append({&OpNamed("end"), List(2)});
+         builder.Append({.op = &OpNamed("end"), .args = List(2)});
 }
 
 bool FinishCond(Builder& builder, const Statement& opener) {
