@@ -81,7 +81,7 @@ Var Draft::Operand(const Builder::Suits& suits, DType dtype, Dims sizes) const {
   // Copies and conversions cross devices; everything else needs one.
   const bool crosses = !Subject(statement) || op().family == Family::kConvert ||
                        op().name == "copy_";
-  if (!random.Chance(Subject(statement) ? weights::kNewOperand
+  if (!random.Chance(Subject(statement) ? builder.swarm().new_operand()
                                         : weights::kNewSubject)) {
     const auto fits = [&](const TensorInfo& info) {
       return (crosses || info.host == host) && suits(info);

@@ -76,6 +76,9 @@ std::span<const NamedRecipe> ShapeRecipes();
 std::span<const NamedRecipe> ScalarRecipes();
 std::span<const NamedRecipe> ModelRecipes();
 
+// Whether the op's traits allow this as its first tensor.
+bool TakesSubject(const Op& op, const TensorInfo& info);
+
 // Nested lists of `values`, in row-major order.
 Value Nested(std::span<const double> values, std::span<const int64_t> sizes,
              DType dtype);

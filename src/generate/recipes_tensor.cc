@@ -22,12 +22,6 @@ bool TakesDType(const Op& op, DType dtype) {
          !(op.Has(kBools) && kind != NumberKind::kBool);
 }
 
-bool TakesSubject(const Op& op, const TensorInfo& info) {
-  return TakesDType(op, info.dtype) && info.rank() >= LowestRank(op) &&
-         !(op.Has(kMatrix) && info.rank() != 2) &&
-         !(op.Has(kFilled) && info.count == 0);
-}
-
 Value Any(const Draft& d) {
   const Op& op = d.op();
   const auto suits = [&](const TensorInfo& info) {
@@ -185,6 +179,12 @@ Value SliceOf(const Draft& d) {
 }
 
 }  // namespace
+
+bool TakesSubject(const Op& op, const TensorInfo& info) {
+  return TakesDType(op, info.dtype) && info.rank() >= LowestRank(op) &&
+         !(op.Has(kMatrix) && info.rank() != 2) &&
+         !(op.Has(kFilled) && info.count == 0);
+}
 
 std::span<const NamedRecipe> TensorRecipes() {
   using D = const Draft&;

@@ -5,15 +5,17 @@
 #include <limits>
 #include <numeric>
 
+#include "src/generate/data.h"
+
 namespace xf {
 namespace {
 
 std::vector<double> DrawData(const Swarm& swarm, Random& random, DType dtype,
                              int64_t count) {
   // A prime period, so that rows and columns differ.
-  std::vector<double> data(
-      std::clamp<int64_t>(IsComplex(dtype) ? 2 * count : count, 1, 13));
-  for (double& value : data) value = DrawSmall(dtype, random);
+  std::vector<double> data = DrawDistinct(
+      dtype, std::clamp<int64_t>(IsComplex(dtype) ? 2 * count : count, 1, 13),
+      random);
   if (swarm.Has(Feature::kEdgeValues) && random.Chance(weights::kWideData)) {
     data[random.Below(data.size())] = DrawEdge(dtype, random);
   }

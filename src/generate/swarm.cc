@@ -130,6 +130,15 @@ Swarm Swarm::Everything() {
   return swarm;
 }
 
+Swarm Swarm::With(std::initializer_list<Feature> features) {
+  Swarm swarm;
+  for (const Feature feature : features) swarm.Set(feature, true);
+  swarm.dtypes_ = {DType::kFloat32};
+  for (const char* name : {"select.int", "to.dtype", "copy_", "add_.Scalar"})
+    swarm.AddOp(OpNamed(name), 1);
+  return swarm;
+}
+
 const Op& Swarm::PickOp(Random& random) const {
   const auto found =
       std::ranges::lower_bound(cumulative_, random.Unit() * cumulative_.back());

@@ -63,6 +63,8 @@ class Swarm {
   // Has every op, dtype and feature, but for subclasses, dynamic shapes and
   // the parts of models.
   static Swarm Everything();
+  // Has these features and float32. Its few ops are for the bodies of blocks.
+  static Swarm With(std::initializer_list<Feature> features);
 
   void Add(const Part& part, Random& random, const OpBias& bias = {});
 
@@ -75,6 +77,10 @@ class Swarm {
 
   const Op& PickOp(Random& random) const;
   const std::vector<DType>& dtypes() const { return dtypes_; }
+  void set_dtypes(std::vector<DType> dtypes) { dtypes_ = std::move(dtypes); }
+  // This is the chance that a second operand is a new source.
+  double new_operand() const { return new_operand_; }
+  void set_new_operand(double chance) { new_operand_ = chance; }
 
  private:
   static Swarm DrawPlain(Random& random, const OpBias& bias);
@@ -84,6 +90,7 @@ class Swarm {
 
   std::bitset<static_cast<size_t>(Feature::kNamedDimensions) + 1> features_;
   std::vector<DType> dtypes_;
+  double new_operand_ = weights::kNewOperand;
   std::vector<const Op*> ops_;
   std::vector<double> cumulative_;  // Of the weights of `ops_`.
 };
