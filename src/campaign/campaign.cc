@@ -107,6 +107,10 @@ class Supervisor {
       const Json message = Json::parse(*line);
       job.silence = {};
       if (message.contains("waiting")) continue;
+      if (message.contains("note")) {
+        progress_.Note(TextAt(message, "note"));
+        continue;
+      }
       if (message.contains("bad_input"))
         throw InputError(TextAt(message, "bad_input"));
       if (message.contains("done")) return false;
@@ -125,6 +129,7 @@ class Supervisor {
       }
       const Tally tally = ReadTally(message.at("tally"));
       state_.Count(tally);
+      summary_.AddReach(ReadReach(message.at("aim")));
       job.plan.programs -= tally.programs;
       for (const auto& entry : message.at("unexamined").items())
         summary_.unexamined_counted[entry.key()] +=

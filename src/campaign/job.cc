@@ -30,7 +30,10 @@ class Job {
         checker_(ForSearch()),
         baseline_(options.baseline, ForSearch()),
         triager_({checker_, baseline_}, store,
-                 plan.deadline + tuning::kTriageGrace, !options.Repeats()),
+                 plan.deadline + tuning::kTriageGrace, !options.Repeats(),
+                 [this](const std::string& line) {
+                   supervisor_.Send(Dump({{"note", line}}));
+                 }),
         review_({checker_, baseline_}, store, triager_,
                 {plan.number, plan.jobs}),
         random_(plan.seed) {}
@@ -42,18 +45,26 @@ class Job {
            (Now() < plan_.deadline || !scheduler.EachHasRun())) {
       TakeInChanges();
       RecheckIfDue();
-      const Pipeline& leader = scheduler.Neediest();
-      if (RunsInBulk(leader)) {
+      if (triager_.FinishOne()) Book("triage");
+      if (IsTimeToAim(scheduler)) {
+        AimedRound();
+      } else if (const Pipeline& leader = scheduler.Neediest();
+                 RunsInBulk(leader)) {
         const Seconds begun = Now();
         scheduler.Reward(leader, 0, NativeRound(leader));
         scheduler.Charge(leader, Now() - begun);
+        unaimed_ += Now() - begun;
       } else {
-        TracedRound(leader, scheduler);
+        TracedRound(leader, lane_->Draw(leader, plan_.programs - made_),
+                    scheduler);
       }
       Report(false);
     }
     // One native batch may be the whole run, and earns its share of rechecks.
     if (options_.programs) RecheckIfDue();
+    while (Now() - tuning::kTriageGrace / 4 < plan_.deadline &&
+           triager_.FinishOne(/*forced=*/true))
+      Book("triage");
     review_.End();
     Report(true);
     if (!options_.Repeats()) lane_->SaveSupport();
@@ -75,6 +86,7 @@ class Job {
     if (last || Now() > saved_ + tuning::kSaveEvery) {
       saved_ = Now();
       triager_.SaveHits();
+      lane_->sweeper().Save();
     }
     if (last || Now() > reported_ + tuning::kReportEvery) {
       reported_ = Now();
@@ -89,6 +101,7 @@ class Job {
       }
       supervisor_.Send(Dump({{"unexamined", triager_.TakeUnexamined()},
                              {"tally", TallyJson(std::exchange(tally_, {}))},
+                             {"aim", ReachJson(lane_->aim().TakeReach())},
                              {"news", triager_.TakeNews()}}));
     }
   }
@@ -134,7 +147,9 @@ class Job {
       checker_.RequireHealthy(*pipeline);
     baseline_.RequireHealthy(pipelines_);
     lane_.emplace(options_, Builds{checker_, baseline_}, store_.faults(),
-                  pipelines_, random_);
+                  pipelines_,
+                  Stripe{static_cast<size_t>(plan_.number), static_cast<size_t>(plan_.jobs)},
+                  random_);
     if (!options_.Repeats()) lane_->LoadSupport();
     Book("start");
     review_.Begin(pipelines_, lane_->corpus(), plan_.deadline);
@@ -223,29 +238,74 @@ class Job {
     return causes;
   }
 
-  void TracedRound(const Pipeline& leader, Scheduler& scheduler) {
+  // Until each pipeline has run, the end of the time does not end the run.
+  bool IsTimeToAim(const Scheduler& scheduler) {
+    if (lane_->aim().empty() ||
+        (Now() > plan_.deadline && !scheduler.EachHasRun()))
+      return false;
+    return options_.programs
+               ? random_.Chance(tuning::kShareOfAim)
+               : aimed_ <= (aimed_ + unaimed_) * tuning::kShareOfAim;
+  }
+
+  // It has a share of its own, so the scheduler is charged with none of it.
+  void AimedRound() {
+    const Pipeline& leader = lane_->aim().Choose(random_);
     const std::vector<Candidate> programs =
-        lane_->Draw(leader, plan_.programs - made_);
-    // The pipelines that it starts from cost little, since they run anyway.
-    Pipelines lineage;
-    for (const Pipeline* each = &leader; each != nullptr; each = each->after)
-      lineage.push_back(each);
-    const auto joins = [&](const Pipeline* pipeline) {
-      return std::ranges::count(lineage, pipeline) == 0;
-    };
+        lane_->DrawAimed(leader, plan_.programs - made_);
+    const Seconds generating = Book("generate");
+    const TracedLane::Round round =
+        lane_->Check(programs, leader, RouteOf(leader, programs, nullptr));
+    const Seconds cost = generating + Book("check");
+    aimed_ += cost;
+    Count(round, programs, cost);
+    int causes = 0;
+    for (const Difference& difference : round.differences)
+      causes += Triage(difference);
+    lane_->aim().Charge(options_.Repeats() ? Seconds(leader.seconds) : cost,
+                        causes > 0);
+  }
+
+  void Count(const TracedLane::Round& round,
+             std::span<const Candidate> programs, Seconds cost) {
+    made_ += round.tally.programs;
+    tally_ += round.tally;
+    lane_->sweeper().Charge(*round.leader, cost, programs[0].number.has_value());
+    for (const Difference& difference : round.differences)
+      triager_.Save(difference);
+  }
+
+  static bool Joins(const Pipeline& pipeline, const Pipeline& leader) {
+    const Pipeline* each = &leader;
+    while (each != nullptr && each != &pipeline) each = each->after;
+    return each == nullptr;
+  }
+
+  // The pipelines that the leader starts from cost little, since they run
+  // anyway. Others join only if there is a scheduler to give them room.
+  Pipelines RouteOf(const Pipeline& leader, std::span<const Candidate> programs,
+                    const Scheduler* scheduler) {
     Pipelines route;
     std::ranges::copy_if(
         pipelines_, std::back_inserter(route), [&](const Pipeline* pipeline) {
           if (options_.plain) return pipeline == &leader;
-          return !joins(pipeline) ||
-                 (!RunsInBulk(*pipeline) && scheduler.HasRoom(*pipeline) &&
+          return !Joins(*pipeline, leader) ||
+                 (scheduler != nullptr && !RunsInBulk(*pipeline) &&
+                  scheduler->HasRoom(*pipeline) &&
                   lane_->Takes(*pipeline, leader, programs));
         });
+    return route;
+  }
+
+  void TracedRound(const Pipeline& leader, std::span<const Candidate> programs,
+                   Scheduler& scheduler) {
+    const auto joins = [&](const Pipeline* each) { return Joins(*each, leader); };
+    const Pipelines route = RouteOf(leader, programs, &scheduler);
     const Seconds generating = Book("generate");
     TracedLane::Round round = lane_->Check(programs, leader, route);
     const Seconds checking = Book("check");
-    made_ += round.tally.programs;
-    tally_ += round.tally;
+    unaimed_ += generating + checking;
+    Count(round, programs, generating + checking);
 
     // The leader pays for the stages that it needs, and the others for their
     // own. CPU time misses a compiler's, so it only divides the round's time.
@@ -266,8 +326,6 @@ class Job {
     charge(leader, unpaid);
     const bool adapts = options_.guided && !options_.Repeats();
     if (adapts) scheduler.Reward(leader, round.new_lines, 0);
-    for (const Difference& difference : round.differences)
-      triager_.Save(difference);
     for (const Difference& difference : round.differences) {
       const Pipeline* pipeline = difference.pipeline;
       const Seconds begun = Now();
@@ -302,6 +360,8 @@ class Job {
   Seconds saved_ = Now();
   Seconds shared_ = Now();
   Seconds rechecking_{0};
+  Seconds aimed_{0};
+  Seconds unaimed_{0};
   Seconds own_cpu_{0};
 };
 

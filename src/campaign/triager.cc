@@ -1,8 +1,11 @@
 #include "src/campaign/triager.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "src/triage/identity.h"
+#include "src/base/text.h"
 
 namespace xf {
 namespace {
@@ -12,6 +15,7 @@ constexpr int kFlakyFailures = 5;
 // Each time that it is seen, a flaky program gets this much more.
 constexpr int kFlakyRounds = 50;
 constexpr Seconds kFlakyTime{5};
+constexpr size_t kMostWaiting = 6;
 
 std::optional<bool> IsRegression(const BaselineResult& result) {
   return result.known() ? std::optional(result.regression()) : std::nullopt;
@@ -185,10 +189,10 @@ Triager::Budget* Triager::BudgetFor(const Difference& difference,
   return against.known() ? &old_faults_ : nullptr;
 }
 
-Triager::Handled Triager::Examine(Difference difference, bool affordable) {
+Triager::Handled Triager::Examine(Difference difference, const Difference& saved, bool affordable) {
   const auto& [program, pipeline, verdict, against] = difference;
   if (!against.known())
-    difference.against = builds_.baseline.Compare(program, *pipeline, verdict);
+    difference.against = builds_.baseline.Compare(program, *pipeline, verdict, Effort::kScreen);
   if (verdict.refuses() && against.known() && !against.regression()) return {};
   if (!against.regression()) {
     if (Now() > deadline_ - tuning::kTriageGrace / 2)
@@ -210,7 +214,7 @@ Triager::Handled Triager::Examine(Difference difference, bool affordable) {
   auto explanation = faults.Explain(
       program, checker_.device(), *pipeline, verdict,
       [&](const Program& p, const Evaluation&) {
-        return checker_.CheckOne(p, *pipeline).verdict;
+        return checker_.CheckOne(p, *pipeline, Effort::kScreen).verdict;
       },
       locate);
   if (const Fault* fault = explanation.fault) {
@@ -222,7 +226,7 @@ Triager::Handled Triager::Examine(Difference difference, bool affordable) {
           store_.faults().faults().contains(fault->id) &&
           MayTakeIn(*store_.Find(fault->id), IsRegression(against));
       if (!stands || !CountHits(fault->id, 1))
-        return Examine(std::move(difference), affordable);
+        return Examine(std::move(difference), saved, affordable);
       return {.known = store_.Find(fault->id)->known};
     }
   } else if (explanation.program.statements.size() !=
@@ -230,9 +234,13 @@ Triager::Handled Triager::Examine(Difference difference, bool affordable) {
     // What is left without the reported faults is a difference of its own.
     return Examine({std::move(explanation.program), pipeline,
                     std::move(explanation.verdict)},
-                   affordable);
+                   saved, affordable);
   }
 
+  if (Unfinished* like = UnfinishedLike(difference)) {
+    if (like->waiting.size() < kMostWaiting) like->waiting.push_back(saved);
+    return {.passed_over = "a finding like it has yet to get its trigger"};
+  }
   const Fault* namesake =
       verdict.signature.empty() ? nullptr : faults.Named(verdict);
   Budget* budget = budgeted_ ? BudgetFor(difference, namesake) : nullptr;
@@ -240,20 +248,107 @@ Triager::Handled Triager::Examine(Difference difference, bool affordable) {
   if (budget != nullptr && budget->spent > (begun - opened_) * budget->share)
     return {.known = namesake != nullptr && namesake->known,
             .passed_over = budget->excuse};
-  checker_.RequireHealthy(*pipeline);
-  const Investigation investigation =
-      Investigate(builds_, faults, difference, Depth::kBriefIfOld, deadline_);
-  const Store::Filed filed = File(investigation);
-  if (investigation.fault.flaky && against.regression()) WeighFlaky(filed.id);
-  if (budget != nullptr && (!filed.is_new || budget == &old_faults_))
+  const Handled handled = LookInto(difference, faults, budget == nullptr);
+  if (budget != nullptr && (!handled.is_new || budget == &old_faults_))
     budget->spent += Now() - begun;
+  return handled;
+}
+
+Triager::Unfinished* Triager::UnfinishedLike(const Difference& difference) {
+  for (Unfinished& each : unfinished_) {
+    if (MayTakeIn(each.first.fault, IsRegression(difference.against)) &&
+        LooksLike(each.first.fault, difference.program, *difference.pipeline,
+                  difference.verdict))
+      return &each;
+  }
+  return nullptr;
+}
+
+// What comes and goes stays away under screening too, most of the time.
+bool Triager::OnlyScreeningShows(const Difference& difference) {
+  checker_.Refresh();
+  const auto verdict = [&](Effort effort) {
+    return checker_.CheckOne(difference.program, *difference.pipeline, effort)
+        .verdict;
+  };
+  return verdict(Effort::kScreen).symptom() == difference.verdict.symptom() &&
+         verdict(Effort::kNormal).symptom() != difference.verdict.symptom();
+}
+
+Triager::Handled Triager::LookInto(const Difference& difference,
+                                   const KnownFaults& faults, bool announces) {
+  checker_.RequireHealthy(*difference.pipeline);
+  Investigation investigation =
+      Investigate(builds_, faults, difference, Depth::kFirst, deadline_, [&] {
+        if (!announces || !announce_) return;
+        announce_(fmt::format("confirmed, and now to be reduced: {}{}: {}",
+                              difference.against.regression() ? "a regression on " : "",
+                              difference.pipeline->name,
+                              OneLine(difference.verdict.detail, 160)));
+      });
+  if (investigation.fault.triggers.empty() && OnlyScreeningShows(difference)) {
+    CountUnexamined("differences that only screening shows", 1);
+    return {};
+  }
+  if (investigation.finish &&
+      (!budgeted_ || FinishRelatives(investigation.fault)))
+    investigation = investigation.finish();
+  const Store::Filed filed = File(investigation);
+  if (investigation.fault.flaky && difference.against.regression())
+    WeighFlaky(filed.id);
+  if (investigation.finish)
+    unfinished_.push_back({filed, std::move(investigation)});
   return {.is_new = filed.is_new, .known = store_.Find(filed.id)->known};
+}
+
+bool Triager::FinishRelatives(const Fault& fault) {
+  const auto is_relative = [&](const Fault& other) {
+    return MayTakeIn(other, fault.baseline ? std::optional(fault.IsRegression())
+                                           : std::nullopt) &&
+           MayShareCause(other, fault);
+  };
+  store_.Refresh();
+  for (auto next = unfinished_.begin();
+       next != unfinished_.end() && store_.TwinOf(fault) == nullptr;) {
+    if (const auto each = next++; is_relative(each->first.fault)) Finish(each);
+  }
+  // A duplicate that is told by a program which is not minimal may be none.
+  if (store_.TwinOf(fault) != nullptr) return !fault.minimal;
+  return std::ranges::any_of(store_.faults().faults(), [&](const auto& entry) {
+    return is_relative(entry.second);
+  });
+}
+
+void Triager::Finish(std::list<Unfinished>::iterator which) {
+  const Seconds begun = Now();
+  store_.Amend(which->filed, which->first.finish(), builds_);
+  std::ranges::move(which->waiting, std::back_inserter(released_));
+  unfinished_.erase(which);
+  finishing_ += Now() - begun;
+}
+
+bool Triager::FinishOne(bool forced) {
+  if (!released_.empty()) {
+    for (const Difference& each : std::exchange(released_, {})) Handle(each);
+    return true;
+  }
+  const auto first = std::ranges::max_element(
+      unfinished_, {}, [](const Unfinished& each) {
+        return std::tuple(!each.waiting.empty(), each.first.fault.IsRegression(),
+                          each.waiting.size(), each.filed.is_new);
+      });
+  if (first == unfinished_.end()) return false;
+  const double share = first->waiting.empty() ? tuning::kFinishingShare
+                                              : tuning::kUrgentFinishingShare;
+  if (!forced && finishing_ > (Now() - opened_) * share) return false;
+  Finish(first);
+  return true;
 }
 
 Triager::Handled Triager::Handle(const Difference& difference,
                                  bool affordable) {
   Save(difference);
-  const Handled handled = Examine(difference, affordable);
+  const Handled handled = Examine(difference, difference, affordable);
   if (handled.passed_over.empty()) {
     backlog_.Remove(difference);
   } else if (!backlog_.PassOver(difference, checker_.device(),

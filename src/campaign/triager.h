@@ -11,6 +11,8 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include <functional>
+#include <list>
 
 #include "src/search/tuning.h"
 #include "src/store/backlog.h"
@@ -21,13 +23,15 @@ namespace xf {
 class Triager {
  public:
   // If it is `budgeted`, what is unlikely to be news gets a share of the time.
-  Triager(Builds builds, Store& store, Seconds deadline, bool budgeted)
+  // `announce` gets a line on each difference that is confirmed and may be news.
+  Triager(Builds builds, Store& store, Seconds deadline, bool budgeted,
+          std::function<void(const std::string&)> announce = {})
       : builds_(builds),
         checker_(builds.target),
         store_(store),
         backlog_(store.folder()),
         deadline_(deadline),
-        budgeted_(budgeted) {}
+        budgeted_(budgeted), announce_(std::move(announce)) {}
 
   struct Handled {
     bool is_new = false;
@@ -37,6 +41,9 @@ class Triager {
   // Keeps the difference on disk until it is settled. Unless it is
   // `affordable`, it is investigated only if it is a regression.
   Handled Handle(const Difference& difference, bool affordable = true);
+  // Does what one first investigation put off, if there is time for that or if
+  // it is `forced`. Returns whether it did.
+  bool FinishOne(bool forced = false);
   // For a difference that has to wait for its turn.
   void Save(const Difference& difference) const {
     backlog_.Save(difference, checker_.device());
@@ -78,7 +85,22 @@ class Triager {
     int on_baseline = 0;
   };
 
-  Handled Examine(Difference difference, bool affordable);
+  // A finding whose trigger is still to be learned.
+  struct Unfinished {
+    Store::Filed filed;
+    Investigation first;
+    std::vector<Difference> waiting;  // These may be hits of it.
+  };
+
+  // `saved` is what the backlog holds for it.
+  Handled Examine(Difference difference, const Difference& saved, bool affordable);
+  Unfinished* UnfinishedLike(const Difference& difference);
+  Handled LookInto(const Difference& difference, const KnownFaults& faults,
+                   bool announces);
+  bool OnlyScreeningShows(const Difference& difference);
+  // Finishes those that could have the fault's cause. Returns whether any could.
+  bool FinishRelatives(const Fault& fault);
+  void Finish(std::list<Unfinished>::iterator which);
   Budget* BudgetFor(const Difference& difference, const Fault* namesake);
   // Makes the finding of a known fault if need be. Null if the fault is gone.
   const Fault* FindingOf(const std::string& id);
@@ -92,7 +114,11 @@ class Triager {
   Backlog backlog_;
   Seconds deadline_;
   bool budgeted_;
+  std::function<void(const std::string&)> announce_;
   Seconds opened_ = Now();
+  std::list<Unfinished> unfinished_;
+  std::vector<Difference> released_;  // These have waited for one that is finished.
+  Seconds finishing_{0};
   Budget duplicates_{tuning::kDuplicateShare,
                      "a reported fault has the same message"};
   Budget regression_duplicates_{tuning::kRegressionDuplicateShare,

@@ -23,7 +23,7 @@ Json Examine(Checker& checker, const Pipeline& pipeline) {
       (pipeline.use != Use::kOnRequest || checker.options().named))
     reason = checker.SelfTest(pipeline);
   SupportModel support;
-  support.Load(SupportFile(pipeline, {&checker}));
+  support.Load(SupportFile(pipeline, KeyOfBuilds(pipeline, {&checker})));
   const auto accepted = std::ranges::count_if(
       AllOps(), [&](const Op& op) { return support.Accepted(op) > 0; });
   return {{"works", reason.empty()},

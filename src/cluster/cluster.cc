@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
@@ -14,6 +15,7 @@
 #include "src/store/backlog.h"
 #include "src/store/finding_merger.h"
 #include "src/store/store.h"
+#include "src/search/sweep_progress.h"
 
 namespace xf {
 namespace {
@@ -105,7 +107,8 @@ class Coordinator {
               .time_left = left,
               .gpus = NeedsGpu() ? 1 : 0,
               .send = {{"out/findings", options_.folder / "findings"},
-                       {"out/corpus", options_.folder / "corpus"}},
+                       {"out/corpus", options_.folder / "corpus"},
+ {SweepProgress::FolderOf("out"), SweepProgress::FolderOf(options_.folder)}},
               .fetch = {"out"},
               .into = Inbox(launched_)};
     const auto add = [&](const std::vector<std::string>& words) {
@@ -124,6 +127,11 @@ class Coordinator {
       add({"--known", fmt::format("known{}", i)});
     }
     if (options_.seed) add({"--seed", std::to_string(random_.Next())});
+    size_t stripe = 0;
+    while (std::ranges::count(stripes_ | std::views::values, stripe) > 0)
+      ++stripe;
+    stripes_[task.number] = stripe;
+    add({"--shard", fmt::format("{}/{}", stripe + 1, Shards())});
     int64_t share = 0;
     if (unassigned_) {
       share = ((*unassigned_ - 1) / (Shards() - std::ssize(running_))) + 1;
@@ -136,6 +144,7 @@ class Coordinator {
 
   void Finish(const TaskResult& result) {
     const int64_t share = running_.extract(result.number).mapped();
+    stripes_.erase(result.number);
     const int64_t made = TakeIn(Inbox(result.number) / "out");
     fs::remove_all(Inbox(result.number));
     if (unassigned_) *unassigned_ += std::max<int64_t>(0, share - made);
@@ -173,6 +182,7 @@ class Coordinator {
       ++news_;
     }
     merger_.AddCorpusOf(shard);
+    SweepProgress::Merge(shard, options_.folder);
     state_.Count(theirs.tally);
     Backlog(options_.folder).AddThoseOf(shard);
     state_.NoteRun(theirs, std::identity());
@@ -192,6 +202,7 @@ class Coordinator {
   Progress progress_;
   std::optional<int64_t> unassigned_;   // Programs, if they are limited.
   std::map<int64_t, int64_t> running_;  // Each task's share of them.
+  std::map<int64_t, size_t> stripes_;   // Each task has its own of the sweep.
   Seconds deadline_{0};
   bool out_of_time_ = false;
   int64_t launched_ = 0;

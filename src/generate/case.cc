@@ -1,6 +1,7 @@
 #include "src/generate/case.h"
 
 #include <algorithm>
+#include <span>
 
 #include "src/generate/data.h"
 #include "src/program/edit.h"
@@ -59,13 +60,20 @@ std::optional<Program> FinishCase(Builder& builder) {
 }
 
 void ReturnEverything(Program& program, Device device) {
+  std::vector<Var> others;
   for (const Statement& statement : program.statements) {
-    if (!statement.result ||
-        std::ranges::count(program.outputs, *statement.result) > 0)
-      continue;
-    program.outputs.push_back(*statement.result);
-    if (!Evaluate(program, device).valid()) program.outputs.pop_back();
+    if (statement.result &&
+        std::ranges::count(program.outputs, *statement.result) == 0)
+      others.push_back(*statement.result);
   }
+  const auto add = [&](std::span<const Var> more) {
+    const size_t count = program.outputs.size();
+    program.outputs.insert(program.outputs.end(), more.begin(), more.end());
+    if (!Evaluate(program, device).valid()) program.outputs.resize(count);
+    return program.outputs.size() > count;
+  };
+  if (others.empty() || add(others)) return;
+  for (const Var& var : others) add({&var, 1});
 }
 
 }  // namespace xf

@@ -25,6 +25,7 @@ class Suite {
   Suite(const Suite&) = delete;
   Suite& operator=(const Suite&) = delete;
 
+  Device device() const { return device_; }
   // These have been constructed so far.
   const std::deque<Case>& cases() const { return cases_; }
   // Constructs the next section. Returns false if there is none.

@@ -168,7 +168,9 @@ PipelineRun ReadRun(const Json& result) {
       .written_transfers = ReadEach(result, "written_transfers", ReadPlace),
       .graph = TextAt(result, "graph"),
       .probes = ReadEach(result, "probes", ReadProbe),
-      .step = StepOf(result)};
+      .step = StepOf(result),
+      .mistyped = result.value("mistyped", false),
+      .reached = result.value("reached", std::vector<size_t>())};
   if (Has(result, "skipped")) run.skipped = TextAt(result, "skipped");
   if (Has(result, "error")) run.failure = ReadFailure(result["error"]);
   if (Has(result, "divergence"))

@@ -133,6 +133,9 @@ struct PipelineRun {
       divergence;             // The worker finds it in PyTorch's graphs.
   std::vector<Probe> probes;  // They are in the order of the graph.
   Step step;                  // It is told only if blame was asked for.
+  // Screening saw an importer give some node a wrong dtype or shape.
+  bool mistyped = false;
+  std::vector<size_t> reached;  // These of the watched functions ran.
 };
 
 }  // namespace xf

@@ -28,7 +28,24 @@ std::string Table(const Summary& summary) {
                           counts.differs);
     }
   }
+  if (summary.tally.cases == 0) return text;
+  text += fmt::format("\n  The sweep has had {} cases more.\n", summary.tally.cases);
+  for (const std::string& name : PipelineNames(summary)) {
+    if (const auto counts = summary.tally.sweep.find(name);
+        counts != summary.tally.sweep.end()) {
+      text += fmt::format(kRow, name, counts->second.checked,
+                          counts->second.unsupported, counts->second.differs);
+    }
+  }
   return text;
+}
+
+std::vector<std::string> Unreached(const Summary& summary) {
+  std::vector<std::string> names;
+  for (const auto& [name, reach] : summary.aim) {
+    if (reach.modules == 0) names.push_back(name);
+  }
+  return names;
 }
 
 std::string Plural(size_t count, std::string_view noun) {
@@ -124,6 +141,7 @@ Summary FromJson(const Json& json) {
       .still_present = json.at("rechecked").at("present"),
       .fixed = json.at("rechecked").at("fixed"),
       .changed = json.at("rechecked").value("changed", Json::array()),
+      .aim = ReadReach(json.value("aim", Json::object())),
       .warnings = json.value("warnings", Json::array())};
   if (const Json baseline = json.value("baseline", Json());
       !baseline.is_null()) {
@@ -165,8 +183,21 @@ void Summary::Warn(const std::string& warning) {
     warnings.push_back(warning);
 }
 
+void Summary::AddReach(const ReachMap& more) {
+  for (const auto& [function, reach] : more) aim[function] += reach;
+}
+
 std::vector<std::string> Caveats(const Summary& summary) {
+  constexpr size_t kMostNamed = 12;
   std::vector<std::string> caveats;
+  const std::vector<std::string> unreached = Unreached(summary);
+  for (size_t i = 0; i < std::min(unreached.size(), kMostNamed); ++i)
+    caveats.push_back("No program reached " + unreached[i]);
+  if (unreached.size() > kMostNamed) {
+    caveats.push_back(fmt::format(
+        "summary.json lists {} more under \"unreached\".",
+        Plural(unreached.size() - kMostNamed, "function")));
+  }
   for (const auto& [pipeline, reason] : summary.uncompared) {
     caveats.push_back(fmt::format(
         "The baseline cannot run {}, so no regression shows there: {}",
@@ -214,6 +245,8 @@ std::string SummaryJson(const Summary& summary,
                          ? Json()
                          : Json({{"versions", summary.baseline},
                                  {"skipped", summary.uncompared}});
+  json["aim"] = ReachJson(summary.aim);
+  json["unreached"] = Unreached(summary);
   json["unexamined"] = {{"kept", summary.unexamined_kept},
                         {"counted", summary.unexamined_counted}};
   json["warnings"] = summary.warnings;
@@ -286,6 +319,11 @@ std::string ClosingText(const Summary& summary,
       known > 0)
     text += Plural(known, "known fault") + " came up again.\n";
   text += Rechecks(summary);
+  if (!summary.aim.empty()) {
+    text += fmt::format("Programs reached {} of the {} aimed at.\n",
+                        summary.aim.size() - Unreached(summary).size(),
+                        Plural(summary.aim.size(), "function"));
+  }
   for (const std::string& caveat : Caveats(summary))
     text += OneLine(caveat, 400) + "\n";
   if (!findings.empty()) {

@@ -49,6 +49,7 @@ struct Summary {
   Versions baseline;  // Empty if it had none.
   // The pipelines that the baseline could not run, with the reason.
   std::map<std::string, std::string> uncompared;
+  ReachMap aim;  // It has the functions that changed, or that --focus names.
   // What was not looked into, by reason: differences whose programs are kept in
   // the folder, and things that could only be counted.
   std::map<std::string, int64_t> unexamined_kept;
@@ -57,6 +58,7 @@ struct Summary {
 
   // A long run may have the same trouble over and over.
   void Warn(const std::string& warning);
+  void AddReach(const ReachMap& more);
 };
 
 // Adds the latest point, and thins the others so that a few hundred are kept.

@@ -17,7 +17,55 @@ Json Rounded(const std::map<std::string, double>& accounts) {
   return json;
 }
 
+using Counts = std::map<std::string, PipelineTally>;
+
+void Add(const Counts& more, Counts& all) {
+  for (const auto& [name, theirs] : more) {
+    PipelineTally& mine = all[name];
+    mine.checked += theirs.checked;
+    mine.unsupported += theirs.unsupported;
+    mine.differs += theirs.differs;
+    mine.skipped += theirs.skipped;
+    mine.seconds += theirs.seconds;
+  }
+}
+
+Json CountsJson(const Counts& all) {
+  Json json = Json::object();
+  for (const auto& [name, counts] : all) {
+    json[name] = {{"checked", counts.checked},
+                  {"unsupported", counts.unsupported},
+                  {"differs", counts.differs},
+                  {"skipped", counts.skipped},
+                  {"seconds", Rounded(counts.seconds)}};
+  }
+  return json;
+}
+
+Counts ReadCounts(const Json& json) {
+  Counts all;
+  for (const auto& pipeline : json.items()) {
+    const Json& counts = pipeline.value();
+    all[pipeline.key()] = {counts.at("checked"), counts.at("unsupported"),
+                           counts.at("differs"), counts.at("skipped"),
+                           counts.value("seconds", 0.0)};
+  }
+  return all;
+}
+
 }  // namespace
+
+void Reach::Offer(const std::string& text) {
+  if (!text.empty() && (program.empty() || text.size() < program.size()))
+    program = text;
+}
+
+Reach& Reach::operator+=(const Reach& other) {
+  modules += other.modules;
+  ops.insert(other.ops.begin(), other.ops.end());
+  Offer(other.program);
+  return *this;
+}
 
 void PipelineTally::Count(const Verdict& verdict) {
   if (verdict.outcome == Outcome::kUnsupported) {
@@ -36,14 +84,9 @@ Tally& Tally::operator+=(const Tally& other) {
   invalid += other.invalid;
   statements += other.statements;
   digest += other.digest;
-  for (const auto& [name, theirs] : other.pipelines) {
-    PipelineTally& mine = pipelines[name];
-    mine.checked += theirs.checked;
-    mine.unsupported += theirs.unsupported;
-    mine.differs += theirs.differs;
-    mine.skipped += theirs.skipped;
-    mine.seconds += theirs.seconds;
-  }
+  cases += other.cases;
+  Add(other.pipelines, pipelines);
+  Add(other.sweep, sweep);
   for (const auto& [activity, spent] : other.seconds)
     seconds[activity] += spent;
   for (const auto& [process, spent] : other.cpu) cpu[process] += spent;
@@ -51,41 +94,49 @@ Tally& Tally::operator+=(const Tally& other) {
 }
 
 Json TallyJson(const Tally& tally) {
-  Json json = {{"programs", tally.programs},
-               {"invalid", tally.invalid},
-               {"traced", tally.traced},
-               {"statements", tally.statements},
-               {"digest", fmt::format("{:016x}", tally.digest)},
-               {"pipelines", Json::object()},
-               {"seconds", Rounded(tally.seconds)},
-               {"cpu", Rounded(tally.cpu)}};
-  for (const auto& [name, counts] : tally.pipelines) {
-    json["pipelines"][name] = {{"checked", counts.checked},
-                               {"unsupported", counts.unsupported},
-                               {"differs", counts.differs},
-                               {"skipped", counts.skipped},
-                               {"seconds", Rounded(counts.seconds)}};
-  }
-
-  return json;
+  return {{"programs", tally.programs},
+          {"invalid", tally.invalid},
+          {"traced", tally.traced},
+          {"statements", tally.statements},
+          {"digest", fmt::format("{:016x}", tally.digest)},
+          {"pipelines", CountsJson(tally.pipelines)},
+          {"cases", tally.cases},
+          {"sweep", CountsJson(tally.sweep)},
+          {"seconds", Rounded(tally.seconds)},
+          {"cpu", Rounded(tally.cpu)}};
 }
 
 Tally ReadTally(const Json& json) {
-  Tally tally{
-      .programs = json.at("programs"),
-      .traced = json.at("traced"),
-      .invalid = json.at("invalid"),
-      .statements = json.at("statements"),
-      .digest = std::strtoull(TextAt(json, "digest").c_str(), nullptr, 16),
-      .seconds = json.at("seconds"),
-      .cpu = json.value("cpu", Json::object())};
-  for (const auto& pipeline : json.at("pipelines").items()) {
-    const Json& counts = pipeline.value();
-    tally.pipelines[pipeline.key()] = {
-        counts.at("checked"), counts.at("unsupported"), counts.at("differs"),
-        counts.at("skipped"), counts.value("seconds", 0.0)};
+  return {.programs = json.at("programs"),
+          .traced = json.at("traced"),
+          .invalid = json.at("invalid"),
+          .statements = json.at("statements"),
+          .digest = std::strtoull(TextAt(json, "digest").c_str(), nullptr, 16),
+          .pipelines = ReadCounts(json.at("pipelines")),
+          .cases = json.value("cases", int64_t{0}),
+          .sweep = ReadCounts(json.value("sweep", Json::object())),
+          .seconds = json.at("seconds"),
+          .cpu = json.value("cpu", Json::object())};
+}
+
+Json ReachJson(const ReachMap& reach) {
+  Json json = Json::object();
+  for (const auto& [function, each] : reach) {
+    json[function] = {{"modules", each.modules},
+                      {"ops", each.ops},
+                      {"program", each.program}};
   }
-  return tally;
+  return json;
+}
+
+ReachMap ReadReach(const Json& json) {
+  ReachMap reach;
+  for (const auto& function : json.items()) {
+    const Json& each = function.value();
+    reach[function.key()] = {each.at("modules"), each.at("ops"),
+                             each.at("program")};
+  }
+  return reach;
 }
 
 }  // namespace xf

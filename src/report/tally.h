@@ -7,6 +7,7 @@
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <set>
 
 #include "src/oracle/verdict.h"
 
@@ -23,6 +24,17 @@ struct PipelineTally {
   void Count(const Verdict& verdict);
 };
 
+// What has reached one function of a target.
+struct Reach {
+  int64_t modules = 0;
+  std::set<std::string> ops;
+  std::string program;  // This is the shortest that has done so alone.
+
+  void Offer(const std::string& text);
+  Reach& operator+=(const Reach& other);
+};
+using ReachMap = std::map<std::string, Reach>;  // Functions are the keys.
+
 struct Tally {
   int64_t programs = 0;
   int64_t traced = 0;   // Of those, sent to the worker.
@@ -30,6 +42,9 @@ struct Tally {
   int64_t statements = 0;
   uint64_t digest = 0;  // Of the traced programs' texts, in any order.
   std::map<std::string, PipelineTally> pipelines;
+  // The cases of the sweep are counted here, and nowhere above.
+  int64_t cases = 0;
+  std::map<std::string, PipelineTally> sweep;
   std::map<std::string, double> seconds;  // Of the jobs' time, by activity.
   std::map<std::string, double> cpu;      // In seconds, by kind of process.
 
@@ -38,6 +53,8 @@ struct Tally {
 
 nlohmann::ordered_json TallyJson(const Tally& tally);
 Tally ReadTally(const nlohmann::ordered_json& json);
+nlohmann::ordered_json ReachJson(const ReachMap& reach);
+ReachMap ReadReach(const nlohmann::ordered_json& json);
 
 }  // namespace xf
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/target/checker.h"
+#include "src/search/case_queue.h"
 
 namespace xf {
 
@@ -22,6 +23,11 @@ struct CampaignOptions {
   int jobs = 1;
   bool guided = true;  // Rarity and coverage steer the search.
   bool plain = false;  // No packs, and no stage shared among pipelines.
+  bool sweeps = true;
+  Stripe shard;  // It runs this part of the sweep.
+  // It aims at these, or if there are none, at what differs from the baseline.
+  std::vector<const Op*> ops;
+  std::vector<std::string> focus;
 
   // Then neither the clock nor the cache may affect which programs are made.
   bool Repeats() const { return seed && programs; }

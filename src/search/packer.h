@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "src/search/program_source.h"
+#include "src/search/candidate.h"
 
 namespace xf {
 

@@ -4,10 +4,11 @@
 
 #include "src/generate/generator.h"
 #include "src/generate/liveness.h"
-#include "src/program/edit.h"
 #include "src/search/breeder.h"
 #include "src/search/rarity.h"
 #include "src/triage/reduce.h"
+#include "src/generate/case.h"
+#include "src/generate/data.h"
 
 namespace xf {
 namespace {
@@ -32,15 +33,6 @@ bool WritesAfterTransfer(const Candidate& candidate) {
 
 }  // namespace
 
-std::optional<Candidate> ProgramSource::Prepare(Program program) const {
-  DropUnusedSources(program);
-  Renumber(program);
-  Evaluation evaluation = Evaluate(program, device_);
-  if (!evaluation.valid()) return std::nullopt;
-  Facts facts = Describe(program, evaluation);
-  return Candidate{std::move(program), std::move(evaluation), std::move(facts)};
-}
-
 std::optional<std::vector<size_t>> ProgramSource::Offenders(
     const Candidate& candidate, Exemption& exemption) const {
   const bool skipped =
@@ -60,7 +52,11 @@ std::optional<std::vector<size_t>> ProgramSource::Offenders(
   for (size_t i = 0; i < candidate.facts.statements.size(); ++i) {
     const StatementFacts& statement = candidate.facts.statements[i];
     const int refusals = support_.RefusalCount(statement);
-    if (refusals == 0) continue;
+    if (refusals == 0) {
+      if (!exemption.untried && support_.IsDoubtful(statement))
+        offenders.push_back(i);
+      continue;
+    }
     if (exemption.op == nullptr && refusals <= exemption.refusals)
       exemption.op = statement.op;
     if (statement.op != exemption.op) offenders.push_back(i);
@@ -74,10 +70,22 @@ bool ProgramSource::Takes(const Candidate& candidate) const {
   return offenders && offenders->empty();
 }
 
+bool ProgramSource::Admits(const Candidate& candidate) const {
+  Exemption thin{.refusals = tuning::kRefusalsOfCases};
+  const auto offenders = Offenders(candidate, thin);
+  return offenders && offenders->empty() &&
+         (thin.op == nullptr || support_.RefusalCount(*thin.op) == 0);
+}
+
 bool ProgramSource::RefusesManyOps() const {
   return std::ranges::count_if(AllOps(), [&](const Op& op) {
            return support_.RefusalCount(op) > 0;
          }) > tuning::kManyRefusedOps;
+}
+
+int64_t ProgramSource::CountOpsTaken() const {
+  return std::ranges::count_if(
+      AllOps(), [&](const Op& op) { return support_.Accepted(op) > 0; });
 }
 
 bool ProgramSource::IsLikelyToPass(const Candidate& candidate) const {
@@ -90,7 +98,7 @@ bool ProgramSource::IsLikelyToPass(const Candidate& candidate) const {
 
 ProgramSource::Exemption ProgramSource::DrawExemption(
     const Candidate& candidate, Retry retry, Random& random) {
-  if (retry == Retry::kNone) return {};
+  if (retry == Retry::kNone) return {.untried = !cautious_};
   if (retry == Retry::kRefusal) {
     // Thin evidence is questioned often, and thick evidence seldom.
     return {.refusals = static_cast<int>(tuning::kThinEvidence /
@@ -111,7 +119,7 @@ std::optional<Candidate> ProgramSource::Steer(Program program, Retry retry,
   std::optional<Exemption> exemption;
   const size_t length = program.statements.size();
   for (int round = 0; round < 2 * tuning::kRegrowths; ++round) {
-    std::optional<Candidate> candidate = Prepare(std::move(program));
+    std::optional<Candidate> candidate = MakeCandidate(std::move(program), device_);
     if (!candidate) return std::nullopt;
     if (!exemption) exemption = DrawExemption(*candidate, retry, random);
     const auto offenders = Offenders(*candidate, *exemption);
@@ -144,7 +152,9 @@ std::optional<Candidate> ProgramSource::Adopt(Program program, Random& random) {
 
 Candidate ProgramSource::Make(Retry retry, Random& random) {
   const auto bias = [&](const Op& op) {
-    if (support_.RefusalCount(op) > 0) return tuning::kRefusedOpBias;
+    if (support_.RefusalCount(op) > 0 ||
+        (cautious_ && support_.Accepted(op) == 0))
+      return tuning::kRefusedOpBias;
     return (support_.Accepted(op) == 0 ? tuning::kUntriedOpBias : 1) *
            (guidance_.by_rarity ? RarityBias(op, support_) : 1);
   };
@@ -167,7 +177,7 @@ Candidate ProgramSource::Make(Retry retry, Random& random) {
     // If everything is in the way, something has been learned wrongly.
     std::optional<Candidate> candidate =
         attempt >= spare_draws + tuning::kAttempts
-            ? Prepare(*std::move(program))
+            ? MakeCandidate(*std::move(program), device_)
             : Steer(*std::move(program), retry, random);
     if (candidate && (!needs_transfer || WritesAfterTransfer(*candidate)))
       return *std::move(candidate);
@@ -184,7 +194,14 @@ Candidate ProgramSource::Next(Random& random) {
     if (Rarity(other.facts, support_) > Rarity(best.facts, support_))
       best = std::move(other);
   }
-  return best;
+  // Outputs keep a stage from dropping or fusing their statements, and wide
+  // values rule out most arithmetic, so some programs go without.
+  Program telling = best.program;
+  if (random.Chance(tuning::kWideData)) Widen(telling, device_, random);
+  if (random.Chance(tuning::kReturnEverything))
+    ReturnEverything(telling, device_);
+  std::optional<Candidate> better = MakeCandidate(std::move(telling), device_);
+  return better && Takes(*better) ? *std::move(better) : best;
 }
 
 void ProgramSource::TestLessons(
@@ -197,12 +214,12 @@ void ProgramSource::TestLessons(
                               &Statement::op) > 0;
   };
   for (const Form& form : support_.Untested(refused.facts)) {
-    const std::optional<Candidate> minimal = Prepare(Reduce(
+    const std::optional<Candidate> minimal = MakeCandidate(Reduce(
         refused.program, device_, [&](const Program& p, const Evaluation& e) {
           return std::ranges::all_of(p.statements, is_harmless) &&
                  std::ranges::binary_search(
                      FormsOf(Describe(p, e), /*with_foldable=*/false), form);
-        }));
+        }), device_);
     if (minimal) support_.NoteTest(form, check(*minimal));
   }
 }

@@ -16,14 +16,9 @@
 #include "src/search/support_model.h"
 #include "src/search/tuning.h"
 #include "src/triage/known.h"
+#include "src/search/candidate.h"
 
 namespace xf {
-
-struct Candidate {
-  Program program;
-  Evaluation evaluation;
-  Facts facts;
-};
 
 struct Guidance {
   bool by_rarity = false;
@@ -59,8 +54,15 @@ class ProgramSource {
   // Whether a program made for another pipeline suits this one too.
   bool Takes(const Candidate& candidate) const;
 
+  // The same for a constructed program, which is how thin lessons get tested.
+  bool Admits(const Candidate& candidate) const;
+
+  // While the sweep tries each op, other programs can keep to those taken.
+  void set_cautious(bool cautious) { cautious_ = cautious; }
+
   // Whether the pipeline refuses many ops.
   bool RefusesManyOps() const;
+  int64_t CountOpsTaken() const;
 
   // Whether it also has no op that the pipeline has yet to take, while the
   // pipeline refuses many.
@@ -73,6 +75,7 @@ class ProgramSource {
     const Fault* fault = nullptr;
     int refusals = 0;  // One op may stay that was refused at most so often.
     const Op* op = nullptr;
+    bool untried = true;  // It may have what the pipeline has yet to take.
   };
 
   // The statements that must go; empty if the module as a whole will not do.
@@ -86,7 +89,6 @@ class ProgramSource {
                           Random& random);
   Candidate Make(Retry retry, Random& random);
   std::optional<Candidate> Steer(Program program, Retry retry, Random& random);
-  std::optional<Candidate> Prepare(Program program) const;
 
   const Pipeline& pipeline_;
   Device device_;
@@ -95,6 +97,7 @@ class ProgramSource {
   SupportModel support_;
   std::optional<Swarm> swarm_;
   int uses_left_ = 0;
+  bool cautious_ = false;
   std::set<std::string> retried_;  // Faults that have been let through.
 };
 

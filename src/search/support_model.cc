@@ -193,6 +193,16 @@ int SupportModel::RefusalCount(const StatementFacts& statement) const {
   return most;
 }
 
+bool SupportModel::IsDoubtful(const StatementFacts& statement) const {
+  if (statement.op->ContinuesBlock()) return false;
+  return EvidenceOn(Form::Spelled(*statement.op, SpellingOf(statement)))
+                 .accepted == 0 ||
+         std::ranges::any_of(FormsOf(statement), [&](const Form& form) {
+           const Evidence& evidence = EvidenceOn(form);
+           return evidence.accepted == 0 && !evidence.stopped.empty();
+         });
+}
+
 int SupportModel::RefusalCount(const FactSet& whole_program) const {
   int most = 0;
   for (const Form& form : FormsOf({.program = whole_program}, false))
@@ -233,6 +243,12 @@ void SupportModel::NoteTest(const Form& form, const Verdict& verdict) {
                                   : Test::kNone;
   ++evidence.tests;
   ++evidence.changes;
+}
+
+void SupportModel::NoteTestOfOp(const Facts& facts, const Verdict& verdict) {
+  for (const Form& form : Untested(facts)) {
+    if (form.IsWholeOp()) NoteTest(form, verdict);
+  }
 }
 
 std::map<std::string, std::string> SupportModel::Refusals() const {

@@ -35,6 +35,10 @@ class SupportModel {
   // It takes the op's canonical spelling.
   int RefusalCount(const Op& op) const;
 
+  // Whether the pipeline has yet to take the statement's op as it is spelled,
+  // or a form of it that has come with a refusal.
+  bool IsDoubtful(const StatementFacts& statement) const;
+
   // Counts one more use of the form, whatever came of it.
   void NoteTried(const Form& form) { ++forms_[form].tried; }
   int Tried(const Form& form) const { return EvidenceOn(form).tried; }
@@ -49,6 +53,8 @@ class SupportModel {
   // `verdict` is that of a minimal program with the form. If the pipeline took
   // it, refusals are laid on narrower forms from now on.
   void NoteTest(const Form& form, const Verdict& verdict);
+  // A program of one statement is its op's minimal program.
+  void NoteTestOfOp(const Facts& facts, const Verdict& verdict);
 
   // The ops and facts that a minimal program has shown to be refused, each with
   // its reason.

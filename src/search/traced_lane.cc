@@ -6,6 +6,7 @@
 #include "src/program/text.h"
 #include "src/search/support_cache.h"
 #include "src/search/tuning.h"
+#include "src/generate/case.h"
 
 namespace xf {
 
@@ -35,13 +36,18 @@ std::optional<Verdict> LessonOf(Verdict verdict,
   return verdict;
 }
 
+PipelineTally& CountsOf(Tally& tally, const Candidate& program,
+                        const Pipeline& pipeline) {
+  return (program.number ? tally.sweep : tally.pipelines)[pipeline.name];
+}
+
 // Asks the baseline about one program's results, once for each that a pipeline
 // has not merely inherited.
 class BaselineAnswers {
  public:
   BaselineAnswers(Baseline& baseline, const Program& program,
-                  const std::vector<Result>& results)
-      : baseline_(baseline), program_(program), results_(results) {}
+                  const std::vector<Result>& results, Effort effort)
+      : baseline_(baseline), program_(program), results_(results), effort_(effort) {}
 
   const BaselineResult& For(const Result& result) {
     if (const auto found = answers_.find(result.pipeline);
@@ -56,13 +62,14 @@ class BaselineAnswers {
                &*first != &result
                    ? For(*first)
                    : baseline_.Compare(program_, *result.pipeline,
-                                       result.verdict);
+                                       result.verdict, effort_);
   }
 
  private:
   Baseline& baseline_;
   const Program& program_;
   const std::vector<Result>& results_;
+  Effort effort_;
   std::map<const Pipeline*, BaselineResult> answers_;
 };
 
@@ -70,13 +77,15 @@ class BaselineAnswers {
 
 TracedLane::TracedLane(const CampaignOptions& options, Builds builds,
                        const KnownFaults& faults, const Pipelines& pipelines,
-                       Random& random)
+                       Stripe job, Random& random)
     : options_(options),
       checker_(builds.target),
       baseline_(builds.baseline),
       faults_(faults),
       random_(random),
-      corpus_(options.folder / "corpus") {
+      corpus_(options.folder / "corpus"),
+      sweeper_(options, job, KeysForSweep(pipelines)),
+      aim_(TakeAim(options, builds, pipelines)) {
   // Which lines a program reaches depends on the target's caches too.
   const Guidance guidance{
       options.guided, options.guided && !options.Repeats() ? &corpus_ : nullptr,
@@ -117,6 +126,11 @@ std::vector<Candidate> TracedLane::Draw(const Pipeline& leader, size_t most) {
     state.waiting.pop_back();
     return drawn;
   }
+  drawn = sweeper_.Draw(leader, state.source);
+  if (!drawn.empty()) return drawn;
+  state.source.set_cautious(sweeper_.IsPicky(leader) ||
+                            (sweeper_.IsUnderWay(leader) &&
+                             state.source.RefusesManyOps()));
   if (options_.guided && !options_.programs &&
       random_.Chance(tuning::kReplay)) {
     drawn = Replay(leader);
@@ -141,11 +155,41 @@ std::vector<Candidate> TracedLane::Draw(const Pipeline& leader, size_t most) {
   return drawn;
 }
 
+std::vector<Candidate> TracedLane::DrawAimed(const Pipeline& leader,
+                                             size_t most) {
+  const ProgramSource& source = states_.at(&leader).source;
+  const size_t size = options_.plain ? 1 : std::min(most, aim_.PackSize());
+  std::vector<Candidate> drawn;
+  for (size_t tries = 0; tries < 3 * size && drawn.size() < size; ++tries) {
+    std::optional<Program> program = aim_.Next(random_);
+    if (!program) break;
+    std::optional<Candidate> candidate =
+        MakeCandidate(*std::move(program), checker_.device());
+    if (!candidate) continue;
+    candidate->constructed = true;
+    const bool admitted = source.Admits(*candidate);
+    if (admitted && IsPackable(*candidate)) {
+      drawn.push_back(*std::move(candidate));
+    } else if (drawn.empty() &&
+               (admitted || random_.Chance(tuning::kAimedPastTriggers))) {
+      return {*std::move(candidate)};
+    }
+  }
+  return drawn.empty() ? Draw(leader, most) : drawn;
+}
+
 bool TracedLane::Takes(const Pipeline& pipeline, const Pipeline& leader,
                        std::span<const Candidate> programs) const {
   const State& state = states_.at(&pipeline);
   // Joining pays where it saves an export, and wastes little of a pack.
   const bool shares_root = Lineage(pipeline).front() == Lineage(leader).front();
+  if (programs[0].constructed) {
+    return shares_root && programs[0].number &&
+           sweeper_.Wants(pipeline, programs) &&
+           std::ranges::all_of(programs, [&](const Candidate& each) {
+             return state.source.Admits(each);
+           });
+  }
   const size_t size = state.pack_size.Next();
   const bool pays =
       shares_root && (2 * programs.size() >= size || !IsPackable(programs[0]));
@@ -171,8 +215,11 @@ void TracedLane::Record(const Candidate& program, const Pipeline& pipeline,
                         const Verdict& verdict, Round& round) {
   State& state = states_.at(&pipeline);
   const bool ok = verdict.ok();
-  round.tally.pipelines[pipeline.name].Count(verdict);
-  if (IsPackable(program) && state.source.IsLikelyToPass(program))
+  CountsOf(round.tally, program, pipeline).Count(verdict);
+  if (program.number) sweeper_.Record(pipeline, *program.number, verdict);
+  // An importer may well refuse many cases in a row.
+  if (program.constructed && verdict.refuses()) return;
+  if (!program.constructed && IsPackable(program) && state.source.IsLikelyToPass(program))
     state.pack_size.Record(ok);
   WatchHealth(pipeline, ok);
 }
@@ -193,11 +240,17 @@ void TracedLane::Learn(const Candidate& program, const Result& result,
       continue;
     }
     if (lesson->ok() || lesson->differs()) continue;
+    const bool is_minimal =
+        program.constructed && program.program.statements.size() == 1;
+    if (is_minimal) {
+      state.source.support().NoteTestOfOp(program.facts, *lesson);
+      continue;
+    }
     state.source.TestLessons(program, [&](const Candidate& minimal) {
       const Verdict verdict =
-          checker_.CheckOne(minimal.program, *pipeline).verdict;
+          checker_.CheckOne(minimal.program, *pipeline, round.effort).verdict;
       const BaselineResult before =
-          baseline_.Compare(minimal.program, *pipeline, verdict);
+          baseline_.Compare(minimal.program, *pipeline, verdict, round.effort);
       if (IsFault(verdict, before))
         round.differences.push_back(
             {minimal.program, pipeline, verdict, before});
@@ -207,6 +260,19 @@ void TracedLane::Learn(const Candidate& program, const Result& result,
   }
 }
 
+void TracedLane::Expose(Program program, const Pipeline& pipeline,
+                        Round& round) {
+  const size_t outputs = program.outputs.size();
+  ReturnEverything(program, checker_.device());
+  if (program.outputs.size() == outputs) return;
+  const Result result = checker_.CheckOne(program, pipeline, round.effort);
+  round.costs[&pipeline] += result.cost;
+  if (!result.verdict.differs()) return;
+  round.differences.push_back(
+      {program, &pipeline, result.verdict,
+       baseline_.Compare(program, pipeline, result.verdict, round.effort)});
+}
+
 std::set<const Pipeline*> TracedLane::Bisect(
     std::span<const Candidate> programs, const Pipelines& route, Round& round) {
   const bool alone = programs.size() == 1;
@@ -214,7 +280,7 @@ std::set<const Pipeline*> TracedLane::Bisect(
   const Evaluation evaluation =
       alone ? programs[0].evaluation : Evaluate(program, checker_.device());
   const Checked checked =
-      evaluation.valid() ? checker_.Check(program, evaluation, route)
+      evaluation.valid() ? checker_.Check(program, evaluation, route, round.effort)
                          : Checked{.invalid = evaluation.rejection->reason};
   if (!route.back()->native) {
     Pipelines passed;
@@ -225,7 +291,7 @@ std::set<const Pipeline*> TracedLane::Bisect(
         corpus_.Offer(program, *round.leader, checker_.versions(),
                       checker_.worker().TakeLines(), passed);
   }
-  BaselineAnswers answers(baseline_, program, checked.results);
+  BaselineAnswers answers(baseline_, program, checked.results, round.effort);
   if (alone && checked.invalid) {
     ++round.tally.invalid;
     WatchHealth(*route.back(), false);
@@ -233,8 +299,11 @@ std::set<const Pipeline*> TracedLane::Bisect(
   Pipelines unsettled = checked.invalid ? route : Pipelines();
   for (const Result& result : checked.results) {
     round.costs[result.pipeline] += result.cost;
-    round.tally.pipelines[result.pipeline->name].seconds += result.cost.count();
+    CountsOf(round.tally, programs[0], *result.pipeline).seconds +=
+        result.cost.count();
+    aim_.Learn(programs, result);
     const bool ok = result.verdict.outcome == Outcome::kOk;
+    if (ok && result.mistyped) Expose(program, *result.pipeline, round);
     if (!ok) unsettled.push_back(result.pipeline);
     if (!ok && !alone) continue;
     for (const Candidate& each : programs) {
@@ -274,16 +343,21 @@ std::set<const Pipeline*> TracedLane::Bisect(
 TracedLane::Round TracedLane::Check(std::span<const Candidate> programs,
                                     const Pipeline& leader,
                                     const Pipelines& route) {
-  Round round{.leader = &leader};
+  Round round{.leader = &leader,
+              .effort = random_.Chance(tuning::kUnscreened) ? Effort::kNormal
+                                                            : Effort::kScreen};
   // What triage has reached meanwhile is no merit of these programs.
   if (!route.back()->native) checker_.worker().TakeLines();
   for (const Candidate& each : programs) {
-    round.tally += {.programs = 1,
+    round.tally += each.number ? Tally{.cases = 1} : Tally{.programs = 1,
                     .traced = 1,
                     .statements = std::ssize(each.program.statements),
                     .digest = StableHash(FormatProgram(each.program))};
   }
   Bisect(programs, route, round);
+  std::ranges::stable_partition(round.differences, [](const Difference& each) {
+    return each.against.regression();
+  });
   return round;
 }
 
@@ -297,16 +371,25 @@ void TracedLane::AvoidErrors() {
     state.source.support().AvoidErrors(errors);
 }
 
-Path TracedLane::SupportFileOf(const Pipeline& pipeline) {
+uint64_t TracedLane::KeyOf(const Pipeline& pipeline) {
   return baseline_.Runs(pipeline)
-             ? SupportFile(pipeline, {&checker_, &baseline_.checker()})
-             : SupportFile(pipeline, {&checker_});
+             ? KeyOfBuilds(pipeline, {&checker_, &baseline_.checker()})
+             : KeyOfBuilds(pipeline, {&checker_});
+}
+
+std::map<const Pipeline*, uint64_t> TracedLane::KeysForSweep(
+    const Pipelines& pipelines) {
+  std::map<const Pipeline*, uint64_t> keys;
+  for (const Pipeline* pipeline : pipelines) {
+    if (options_.sweeps && !pipeline->native) keys[pipeline] = KeyOf(*pipeline);
+  }
+  return keys;
 }
 
 void TracedLane::LoadSupport() {
   for (auto& [pipeline, state] : states_) {
     if (!pipeline->native)
-      state.source.support().Load(SupportFileOf(*pipeline));
+      state.source.support().Load(SupportFile(*pipeline, KeyOf(*pipeline)));
   }
 }
 
@@ -315,7 +398,7 @@ void TracedLane::SaveSupport() {
   try {
     for (auto& [pipeline, state] : states_) {
       if (!pipeline->native)
-        state.source.support().Save(SupportFileOf(*pipeline));
+        state.source.support().Save(SupportFile(*pipeline, KeyOf(*pipeline)));
     }
   } catch (const HarnessError&) {
     return;  // A cache that cannot be written costs only learning again.

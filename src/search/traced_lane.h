@@ -15,6 +15,8 @@
 #include "src/search/packer.h"
 #include "src/target/checker.h"
 #include "src/triage/investigate.h"
+#include "src/search/aim.h"
+#include "src/search/sweeper.h"
 
 namespace xf {
 
@@ -22,10 +24,13 @@ class TracedLane {
  public:
   TracedLane(const CampaignOptions& options, Builds builds,
              const KnownFaults& faults, const Pipelines& pipelines,
-             Random& random);
+             Stripe job, Random& random);
 
   // Up to `most` programs for the pipeline: one, or several to be packed.
   std::vector<Candidate> Draw(const Pipeline& leader, size_t most);
+
+  // The same, for the pipeline that the aim has just chosen.
+  std::vector<Candidate> DrawAimed(const Pipeline& leader, size_t most);
 
   // Whether they all suit this other pipeline.
   bool Takes(const Pipeline& pipeline, const Pipeline& leader,
@@ -33,8 +38,10 @@ class TracedLane {
 
   struct Round {
     const Pipeline* leader = nullptr;
+    Effort effort = Effort::kScreen;
     Tally tally;
-    std::vector<Difference> differences;  // Without those that are inherited.
+    // Regressions come first, and those that are inherited are left out.
+    std::vector<Difference> differences;
     std::map<const Pipeline*, Seconds> costs;
     size_t new_lines = 0;
   };
@@ -44,6 +51,8 @@ class TracedLane {
               const Pipelines& route);
 
   const Corpus& corpus() const { return corpus_; }
+  Aim& aim() { return aim_; }
+  Sweeper& sweeper() { return sweeper_; }
 
   // Call when the faults have changed.
   void AvoidErrors();
@@ -74,7 +83,10 @@ class TracedLane {
   void Learn(const Candidate& program, const Result& result,
              const BaselineResult& against, const Pipelines& route,
              Round& round);
-  Path SupportFileOf(const Pipeline& pipeline);
+  // Looks for a program in which a node of the wrong type shows.
+  void Expose(Program program, const Pipeline& pipeline, Round& round);
+  uint64_t KeyOf(const Pipeline& pipeline);
+  std::map<const Pipeline*, uint64_t> KeysForSweep(const Pipelines& pipelines);
   void WatchHealth(const Pipeline& pipeline, bool ok);
 
   const CampaignOptions& options_;
@@ -83,6 +95,8 @@ class TracedLane {
   const KnownFaults& faults_;
   Random& random_;
   Corpus corpus_;
+  Sweeper sweeper_;
+  Aim aim_;
   std::map<const Pipeline*, State> states_;
 };
 

@@ -24,6 +24,31 @@ inline constexpr double kRefusedOpBias = 0.2;
 // until a transfer is written to.
 inline constexpr double kNeedsTransfer = 0.4;
 inline constexpr int kDrawsForTransfer = 60;
+inline constexpr double kWideData = 0.4;
+inline constexpr double kReturnEverything = 0.6;
+// This share of programs takes the real route from the start.
+inline constexpr double kUnscreened = 0.1;
+
+// The sweep.
+// It has these shares of a pipeline's time, until each op has had a case and after.
+inline constexpr double kShareOfHead = 0.8;
+inline constexpr double kShareOfSweep = 0.5;
+inline constexpr double kRiskOfPack = 0.4;  // So many cases in one may fail.
+inline constexpr size_t kStatementsOfCases = 32;
+inline constexpr double kCasesOfTrust = 24;  // At first one in so many fails.
+inline constexpr int kRefusalsOfCases = 3;  // A lesson with more keeps a case out.
+inline constexpr double kPicky = 0.05;  // A picky pipeline refuses more cases.
+// With fewer ops than this known to be taken, most random programs are refused.
+inline constexpr int kOpsForPrograms = 40;
+
+// Aim.
+inline constexpr double kShareOfAim = 0.7;
+inline constexpr double kAimedPack = 8;
+inline constexpr double kFromLead = 0.15;
+inline constexpr double kInContext = 0.4;
+inline constexpr double kAimedOpBias = 20;
+inline constexpr double kAimedPastTriggers = 0.1;
+inline constexpr Seconds kPatienceOfAim{8};
 
 // Guidance.
 inline constexpr int kContenders = 2;     // The rarest of so many is traced.
@@ -74,6 +99,9 @@ inline constexpr double kDuplicateShare = 0.03;
 // Two regressions may well have one message, so they get more.
 inline constexpr double kRegressionDuplicateShare = 0.15;
 inline constexpr double kOldFaultShare = 0.08;
+// What first investigations put off gets the larger share if others wait for it.
+inline constexpr double kFinishingShare = 0.12;
+inline constexpr double kUrgentFinishingShare = 0.3;
 // The native lane gives this share to investigations that find nothing new.
 inline constexpr double kNativeTriageShare = 0.04;
 // A pipeline pays this share of its triage, so a fruitful one gets more time.
@@ -86,7 +114,7 @@ inline constexpr Seconds kJoinSlack{1};     // A pipeline may get so far ahead.
 inline constexpr Seconds kTriageGrace{20};  // Triage may overrun by this much.
 inline constexpr Seconds kReportEvery{0.5};
 inline constexpr Seconds kSaveEvery{5};
-inline constexpr Seconds kShareSupportEvery{45};
+inline constexpr Seconds kShareSupportEvery{15};
 
 // Health.
 // So many results in a row that are not ok set off a self-test.

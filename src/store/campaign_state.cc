@@ -42,6 +42,7 @@ CampaignState::CampaignState(Path folder)
   summary_.changed.clear();
   summary_.skipped.clear();
   summary_.uncompared.clear();
+  summary_.aim.clear();
   summary_.unexamined_counted.clear();
   summary_.warnings.clear();
   for (const std::string& warning : damage) summary_.Warn(warning);
@@ -91,6 +92,7 @@ void CampaignState::NoteRun(
   for (const std::string& warning : theirs.warnings) summary_.Warn(warning);
   summary_.uncompared.insert(theirs.uncompared.begin(),
                              theirs.uncompared.end());
+  summary_.AddReach(theirs.aim);
   if (!theirs.baseline.empty()) summary_.baseline = theirs.baseline;
 }
 
@@ -110,7 +112,7 @@ std::string CampaignState::Status(const CampaignOptions& options,
   const double elapsed = (Now() - started_).count();
   const std::string of =
       options.time ? fmt::format(" of {:.0f}", options.time->count()) : "";
-  const int64_t programs = run_.tally.programs;
+  const int64_t programs = run_.tally.programs + run_.tally.cases;
   if (programs == 0) return fmt::format("[{:.0f}{} s] starting", elapsed, of);
   return fmt::format(
       "[{:.0f}{} s] {} programs ({:.1f} a second), {} new faults", elapsed, of,

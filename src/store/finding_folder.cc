@@ -21,6 +21,14 @@ constexpr int kLastSeenFormat = 1;
                      std::strerror(errno));
 }
 
+// A machine that loses power may keep a rename and lose the data.
+void Sync(const Path& draft) {
+  for (const Path& file : ListFolder(draft)) {
+    const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+    if (fsync(opened.get()) != 0 && errno != EINVAL) CannotWrite(file);
+  }
+}
+
 }  // namespace
 
 std::vector<Fault> ReadFindings(const Path& folder) {
@@ -35,17 +43,21 @@ std::vector<Fault> ReadFindings(const Path& folder) {
 
 std::string Publish(const Path& draft, const Path& folder,
                     const std::string& id) {
-  // A machine that loses power may keep a rename and lose the data.
-  for (const Path& file : ListFolder(draft)) {
-    const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-    if (fsync(opened.get()) != 0 && errno != EINVAL) CannotWrite(file);
-  }
+  Sync(draft);
   const Path findings = folder / "findings";
   const Path place = findings / FirstFree(id, [&](const std::string& name) {
                        return fs::exists(findings / name);
                      });
   if (rename(draft.c_str(), place.c_str()) != 0) CannotWrite(place);
   return place.filename();
+}
+
+void Republish(const Path& draft, const Path& finding_folder) {
+  Sync(draft);
+  for (const Path& file : ListFolder(draft)) {
+    const Path place = finding_folder / file.filename();
+    if (rename(file.c_str(), place.c_str()) != 0) CannotWrite(place);
+  }
 }
 
 LastSeen LastSeen::JustNow(bool fixed, Versions versions) {

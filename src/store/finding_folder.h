@@ -19,6 +19,9 @@ std::vector<Fault> ReadFindings(const Path& folder);
 std::string Publish(const Path& draft, const Path& folder,
                     const std::string& id);
 
+// Puts the draft's files in the place of a finding's, each in one step.
+void Republish(const Path& draft, const Path& finding_folder);
+
 // What running a fault's program again has shown.
 enum class Rechecked : uint8_t {
   kPresent,

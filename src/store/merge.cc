@@ -9,6 +9,7 @@
 #include "src/base/text.h"
 #include "src/store/backlog.h"
 #include "src/store/finding_merger.h"
+#include "src/search/sweep_progress.h"
 
 namespace xf {
 namespace {
@@ -143,6 +144,7 @@ CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
   JoinFindings(parts, merger);
   for (const Part& part : parts) {
     merger.AddCorpusOf(part.folder);
+    SweepProgress::Merge(part.folder, out);
     Backlog(out).AddThoseOf(part.folder);
     JoinRuns(part, runs);
     if (summary.timeline.empty()) summary.timeline = part.summary.timeline;

@@ -323,6 +323,30 @@ Store::Filed Store::File(const Investigation& investigation, Builds builds) {
   return File(investigation, builds);
 }
 
+void Store::Amend(const Filed& filed, const Investigation& finished,
+                  Builds builds) {
+  Fault fault = finished.fault;
+  fault.hits = 0;
+  if (!filed.is_new || Find(filed.id)->minimal || fault.flaky) {
+    const FileLock lock = Lock();
+    return Join(filed.id, fault);
+  }
+  fault.id = filed.id;
+  fault.known = known_.Excuses(fault);
+  // A finding is never taken back, so its cause shows if it is a duplicate.
+  for (const auto& [id, other] : faults_.faults()) {
+    if (id != filed.id && IsDuplicate(other, fault)) fault.cause = other.cause;
+  }
+  const Path draft = Draft(fault, finished.graph, builds);
+  const FileLock lock = Lock();
+  Fault first = ReadFault(FolderOf(filed.id));
+  first.cause = fault.cause;
+  Absorb(fault, first);
+  WriteDescription(draft, fault);
+  Republish(draft, FolderOf(filed.id));
+  Announce("changed " + filed.id);
+}
+
 void Store::AddHits(const Hits& hits) {
   const FileLock lock = Lock();
   for (const auto& [id, count] : hits) {

@@ -46,6 +46,9 @@ class Store {
   };
   // Adds the trigger to the fault with the same cause, or makes a finding.
   Filed File(const Investigation& investigation, Builds builds);
+  // Adds what was put off to the finding that took in the first investigation.
+  // One that was made of it gets the smaller program, if there is one.
+  void Amend(const Filed& filed, const Investigation& finished, Builds builds);
   // Makes a finding of an entry of a known list, unless its cause has one.
   void FileListed(Fault fault, const std::string& graph, Builds builds);
   void AddHits(const Hits& hits);

@@ -46,8 +46,8 @@ class Baseline {
 
   // `now` is the verdict of the build under test.
   BaselineResult Compare(const Program& program, const Pipeline& pipeline,
-                         const Verdict& now);
-  // Asks both builds, each in a worker that has run nothing before.
+                         const Verdict& now, Effort effort = Effort::kNormal);
+  // Asks both builds on the real route, each in a worker that has run nothing.
   BaselineResult CompareAfresh(Checker& target, const Program& program,
                                const Pipeline& pipeline);
 

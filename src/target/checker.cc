@@ -195,7 +195,9 @@ Checked Checker::Ask(CheckRequest request, Spool* spool,
         reply.costs[i],
         std::move(run.graph),
         std::move(divergence),
-        std::move(step)};
+        std::move(step),
+        run.mistyped,
+        std::move(run.reached)};
   }
   return checked;
 }
@@ -206,6 +208,7 @@ CheckRequest Checker::RequestFor(const Program& program,
                        .pipelines = pipelines,
                        .timeout = Timeout(pipelines, effort),
                        .calls = options_.calls.value_or(program.calls),
+                       .screen = effort == Effort::kScreen && options_.searching,
                        .explain = effort == Effort::kExplain};
   std::erase_if(request.pipelines,
                 [&](const Pipeline* p) { return RunsInProcess(*p); });
@@ -276,7 +279,8 @@ std::string Checker::SelfTest(const Pipeline& pipeline) {
     reply = worker().Check({.source = PrintPython(program, device()),
                             .file = "program.py",
                             .pipelines = {&pipeline},
-                            .timeout = Timeout({&pipeline})});
+                            .timeout = Timeout({&pipeline}),
+                            .screen = options_.searching});
   }
   if (reply.invalid)
     return "a trivial program fails in eager: " +

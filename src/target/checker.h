@@ -24,7 +24,7 @@ struct CheckerOptions {
   // It limits one stage; the default follows the pipeline's cost.
   std::optional<Seconds> timeout;
   size_t memory_limit_mb = 4096;
-  // A campaign's worker reports the lines that it reaches, and reuses set-up.
+  // Only such a worker reports the lines that it reaches, and screens.
   bool searching = false;
   bool may_install =
       true;  // What a pipeline lacks, if the interpreter is ours.
@@ -44,6 +44,8 @@ struct Result {
   std::string graph;  // These two only when explaining.
   std::optional<Divergence> divergence;
   Step step;  // Unless blame was asked for, it is at most where a failure came.
+  bool mistyped = false;  // These two are as in PipelineRun.
+  std::vector<size_t> reached;
 };
 
 struct Checked {
@@ -55,6 +57,7 @@ struct Checked {
 
 enum class Effort : uint8_t {
   kHasty,  // A short timeout, for the many candidates of a hang.
+  kScreen,  // The worker takes shortcuts, so a difference has to be confirmed.
   kNormal,
   kExplain,
 };

@@ -17,6 +17,17 @@ using Versions = std::map<std::string, std::string>;
 // Lines of its Python code, each as a hash of where it is.
 using Lines = std::vector<uint32_t>;
 
+// A function of its Python code.
+struct TargetFunction {
+  std::string name;  // It has the form "torch/export/_trace.py:Class.method".
+  std::string file;
+  int line = 0;  // The statements outside all functions have 0.
+  // Some of the words of its heading, and fewer of those around it, name ops
+  // that reach it.
+  std::vector<std::string> names;
+  std::vector<std::string> words;
+};
+
 struct Target {
   std::string python;    // The interpreter's path.
   std::string libtorch;  // The real path of its libtorch_cpu.so.

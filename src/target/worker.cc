@@ -21,6 +21,15 @@ void ShareDeath(const CheckRequest& request, CheckReply& reply) {
   }
 }
 
+std::vector<TargetFunction> ReadFunctions(const std::string& text) {
+  std::vector<TargetFunction> functions;
+  for (const Json& each : Json::parse(text)) {
+    functions.push_back({each.at("name"), each.at("file"), each.at("line"),
+                         each.at("names"), each.at("words")});
+  }
+  return functions;
+}
+
 }  // namespace
 
 // Asks for the pipelines that `reply` lacks, until done or the child dies.
@@ -36,6 +45,8 @@ void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
        {"pipelines", NamesOf(rest)},
        {"calls", request.calls},
        {"user", request.user},
+       {"screen", request.screen},
+       {"watch", watched_},
        {"explain", request.explain},
        {"blame", kKindName(request.blame)}},
       request.timeout, [&](const std::string& event, const Json& message) {
@@ -130,6 +141,22 @@ bool Worker::ScriptFails(const Path& script, Seconds timeout) {
         failed = message.at("exit") != 0;
       });
   return failed || death.has_value();
+}
+
+std::vector<TargetFunction> Worker::ChangedSince(Worker& older) {
+  const std::string sources = Dump(older.Query({{"command", "sources"}}));
+  return ReadFunctions(
+      Query({{"command", "functions"}, {"older", sources}}).at("functions"));
+}
+
+std::vector<TargetFunction> Worker::FunctionsAt(const std::string& focus) {
+  return ReadFunctions(
+      Query({{"command", "functions"}, {"focus", focus}}).at("functions"));
+}
+
+void Worker::Watch(const std::vector<TargetFunction>& functions) {
+  for (const TargetFunction& function : functions)
+    watched_.emplace_back(function.file, function.line);
 }
 
 void Worker::Refresh() { connection_->Refresh(); }

@@ -30,7 +30,7 @@ struct WorkerOptions {
   Pipelines pipelines;
   bool load_sim = false;  // Only where its LibTorch is the linked one.
   size_t memory_limit_mb = 4096;
-  bool searching = false;  // Report lines, and reuse set-up between programs.
+  bool searching = false;  // It reports lines, and prepares for screening.
   Heartbeat heartbeat = [] {};
 };
 
@@ -40,6 +40,7 @@ struct CheckRequest {
   Pipelines pipelines;
   Seconds timeout{60};  // Each stage has this long.
   int calls = 2;
+  bool screen = false;   // The worker may take shortcuts.
   bool explain = false;  // It asks for graphs and the first wrong node too.
   // If it is set, so is `explain`, and the step at fault for it is wanted too.
   Kind blame = Kind::kNone;
@@ -72,6 +73,12 @@ class Worker {
                     Kind kind, const std::string& detail, bool brief);
   // Whether the file, run as a script, fails, crashes or hangs.
   bool ScriptFails(const Path& script, Seconds timeout);
+  // Returns the functions whose source differs from that of `older`.
+  std::vector<TargetFunction> ChangedSince(Worker& older);
+  // `focus` is "PATH" or "PATH:FUNCTION". Throws InputError if there are none.
+  std::vector<TargetFunction> FunctionsAt(const std::string& focus);
+  // From now on, each run says which of these it has reached. Call it once.
+  void Watch(const std::vector<TargetFunction>& functions);
   // Forgets whatever earlier programs left in the interpreter.
   void Refresh();
 
@@ -90,6 +97,7 @@ class Worker {
 
   std::unique_ptr<Connection> connection_;
   std::map<const Pipeline*, std::string> fingerprints_;
+  std::vector<std::pair<std::string, int>> watched_;
   Lines lines_;
   Seconds cpu_time_{0};
 };

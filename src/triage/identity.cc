@@ -263,6 +263,22 @@ bool HasCause(const Fault& fault, const std::string& cause) {
          std::ranges::count(fault.symptoms, cause, &Symptom::cause) > 0;
 }
 
+// Counts the statements of `minimal` whose op `other` has, and those that it
+// lacks. The reducer puts a write of its own in the place of any other.
+std::pair<int, int> CompareOps(const Program& minimal, const Program& other) {
+  std::pair<int, int> counts;
+  for (const Statement& ours : minimal.statements) {
+    if (ours.op->name == "add_.Scalar" && minimal.statements.size() > 1)
+      continue;
+    const bool shared =
+        std::ranges::any_of(other.statements, [&](const Statement& theirs) {
+          return ours.op->Stem() == theirs.op->Stem();
+        });
+    ++(shared ? counts.first : counts.second);
+  }
+  return counts;
+}
+
 }  // namespace
 
 Origin OriginOf(const std::optional<Divergence>& divergence, Kind kind) {
@@ -424,6 +440,31 @@ bool SameCause(const Comparable& first, const Comparable& second) {
       a.signature == b.signature && (strict || a.step.path == b.step.path);
   return (alike && ProgramsAgree(first, second)) ||
          (one_function && NeedTheSame(first, second));
+}
+
+bool MayShareCause(const Fault& a, const Fault& b) {
+  if (a.pipeline->sources != b.pipeline->sources) return false;
+  if (IsConclusive(a.step) && IsConclusive(b.step) &&
+      a.step.stack[0].function != b.step.stack[0].function)
+    return false;
+  const bool same_error = !a.signature.empty() && a.signature == b.signature;
+  const bool same_op = CompareOps(a.program, b.program).first > 0;
+  // A known fault's triggers decide, once the other is seen on its pipelines.
+  if (a.known && b.minimal) {
+    return same_error ||
+           (same_op && a.signature == b.signature && a.site == b.site &&
+            Class(a.kind) == Class(b.kind) && a.pipeline != b.pipeline);
+  }
+  return same_error || same_op || a.cause == b.cause ||
+         (IsConclusive(a.step) && IsConclusive(b.step));
+}
+
+bool LooksLike(const Fault& fault, const Program& program,
+               const Pipeline& pipeline, const Verdict& verdict) {
+  return (fault.pipeline->sources == pipeline.sources ||
+          Inherits(pipeline, *fault.pipeline)) &&
+         SameSymptom(fault, verdict) &&
+         (!verdict.signature.empty() || CompareOps(fault.program, program).second == 0);
 }
 
 bool MayTakeIn(const Fault& a, std::optional<bool> regression) {

@@ -78,6 +78,15 @@ bool SameProgram(const Comparable& a, const Comparable& b);
 // fault needs more evidence, since a mistake there would hide a new fault.
 bool SameCause(const Comparable& a, const Comparable& b);
 
+// Whether `b` could turn out to have the cause of `a`, once both are minimal and
+// their triggers are known.
+bool MayShareCause(const Fault& a, const Fault& b);
+
+// Whether a difference could be another hit of a fault whose trigger is not
+// known yet.
+bool LooksLike(const Fault& fault, const Program& program,
+               const Pipeline& pipeline, const Verdict& verdict);
+
 // Whether `a` may take in a difference of which the baseline said this. Only a
 // regression takes in a regression, and one that is not known takes in no old
 // fault, whose trigger would then count as its own.

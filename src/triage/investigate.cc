@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <memory>
 
 #include "src/base/text.h"
 #include "src/program/python.h"
@@ -26,6 +27,8 @@ constexpr size_t kFewStatements = 5;
 // An old fault gets this many checks for its reduction, and for its trigger.
 constexpr int kBriefReduction = 24;
 constexpr int kBriefExperiments = 8;
+// Most reductions end sooner, and a slow one must not hold up other faults.
+constexpr Seconds kFirstReduction{6};
 // A difference is flaky once it has stayed away so many times in a row.
 constexpr int kTriesToRepeat = 3;
 
@@ -81,48 +84,86 @@ std::string Circumstances(const Program& program) {
 
 class Investigator {
  public:
-  Investigator(Builds builds, const KnownFaults& known, Depth depth,
+  Investigator(Builds builds, KnownFaults known, Depth depth,
                Seconds deadline)
       : checker_(builds.target),
         baseline_(builds.baseline),
-        known_(known),
+        known_(std::move(known)),
         depth_(depth),
         deadline_(deadline) {}
 
-  Investigation Run(const Difference& difference) {
+  // Returns false if the difference does not come back.
+  bool Begin(const Difference& difference, const std::function<void()>& on_confirmed) {
     fault_ = {.program = difference.program,
               .device = checker_.device(),
               .pipeline = difference.pipeline,
               .hits = 1};
     lost_support_ = difference.verdict.refuses();
-    if (!Repeats()) return {Unrepeated(difference), ""};
+    if (!Repeats()) {
+      NameUnrepeated(difference);
+      return false;
+    }
+    if (on_confirmed) on_confirmed();
+    ReduceAndBlame(depth_ == Depth::kFirst ? Now() + kFirstReduction
+                                           : deadline_);
+    return true;
+  }
+
+  // Without experiments, the trigger is hardly wider than the program.
+  void Sketch() { Learn(/*experiments=*/0); }
+
+  void Finish() {
+    if (!fault_.minimal && !IsBrief()) ReduceAndBlame(deadline_);
+    until_ = deadline_;
+    if (!IsBrief()) FindAffected();
+    Learn(Experiments());
+  }
+
+  Investigation Found() const { return {fault_, graph_}; }
+
+ private:
+  void ReduceAndBlame(Seconds until) {
+    until_ = std::min(until, deadline_);
     // The smaller program may show the fault at an earlier stage still.
     for (const Pipeline* reduced_on = nullptr;
          depth_ != Depth::kBlameOnly && reduced_on != fault_.pipeline;) {
       reduced_on = fault_.pipeline;
+      const Program unreduced = fault_.program;
       Minimise();
       if (!IsBrief()) checker_.Refresh();
       if (against_.regression()) baseline_.checker().Refresh();
       fault_.flaky = !MoveToEarliest();
+      if (fault_.flaky && effort_ == Effort::kScreen && Screens(fault_.program)) {
+        // The reduction has slipped into something that only a shortcut shows.
+        effort_ = Effort::kNormal;
+        fault_.program = unreduced;
+        reduced_on = nullptr;
+      }
       if (!fault_.flaky && MoveToRoot()) reduced_on = nullptr;
     }
     Result explained =
         checker_.Blame(fault_.program, *fault_.pipeline, fault_.kind);
     Blame(explained);
+    graph_ = std::move(explained.graph);
     fault_.affected = {fault_.pipeline};
-    if (!IsBrief()) FindAffected();
+  }
+
+  bool Screens(const Program& program) {
+    return Shows(
+        checker_.CheckOne(program, *fault_.pipeline, Effort::kScreen).verdict);
+  }
+
+  void Learn(int experiments) {
     fault_.triggers = {LearnTrigger(
         fault_.program, fault_.device,
         [&](const Program& p, const Evaluation& e, bool other_op) {
           return MeetsAnotherFault(p, e) ? Answer::kUnclear
                                          : Ask(p, e, other_op).answer;
         },
-        Experiments(), failing_forms_)};
+        experiments, failing_forms_)};
     Name();
-    return {std::move(fault_), std::move(explained.graph)};
   }
 
- private:
   bool Shows(const Verdict& verdict) const {
     // An importer words all its refusals alike, and some it has always made.
     const auto refused_before = [&](const std::string& thing) {
@@ -134,7 +175,7 @@ class Investigator {
   }
 
   bool IsBrief() const {
-    return depth_ == Depth::kBriefIfOld && against_.known() &&
+    return depth_ == Depth::kFirst && against_.known() &&
            !against_.regression();
   }
 
@@ -152,7 +193,7 @@ class Investigator {
     return false;
   }
 
-  Fault Unrepeated(const Difference& difference) {
+  void NameUnrepeated(const Difference& difference) {
     Adopt(*difference.pipeline, difference.verdict);
     against_ = difference.against;
     fault_.flaky = true;
@@ -160,7 +201,6 @@ class Investigator {
     fault_.affected = {fault_.pipeline};
     Blame({});
     Name();
-    return std::move(fault_);
   }
 
   // Reduction keeps clear of reported faults until it can go no further. If the
@@ -187,7 +227,7 @@ class Investigator {
       }
       std::string text = FormatProgram(program);
       if (failed.contains(text)) return false;
-      cut_short = IsBrief() && ++checks > kBriefReduction;
+      cut_short = (IsBrief() && ++checks > kBriefReduction) || Now() > until_;
       if (cut_short) return false;
       Reply reply = Ask(program, evaluation, false);
       if (reply.answer != Answer::kPersists) {
@@ -204,7 +244,7 @@ class Investigator {
     wary = false;
     if (blocked && best.statements.size() <= kFewStatements)
       fault_.program = Reduce(best, fault_.device, persists);
-    fault_.minimal = !cut_short && Now() <= deadline_;
+    fault_.minimal = !cut_short;
   }
 
   // An op often fails only because an earlier one gave it the wrong dtype or
@@ -220,7 +260,8 @@ class Investigator {
     before.statements.pop_back();
     before.outputs = std::move(operands);
     if (before.outputs.empty()) return false;
-    const Verdict root = checker_.CheckOne(before, *fault_.pipeline).verdict;
+    const Verdict root =
+        checker_.CheckOne(before, *fault_.pipeline, effort_).verdict;
     if (root.kind != Kind::kDType && root.kind != Kind::kShape) return false;
     if (against_.regression() &&
         !baseline_.Compare(before, *fault_.pipeline, root).regression())
@@ -300,9 +341,9 @@ class Investigator {
 
   Reply Ask(const Program& program, const Evaluation& evaluation,
             bool check_site) {
-    if (Now() > deadline_) return {};
+    if (Now() > until_) return {};
     const Checked checked = checker_.Check(
-        program, evaluation, {fault_.pipeline}, EffortFor(fault_.kind));
+        program, evaluation, {fault_.pipeline}, EffortFor(fault_.kind, effort_));
     if (checked.invalid) return {};
     const Verdict& verdict = checked.results[0].verdict;
     if (!Shows(verdict))
@@ -311,7 +352,7 @@ class Investigator {
     // frees a regression from an old fault that shares its program.
     BaselineResult against;
     if (against_.change > Change::kNone) {
-      against = baseline_.Compare(program, *fault_.pipeline, verdict);
+      against = baseline_.Compare(program, *fault_.pipeline, verdict, effort_);
       if (against.change < against_.change) return {};
     }
     if (check_site && !fault_.site.empty() && !IsFailure(fault_.kind)) {
@@ -350,10 +391,10 @@ class Investigator {
     });
     const Evaluation evaluation = Evaluate(fault_.program, fault_.device);
     for (const Result& result :
-         checker_.Check(fault_.program, evaluation, others).results) {
+         checker_.Check(fault_.program, evaluation, others, effort_).results) {
       if (Shows(result.verdict) &&
           (!against_.regression() ||
-           baseline_.Compare(fault_.program, *result.pipeline, result.verdict)
+           baseline_.Compare(fault_.program, *result.pipeline, result.verdict, effort_)
                .regression()))
         fault_.affected.push_back(result.pipeline);
     }
@@ -379,10 +420,13 @@ class Investigator {
 
   Checker& checker_;
   Baseline& baseline_;
-  const KnownFaults& known_;
+  KnownFaults known_;
   Depth depth_;
   Seconds deadline_;
+  Seconds until_ = deadline_;  // The present step settles for what it has then.
+  Effort effort_ = Effort::kScreen;  // Candidates and experiments get this.
   Fault fault_;
+  std::string graph_;
   BaselineResult against_;  // It is about the program that `fault_` holds.
   bool lost_support_ = false;
   std::string failed_stage_;
@@ -396,8 +440,19 @@ class Investigator {
 
 Investigation Investigate(Builds builds, const KnownFaults& known,
                           const Difference& difference, Depth depth,
-                          Seconds deadline) {
-  return Investigator(builds, known, depth, deadline).Run(difference);
+                          Seconds deadline, const std::function<void()>& on_confirmed) {
+  const auto investigator =
+      std::make_shared<Investigator>(builds, known, depth, deadline);
+  if (!investigator->Begin(difference, on_confirmed)) return investigator->Found();
+  const auto finish = [investigator] {
+    investigator->Finish();
+    return investigator->Found();
+  };
+  if (depth != Depth::kFirst) return finish();
+  investigator->Sketch();
+  Investigation first = investigator->Found();
+  first.finish = finish;
+  return first;
 }
 
 std::optional<OnBaseline> Record(Baseline& baseline,

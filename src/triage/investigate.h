@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <functional>
 
 #include "src/target/baseline.h"
 #include "src/target/checker.h"
@@ -25,12 +26,16 @@ struct Investigation {
   // come back it is flaky, unreduced, and has no trigger.
   Fault fault;
   std::string graph;
+  // A first investigation has this. It does what was put off, and returns the
+  // same fault with all that is then known.
+  std::function<Investigation()> finish = {};
 };
 
 enum class Depth : uint8_t {
   kFull,
-  // A fault that the baseline has too gets only enough to steer around it.
-  kBriefIfOld,
+  // It reduces for a few seconds and blames, and puts off the rest. A fault
+  // that the baseline has too gets only enough to steer around it.
+  kFirst,
   kBlameOnly,  // The program is minimal already.
 };
 
@@ -40,11 +45,13 @@ struct Builds {
 };
 
 // Reduction never steps into a trigger of `known`, and a regression stays one.
-// Past `deadline` it settles for what it has.
+// Past `deadline` it settles for what it has. `on_confirmed` is called as soon
+// as the difference has come back on the real route.
 Investigation Investigate(Builds builds, const KnownFaults& known,
                           const Difference& difference,
                           Depth depth = Depth::kFull,
-                          Seconds deadline = Seconds::max());
+                          Seconds deadline = Seconds::max(),
+ const std::function<void()>& on_confirmed = {});
 
 // What a fault stores of the result; empty if that is unknown.
 std::optional<OnBaseline> Record(Baseline& baseline,

@@ -6,7 +6,7 @@ from typing import Any
 
 from torch.export import ExportedProgram
 
-from . import coverage, devices, divergence, eager, graphs, loading, plugin, registry, steps
+from . import coverage, devices, divergence, eager, graphs, loading, plugin, reach, registry, reuse, steps
 from .arguments import Args
 from .channel import Json, Send
 from .errors import TargetError
@@ -100,16 +100,19 @@ def _check(request: Json, options: Options, send: Send) -> None:
                 loading.load(request["source"], request["file"], options.device, request.get("user"))
             )
             trial = Trial(loaded, options, send, request.get("explain", False), request.get("calls", 2))
-            trial.symptom = request.get("blame", "")
+            trial.symptom, trial.screens = request.get("blame", ""), request.get("screen", False)
             send("eager", **eager.run(trial))
         except TargetError as error:
             send("invalid", error=error.description)
             return
+        if trial.screens:
+            stack.enter_context(reuse.enabled())
         for name in request["pipelines"]:
             send("begin", pipeline=name)
             start = time.process_time()
-            result = _run(name, trial)
-            send("result", pipeline=name, cpu=time.process_time() - start, **result)
+            with reach.watching(request.get("watch", [])) as reached:
+                result = _run(name, trial)
+            send("result", pipeline=name, cpu=time.process_time() - start, reached=sorted(reached), **result)
 
 
 def check(request: Json, options: Options, send: Send) -> None:

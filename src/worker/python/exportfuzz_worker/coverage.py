@@ -25,16 +25,16 @@ _WATCHED = (
 _reached: list[int] = []
 
 
-def _prefixes(pipelines: Iterable[Pipeline]) -> dict[str, int]:
+def prefixes(pipelines: Iterable[Pipeline]) -> dict[str, int]:
     """Each with the length of the part that depends on where the package is installed."""
     (home,) = places.of_package("torch")
-    prefixes = {home + part: len(os.path.dirname(home.rstrip(os.sep))) for part in _WATCHED.split()}
+    found = {home + part: len(os.path.dirname(home.rstrip(os.sep))) for part in _WATCHED.split()}
     for pipeline in pipelines:
         for name in pipeline.sources:
-            prefixes |= {path: len(str(Path(path).parents[name.count(".")])) for path in places.of_package(name)}
+            found |= {path: len(str(Path(path).parents[name.count(".")])) for path in places.of_package(name)}
         if pipeline.file:
-            prefixes[pipeline.file] = len(os.path.dirname(pipeline.file))
-    return prefixes
+            found[pipeline.file] = len(os.path.dirname(pipeline.file))
+    return found
 
 
 def start(pipelines: Iterable[Pipeline] = ()) -> None:
@@ -42,14 +42,14 @@ def start(pipelines: Iterable[Pipeline] = ()) -> None:
     # A coverage tool of the user's may have the slot.
     if monitoring is None or monitoring.get_tool(monitoring.COVERAGE_ID) is not None:
         return
-    tool, prefixes = monitoring.COVERAGE_ID, _prefixes(pipelines)
+    tool, watched = monitoring.COVERAGE_ID, prefixes(pipelines)
     file_hashes: dict[str, int | None] = {}
 
     def on_start(code: types.CodeType, offset: int) -> Any:
         file = code.co_filename
         if file not in file_hashes:
             file_hashes[file] = None
-            for prefix, root in prefixes.items():
+            for prefix, root in watched.items():
                 if file.startswith(prefix):
                     file_hashes[file] = zlib.crc32(os.fsencode(file[root:]))
         # A module's own lines run when it is imported, whatever the program.

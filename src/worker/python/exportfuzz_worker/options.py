@@ -25,7 +25,7 @@ def parse() -> Options:
     parser.add_argument("--pipelines", default="", help="the pipelines to prepare, separated by commas")
     parser.add_argument("--pipeline-file", action="append", default=[], help="the file of one of them")
     parser.add_argument("--sim-library", help="the shared library of the simulated device")
-    parser.add_argument("--searching", action="store_true", help="report lines reached, and reuse set-up")
+    parser.add_argument("--searching", action="store_true", help="report lines reached, and prepare for screening")
     args = parser.parse_args()
     names = tuple(filter(None, args.pipelines.split(",")))
     return Options(args.fd, args.device, names, args.sim_library, args.searching, tuple(args.pipeline_file))

@@ -13,7 +13,10 @@ stage_runner: contextvars.ContextVar[Callable[..., Any]] = contextvars.ContextVa
 
 
 def stage(name: str, shortcut: Callable[..., Any] | None = None) -> Callable[[Function], Function]:
-    """Makes each call of a function a stage of its own. A campaign on the CPU tries the `shortcut` first."""
+    """Makes each call of a function a stage of its own.
+
+    Screening tries the `shortcut` first. It gets the pipeline's reply before the function's own arguments.
+    """
 
     def decorate(function: Function) -> Function:
         @functools.wraps(function)

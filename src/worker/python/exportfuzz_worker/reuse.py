@@ -2,14 +2,15 @@
 
 For a small program they are five sixths of its cost. It walks the dispatcher's registrations many times over, and it
 registers a dozen kernels for each of several hundred composite ops, and takes them away again. Here PyTorch's own code
-does each once, and what it registered is put back whenever it would start from the same state. Only campaigns use this:
-generated programs register no ops, and a finding's script runs without it.
+does each once, and what it registered is put back whenever it would start from the same state. Only screening uses
+this, since generated programs register no ops.
 """
 
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any
+from unittest import mock
 
 from torch._export import utils
 from torch._subclasses import fake_impls
@@ -17,8 +18,6 @@ from torch.export import exported_program
 
 _MOST_RECORDINGS = 8
 _FAKE_RULES = ("op_implementations_dict", "register_op_impl", "_deregister_op_impl")
-
-_undo = contextlib.ExitStack()
 
 
 def _identity(function: Any) -> object:
@@ -67,18 +66,18 @@ def _replaying(override: Callable[..., Any]) -> Callable[..., Any]:
     return replay
 
 
-def _wrap(module: Any, name: str, wrapper: Callable[[Any], Any]) -> None:
-    if (original := getattr(module, name, None)) is not None:
-        setattr(module, name, wrapper(original))
-        _undo.callback(setattr, module, name, original)
-
-
-def start() -> None:
+@functools.cache
+def _replacements() -> list[tuple[Any, str, Any]]:
     """A PyTorch that is built another way is left as it is."""
-    _wrap(utils, "_materialize_cpp_cia_ops", functools.cache)
+    wrappers: list[tuple[Any, str, Any]] = [(utils, "_materialize_cpp_cia_ops", functools.cache)]
     if all(hasattr(fake_impls, name) for name in _FAKE_RULES):
-        _wrap(exported_program, "_override_composite_implicit_decomp", _replaying)
+        wrappers.append((exported_program, "_override_composite_implicit_decomp", _replaying))
+    return [(module, name, wrap(getattr(module, name))) for module, name, wrap in wrappers if hasattr(module, name)]
 
 
-def stop() -> None:
-    _undo.close()
+@contextlib.contextmanager
+def enabled() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for module, name, replacement in _replacements():
+            stack.enter_context(mock.patch.object(module, name, replacement))
+        yield

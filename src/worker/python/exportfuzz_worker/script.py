@@ -6,7 +6,7 @@ import runpy
 import sys
 import traceback
 
-from . import disk, reuse
+from . import disk
 from .channel import Json
 
 _TAIL_BYTES = 4000
@@ -35,7 +35,6 @@ def _flush() -> None:
 
 
 def run(path: str) -> Json:
-    reuse.stop()
     sys.argv = [path]
     sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
     _flush()

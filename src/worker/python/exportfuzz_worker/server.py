@@ -3,7 +3,7 @@
 import json
 import os
 
-from . import brief, check, devices, disk, registry, repro, script, startup
+from . import brief, changes, check, devices, disk, registry, repro, script, startup
 from .channel import Channel, Json, Send
 from .errors import Mistake
 from .options import Options
@@ -28,6 +28,15 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
             return False
         case "fingerprint":
             send("fingerprint", answer={"hash": startup.fingerprint(request["pipeline"])})
+            return False
+        case "sources":
+            send("sources", answer=changes.sources(map(registry.find, options.pipelines)))
+            return False
+        case "functions":
+            ours = changes.sources(map(registry.find, options.pipelines))
+            focus = request.get("focus")
+            functions = changes.named(focus, ours) if focus else changes.since(json.loads(request["older"]), ours)
+            send("functions", answer={"functions": json.dumps(functions)})
             return False
         case "script":
             send("script", **script.run(request["path"]))

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import torch
 
-from . import check, coverage, devices, places, registry, reuse
+from . import check, coverage, devices, places, registry
 from .channel import Json
 from .options import Options
 from .pipeline import Pipeline
@@ -89,7 +89,7 @@ def _warm_up(options: Options, names: list[str]) -> None:
     # Dynamo and AOTAutograd save the GPU's random state whenever there is a GPU, and so initialise CUDA.
     if not names or devices.cuda_problem() is None:
         return
-    request = {"source": _WARM_UP, "file": "warm_up.py", "pipelines": names}
+    request = {"source": _WARM_UP, "file": "warm_up.py", "pipelines": names, "screen": options.searching}
     with contextlib.suppress(Exception):
         check.check(request, dataclasses.replace(options, device="cpu"), lambda event, /, **fields: None)
 
@@ -105,7 +105,6 @@ def prepare(options: Options) -> Json:
     usable = {name: registry.find(name) for name in status if status[name].unavailable is None}
     warm = [name for name, pipeline in usable.items() if pipeline.traits.warm_up]
     if options.searching:
-        reuse.start()
         coverage.start(usable.values())
         # The first run imports modules that register kernels, so set-up settles only in the second.
         _warm_up(options, warm)

@@ -31,6 +31,7 @@ class Trial:
         self.subject = subject
         self.options = options
         self.explain = explain
+        self.screens = False  # Stages may take their shortcuts.
         self.symptom = ""  # If it is set, the step at fault for a difference of this kind is wanted.
         self.calls = range(calls)
         # For each call, the positions of the results that the caller writes to before the next.
@@ -56,10 +57,10 @@ class Trial:
 
     def _run_stage(self, name: str, shortcut: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         with self.stage(name):
-            if shortcut and self.options.searching and not self.explain and self.options.device != "cuda":
+            if shortcut and self.screens and self.options.device != "cuda":
                 # An error is reported as the usual way raises it.
                 with contextlib.suppress(Exception):
-                    return shortcut(*args, **kwargs)
+                    return shortcut(self.result, *args, **kwargs)
             result = function(*args, **kwargs)
         # The module of an exported program says less than the program does.
         if graphs.is_graph(result) and not (isinstance(result, torch.nn.Module) and self.pipeline.after):

@@ -1,7 +1,6 @@
 """Observes each node of a graph in PyTorch and in TVM, for the oracle to find the first that is wrong."""
 
 import contextlib
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,7 @@ from ..steps import edits
 from ..steps.frozen import Row
 from ..subject import Args
 from ..trial import Trial
-from . import converters, probes, route
+from . import converters, probes, route, types
 from .probes import Probe
 
 
@@ -54,17 +53,6 @@ def _import_most(case: Case, wanted: list[Probe]) -> tuple[Any, list[Probe]]:
             wanted = shorter
 
 
-def _declared(declared: Any, expected: Json) -> Json:
-    """Gives `expected` the dtype and the sizes that TVM declares, as far as it knows them."""
-    if not hasattr(declared, "ndim"):
-        return expected
-    dtype = str(getattr(declared.dtype, "dtype", declared.dtype) or "void")
-    sizes = [getattr(size, "value", None) for size in getattr(declared.shape, "values", ())]
-    shape = expected["shape"] if declared.ndim in (-1, len(expected["shape"])) else [-1] * declared.ndim
-    shape = [size if isinstance(size, int) else real for real, size in itertools.zip_longest(shape, sizes)]
-    return expected | {"dtype": expected["dtype"] if dtype == "void" else dtype, "shape": shape}
-
-
 def _defined(actual: object, expected: torch.Tensor, refilled: torch.Tensor) -> object:
     """Takes `expected` for the elements that come from uninitialised memory, and so differ in `refilled`."""
     if not isinstance(actual, torch.Tensor) or (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
@@ -88,7 +76,7 @@ def probe(trial: Trial, case: Case) -> list[Json]:
     with conversions.watching() if trial.symptom else contextlib.nullcontext():
         module, recorded = _import_most(case, recorded)
     main, device, results = module["main"], trial.options.device, []
-    types = (main.ret_ty if hasattr(main, "ret_ty") else main.ret_struct_info).fields
+    fields = (main.ret_ty if hasattr(main, "ret_ty") else main.ret_struct_info).fields
     # A wrong static type can be told even if the module does not compile.
     with contextlib.suppress(errors.TargetError):
         args = tensors.among(observe.leaves_of(case.args))
@@ -98,7 +86,7 @@ def probe(trial: Trial, case: Case) -> list[Json]:
         (expected,) = trial.observe_flat(each.value)["outputs"]
         outline = expected | {"values": [], "bulk": None}
         computed = None
-        pairs = {"tvm-import": (outline, _declared(types[i], outline))}
+        pairs = {"tvm-import": (outline, types.declared(fields[i], outline))}
         if len(results) == len(recorded):
             computed = _defined(results[i], each.value, refilled[i].value)
             (actual,) = trial.observe_flat(computed)["outputs"]

@@ -1,7 +1,7 @@
-"""Keeps the CPU kernels that TVM has compiled, so that a campaign's worker compiles none twice.
+"""Compiles for the CPU cheaply, and no kernel twice.
 
 After Relax's own pipeline, a kernel that is structurally equal to an earlier one becomes a call of that one's machine
-code. The rest are compiled as ever.
+code. The rest are compiled without optimization, and without the checks of their arguments.
 """
 
 import itertools
@@ -11,8 +11,11 @@ _compiled: dict[int, tuple[Any, str]] = {}  # By structural hash: the kernel, an
 _serial = itertools.count()
 
 
-def start_machine(module: Any) -> Any:
-    """Does what `VirtualMachine(tvm.compile(module, "llvm"), tvm.cpu())` does."""
+def start_machine(module: Any, mistyped: bool) -> Any:
+    """Stands for `VirtualMachine(tvm.compile(module, "llvm"), tvm.cpu())`.
+
+    A `mistyped` module keeps its checks, since a wrong shape could become a wild write.
+    """
     import tvm
     import tvm_ffi
 
@@ -31,7 +34,12 @@ def start_machine(module: Any) -> Any:
         return lowered
 
     default = tvm.relax.get_pipeline("default")
-    executable = tvm.compile(module, "llvm", relax_pipeline=lambda mod: link_old_kernels(default(mod)))
+    with tvm.transform.PassContext(config={"tirx.disable_assert": not mistyped}):
+        executable = tvm.compile(
+            module,
+            tvm.target.Target({"kind": "llvm", "opt-level": 0, "jit": "mcjit"}),
+            relax_pipeline=default if mistyped else lambda mod: link_old_kernels(default(mod)),
+        )
     machine = tvm.relax.VirtualMachine(executable, tvm.cpu(0))
     for symbol, key, kernel in fresh:
         name = f"exportfuzz.kernel{next(_serial)}"

@@ -1,6 +1,7 @@
 """The steps from a graph to its results on TVM's virtual machine."""
 
 import copy
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,9 +10,10 @@ from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
 from .. import observe, refusals, tensors
+from ..channel import Json
 from ..options import Options
 from ..pipeline import Traits, stage
-from . import kernels, wrong_pass
+from . import kernels, types, wrong_pass
 
 SOURCES = ["tvm.relax", "tvm.topi"]
 
@@ -31,7 +33,11 @@ def on_host(program: ExportedProgram) -> ExportedProgram:
     return hosted
 
 
-@stage("tvm-import")
+def _screen_import(reply: Json, *args: Any, **options: Any) -> Any:
+    return types.checking(reply, lambda: inspect.unwrap(to_relax)(*args, **options))
+
+
+@stage("tvm-import", shortcut=_screen_import)
 def to_relax(program: ExportedProgram, device: str, **options: Any) -> Any:
     from tvm.relax.frontend.torch import from_exported_program
 
@@ -48,7 +54,7 @@ def compile_for_gpu(module: Any, gpu: Any) -> Any:
     return tvm.compile(module, target, relax_pipeline=tvm.relax.get_default_pipeline(target))
 
 
-@stage("tvm-compile", shortcut=lambda module, device: kernels.start_machine(module))
+@stage("tvm-compile", shortcut=lambda reply, module, device: kernels.start_machine(module, reply.get("mistyped", False)))
 def start_machine(module: Any, device: str) -> Any:
     """LLVM generates the machine code only when the machine starts."""
     import tvm

@@ -1,0 +1,77 @@
+// Hands out the cases of the sweep in order, in packs that are likely to pass.
+
+#ifndef EXPORTFUZZ_SRC_SEARCH_CASE_QUEUE_H_
+#define EXPORTFUZZ_SRC_SEARCH_CASE_QUEUE_H_
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+#include <span>
+
+#include "src/generate/suite.h"
+#include "src/search/candidate.h"
+
+namespace xf {
+
+// One of several equal parts of some work.
+struct Stripe {
+  size_t number = 0;
+  size_t count = 1;
+
+  bool Has(uint64_t key) const { return key % count == number; }
+};
+
+class CaseQueue {
+ public:
+  // A shard has every so-manyth case. A job has whole rows of those, so that
+  // what it learns of an op is of use to it.
+  CaseQueue(Suite& suite, Stripe shard, Stripe job)
+      : suite_(suite), shard_(shard), job_(job) {}
+
+  enum class Admission : uint8_t { kNever, kAlone, kPacked };
+  using Admit = std::function<Admission(const Candidate&)>;
+
+  // Marks what it returns, and what is never admitted, as done. It constructs
+  // at most one section of the suite, so it may return none before the end.
+  std::vector<Candidate> Draw(const Admit& admit);
+  bool exhausted() const {
+    return suite_.complete() && next_ == suite_.cases().size();
+  }
+  // Whether some op has yet to have its first case.
+  bool in_head() const { return next_ < suite_.head() || suite_.head() == 0; }
+  bool IsOwn(size_t number) const;
+
+  // Call with the outcome of each case, whoever drew it.
+  void Record(size_t number, bool ok);
+  // Whether these cases are likely enough to pass together.
+  bool WouldPack(std::span<const size_t> numbers) const;
+
+  const std::vector<bool>& done() const { return done_; }
+  bool IsDone(size_t number) const {
+    return number < done_.size() && done_[number];
+  }
+  void MarkDone(size_t number);
+
+ private:
+  struct Outcomes {
+    double passed = 0;
+    double failed = 0;
+  };
+
+  double Risk(const Case& each) const;
+  void SkipDone();
+
+  Suite& suite_;
+  Stripe shard_;
+  Stripe job_;
+  size_t next_ = 0;  // All cases before this are done, or another's.
+  std::vector<bool> done_;
+  Outcomes all_;
+  std::map<std::string, Outcomes> rows_;
+  std::map<std::string, Outcomes> columns_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_SEARCH_CASE_QUEUE_H_
