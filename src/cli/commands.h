@@ -17,6 +17,7 @@ inline constexpr const char* kDefaultFolder = "exportfuzz-out";
 std::vector<Path> KnownFolders(const std::vector<std::string>& others);
 
 void AddRun(Command root);
+void AddSweep(Command root);
 void AddCheck(Command root);
 void AddReduce(Command root);
 void AddReport(Command root);

@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
         "wrong.",
         [](Command root) {
           for (const auto add :
-               {AddRun, AddCheck, AddReduce, AddReport, AddMerge, AddPromote,
+               {AddRun, AddSweep, AddCheck, AddReduce, AddReport, AddMerge, AddPromote,
                 AddVerify, AddKnown, AddBisect, AddBench, AddDashboard,
                 AddDoctor, AddPrint, AddOps})
             add(root);

@@ -1,6 +1,5 @@
 
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 
@@ -11,6 +10,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/conclude.h"
 #include "src/cluster/cluster.h"
+#include "src/cli/search_flags.h"
 
 namespace xf {
 namespace {
@@ -21,7 +21,9 @@ struct RunArguments {
   std::optional<int64_t> programs;
   std::string out = kDefaultFolder;
   std::optional<uint64_t> seed;
-  int jobs = 0;  // 0 for one on each core.
+  SearchFlags search;
+  std::vector<std::string> focus;
+  bool no_sweep = false;
   std::string fail_on;
   bool no_known = false;
   std::vector<std::string> known;
@@ -31,14 +33,6 @@ struct RunArguments {
   std::string ray_python;
   std::string round = "5m";
 };
-
-int DefaultJobs() {
-  cpu_set_t cores;
-  sched_getaffinity(0, sizeof cores, &cores);
-  const auto gigabytes =
-      static_cast<int>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 30);
-  return std::max(1, std::min(CPU_COUNT(&cores), gigabytes / kGigabytesPerJob));
-}
 
 ClusterOptions ClusterOf(const RunArguments& arguments) {
   const TargetFlags& target = arguments.target;
@@ -51,7 +45,8 @@ ClusterOptions ClusterOf(const RunArguments& arguments) {
   if (target.memory_limit_mb)
     cluster.flags.push_back("--memory-limit=" +
                             std::to_string(*target.memory_limit_mb));
-  if (arguments.jobs > 0) cluster.shards = arguments.jobs;
+  if (arguments.search.jobs > 0) cluster.shards = arguments.search.jobs;
+  for (const std::string& focus : arguments.focus) cluster.flags.push_back("--focus=" + focus);
   std::vector<std::string> pipelines = Split(target.pipelines, ',');
   for (std::string& name : pipelines) {
     if (!IsPipelineFile(name)) continue;
@@ -69,12 +64,14 @@ ClusterOptions ClusterOf(const RunArguments& arguments) {
        {std::pair{"--python=", located(target.python)},
         {"--baseline=", located(target.baseline.value_or(""))},
         {"--pipelines=", Join(pipelines, ",")},
+        {"--ops=", arguments.search.ops},
         {"--timeout=", target.timeout}}) {
     if (!value.empty()) cluster.flags.push_back(flag + value);
   }
   for (const auto& [flag, on] : {std::pair{"--no-known", arguments.no_known},
                                  {"--no-guidance", arguments.no_guidance},
-                                 {"--plain", arguments.plain}}) {
+                                 {"--no-sweep", arguments.no_sweep},
+{"--plain", arguments.plain}}) {
     if (on) cluster.flags.emplace_back(flag);
   }
   return cluster;
@@ -98,9 +95,13 @@ int RunCommand(const RunArguments& arguments) {
       .folder = arguments.out,
       .programs = arguments.programs,
       .seed = arguments.seed,
-      .jobs = arguments.jobs > 0 ? arguments.jobs : DefaultJobs(),
+      .jobs = arguments.search.Jobs(),
       .guided = !arguments.no_guidance && !arguments.plain,
-      .plain = arguments.plain};
+      .plain = arguments.plain,
+      .shard = arguments.search.Shard(),
+      .ops = arguments.search.Ops(),
+      .focus = arguments.focus};
+  options.sweeps = options.guided && !arguments.no_sweep && !arguments.programs;
   if (!arguments.no_known) options.known = KnownFolders(arguments.known);
   if (!arguments.time.empty() || !arguments.programs) {
     options.time = ParseDuration(
@@ -134,8 +135,9 @@ void AddRun(Command root) {
       .ShowsDefault();
   command.Option("--seed", run.seed,
                  "With --programs and --jobs 1, repeats a campaign");
-  command.Option("--jobs", run.jobs, "Workers; by default one for each core")
-      .Between(1, 1024);
+  run.search.Declare(command, "Spend most of the time around these ops");
+  command.Option("--focus", run.focus, "Spend most of the time on this source file or function of a target").Takes("PATH[:FUNCTION]").OneValueEachTime();
+  command.Switch("--no-sweep", run.no_sweep, "Run only random programs, and no cases of the sweep");
   DeclareFailOn(command, run.fail_on);
   const Flag no_known =
       command.Switch("--no-known", run.no_known, "Ignore the known faults");

@@ -131,7 +131,7 @@ class Coordinator {
     while (std::ranges::count(stripes_ | std::views::values, stripe) > 0)
       ++stripe;
     stripes_[task.number] = stripe;
-    add({"--shard", fmt::format("{}/{}", stripe + 1, Shards())});
+    add({"--shard", fmt::format("{}/{}", stripe, std::max<size_t>(stripe + 1, Shards()))});
     int64_t share = 0;
     if (unassigned_) {
       share = ((*unassigned_ - 1) / (Shards() - std::ssize(running_))) + 1;

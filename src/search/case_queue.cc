@@ -42,6 +42,10 @@ double CaseQueue::Risk(const Case& each) const {
   return odds / (1 + odds);
 }
 
+bool CaseQueue::IsRisky(size_t number) const {
+  return Risk(suite_.cases()[number]) > tuning::kRiskOfPack / 2;
+}
+
 bool CaseQueue::WouldPack(std::span<const size_t> numbers) const {
   double risk = 0;
   for (const size_t number : numbers) risk += Risk(suite_.cases()[number]);
@@ -67,7 +71,7 @@ std::vector<Candidate> CaseQueue::Draw(const Admit& admit) {
        ++i) {
     if (IsDone(i) || !IsOwn(i)) continue;
     const Case& each = suite_.cases()[i];
-    if (!pack.empty() && Risk(each) > tuning::kRiskOfPack / 2) {
+    if (!pack.empty() && IsRisky(i)) {
       ++passed_over;
       continue;
     }

@@ -44,6 +44,8 @@ class CaseQueue {
 
   // Call with the outcome of each case, whoever drew it.
   void Record(size_t number, bool ok);
+  // Whether the case is so likely to fail that it would spoil a pack.
+  bool IsRisky(size_t number) const;
   // Whether these cases are likely enough to pass together.
   bool WouldPack(std::span<const size_t> numbers) const;
 

@@ -35,6 +35,7 @@ inline constexpr double kShareOfHead = 0.8;
 inline constexpr double kShareOfSweep = 0.5;
 inline constexpr double kRiskOfPack = 0.4;  // So many cases in one may fail.
 inline constexpr size_t kStatementsOfCases = 32;
+inline constexpr size_t kUnscreenedPack = 6;
 inline constexpr double kCasesOfTrust = 24;  // At first one in so many fails.
 inline constexpr int kRefusalsOfCases = 3;  // A lesson with more keeps a case out.
 inline constexpr double kPicky = 0.05;  // A picky pipeline refuses more cases.

@@ -29,7 +29,13 @@ function overview() {
     el("p.muted", data.setting),
     data.broken && el("div.card.bad", el("b", "The latest run broke off."), el("pre.wrapped", data.broken)),
     !data.broken && data.warning && el("div.card.warn", data.warning),
-    el("div.tiles", tiles, tile(data.programs, "programs"), tile(data.traced, "traced")),
+    el(
+      "div.tiles",
+      tiles,
+      tile(data.programs, "programs"),
+      tile(data.traced, "traced"),
+      data.cases > 0 && tile(data.cases, "cases of the sweep"),
+    ),
     data.caveats.length > 0 &&
       el("div.card", el("b", "Not covered by this verdict"), el("ul", data.caveats.map((text) => el("li", text)))),
   ];

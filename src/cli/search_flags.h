@@ -1,0 +1,28 @@
+// The flags that `run` and `sweep` share.
+
+#ifndef EXPORTFUZZ_SRC_CLI_SEARCH_FLAGS_H_
+#define EXPORTFUZZ_SRC_CLI_SEARCH_FLAGS_H_
+
+#include <string>
+#include <vector>
+#include "src/cli/command.h"
+#include "src/search/case_queue.h"
+
+namespace xf {
+
+struct SearchFlags {
+  int jobs = 0;  // It is 0 unless it was given.
+  std::string ops;
+  std::string shard;
+
+  void Declare(Command command, const std::string& help_on_ops);
+
+  int Jobs() const;
+  // These throw InputError.
+  std::vector<const Op*> Ops() const;
+  Stripe Shard() const;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_CLI_SEARCH_FLAGS_H_

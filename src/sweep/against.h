@@ -1,0 +1,35 @@
+// Holds a sweep against an earlier one, and reduces what got worse.
+
+#ifndef EXPORTFUZZ_SRC_SWEEP_AGAINST_H_
+#define EXPORTFUZZ_SRC_SWEEP_AGAINST_H_
+
+#include <string>
+#include <vector>
+#include "src/sweep/record.h"
+#include "src/triage/investigate.h"
+
+namespace xf {
+
+struct SweepComparison {
+  struct Regression {
+    const SweptCase* swept;  // It is one of the later record's.
+    std::string pipeline;
+    Verdict before;
+
+    const Verdict& now() const { return swept->verdicts.at(pipeline).verdict; }
+  };
+  std::vector<Regression> regressions;  // The shortest programs come first.
+  // These count verdicts.
+  size_t compared = 0;
+  size_t improved = 0;
+  size_t uncompared = 0;  // The earlier sweep lacks them, or one of the two skipped the case.
+};
+
+SweepComparison Compare(const SweepRecord& before, const SweepRecord& now);
+
+// Files a finding in `folder` for each cause, until `time` is up. Returns their titles.
+std::vector<std::string> ReduceRegressions(const SweepComparison& comparison, Builds builds, const Path& folder, Seconds time);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_SWEEP_AGAINST_H_
