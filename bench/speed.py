@@ -28,6 +28,16 @@ class Run:
     def checked(self) -> int:
         return min(int(counts["checked"]) for counts in self.summary["pipelines"].values())
 
+    def length(self) -> float:
+        return float(self.summary["statements"] / self.summary["programs"])
+
+
+def adopt_orphans(*commands: str) -> None:
+    # A launcher may leave Bazel's server running, which must not become a child to wait for.
+    for command in commands:
+        subprocess.run([command, "--help"], stdout=subprocess.DEVNULL, check=True)
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+
 
 def campaign(command: str, *flags: str) -> Run:
     with tempfile.TemporaryDirectory() as folder:
@@ -63,16 +73,14 @@ def main() -> None:
     parser.add_argument("--no-scaling", action="store_true", help="leave out two jobs against one")
     parser.add_argument("--exportfuzz", default=str(ROOT / "tools" / "exportfuzz"))
     options = parser.parse_args()
-    # The launcher may leave Bazel's server running, which must not become a child to wait for.
-    subprocess.run([options.exportfuzz, "--help"], stdout=subprocess.DEVNULL, check=True)
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+    adopt_orphans(options.exportfuzz)
 
     print(
         f"{'pipelines':<26}{'default':>9}{'plain':>8}{'ratio':>7}{'length':>8}{'triage':>8}{'harness':>9}{'worker':>9}"
     )
     for pipelines in options.pipelines or SETS:
         flags = ("--pipelines", pipelines, "--seed", options.seed, "--jobs", "1")
-        tuned = without_start_up(options.exportfuzz, options.time, *flags)
+        tuned = without_start_up(options.exportfuzz, options.time, *flags, "--no-sweep")
         plain = without_start_up(options.exportfuzz, options.time, *flags, "--plain")
         rate = tuned.checked() / tuned.cpu
         # Its scheduler gives the pipelines unequal counts, so add up what one program costs on each.
@@ -83,12 +91,12 @@ def main() -> None:
         triage = (seconds.get("triage", 0) + seconds.get("known", 0)) / (sum(seconds.values()) - seconds["start"])
         print(
             f"{pipelines:<26}{rate:>9.1f}{plain_rate:>8.1f}{rate / plain_rate:>7.1f}"
-            f"{tuned.summary['statements'] / tuned.summary['programs']:>8.1f}{triage:>8.0%}"
+            f"{tuned.length():>8.1f}{triage:>8.0%}"
             f"{tuned.summary['cpu']['harness'] / tuned.cpu:>9.1%}{tuned.largest_mb:>6} MB",
             flush=True,
         )
     if not options.no_scaling:
-        common = ("--pipelines", "export", "--seed", options.seed, "--time", options.time, "--jobs")
+        common = ("--pipelines", "export", "--no-sweep", "--seed", options.seed, "--time", options.time, "--jobs")
         one, two = (campaign(options.exportfuzz, *common, jobs).checked() for jobs in "12")
         print(f"\nIn the same time on export, two jobs check {two / one:.2f} times as many programs as one.")
 

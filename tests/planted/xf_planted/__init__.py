@@ -1,8 +1,8 @@
 """Faults planted in the real PyTorch and TVM, in memory, to prove that the fuzzer finds them.
 
 Each stage has a file, and each fault is one function or one edit of the source in it. None changes what eager PyTorch
-computes. `all` stands for the recall set, which faults.tsv lists, and `steps` and `models` for those of their own
-tables. The faults of `disruptions`, `indirect` and `overhead` must be named.
+computes. `all` stands for the recall set, which faults.tsv lists, and `steps`, `models`, `late` and `edits` for those
+of their own tables. The faults of `disruptions`, `indirect` and `overhead` must be named.
 
 This package loads as the interpreter starts, so it imports PyTorch and TVM only inside functions.
 """
@@ -14,6 +14,7 @@ from . import (
     disguises,
     disruptions,
     dynamo,
+    edits,
     functionalization,
     fx_importer,
     indirect,
@@ -53,8 +54,11 @@ def plant(names: list[str]) -> None:
     for word in wanted & SETS.keys():
         homes = {module.__name__ for module in SETS[word]}
         wanted = wanted - {word} | {name for name, fault in FAULTS.items() if fault.home in homes}
+    edited = set(edits.EDITS) if "edits" in wanted else wanted & edits.EDITS.keys()
+    wanted -= {"edits", *edited}
     if unknown := wanted - FAULTS.keys():
         raise ValueError(f"unknown fault {', '.join(sorted(unknown))}")
     if "relax_refuses_everything_later" in wanted and not os.environ.get(disruptions.COUNTER):
         raise ValueError(f"relax_refuses_everything_later needs {disruptions.COUNTER} to name a file")
+    edits.apply(edited)
     patch_on_import([fault for name, fault in FAULTS.items() if name in wanted])
