@@ -1,0 +1,70 @@
+"""The constructed suite, on the few ops that keep each sweep short."""
+
+import json
+
+import pytest
+
+SHORT = ("--pipelines", "decomposed", "--ops", "heaviside,tril")
+
+
+def verdicts(cli, name):
+    record = json.loads((cli.folder / name).read_text())
+    return {(case["id"], name): each["verdict"] for case in record["cases"] for name, each in case["results"].items()}
+
+
+def test_shards_join_to_the_whole_whatever_the_jobs(cli):
+    cli("sweep", *SHORT, "--jobs", 2, "--out", "whole.json")
+    for number in (1, 2):
+        cli("sweep", *SHORT, "--jobs", 1, "--shard", f"{number}/2", "--out", f"{number}.json")
+    assert not verdicts(cli, "1.json").keys() & verdicts(cli, "2.json").keys()
+    cli("sweep", "--join", "1.json", "2.json", "--out", "joined.json", "--against", "whole.json")
+    assert verdicts(cli, "joined.json") == verdicts(cli, "whole.json")
+    assert list(verdicts(cli, "whole.json").values()).count("ok") > 10
+
+
+def test_what_got_worse_fails_and_is_reduced_and_what_got_better_does_not(cli):
+    cli("sweep", *SHORT, "--out", "sound.json")
+    against = ("--out", "broken.json", "--against", "sound.json")
+    done = cli("sweep", *SHORT, *against, plant="heaviside_ignores_values", code=1)
+    assert "decomposed: differs value, and was ok" in done.stdout
+    (finding,) = cli.findings("broken")
+    assert "heaviside" in finding["title"]
+    assert cli.repro_fails(finding, "heaviside_ignores_values")
+    assert "a regression" in (cli.folder / "broken.html").read_text()
+    assert ", 0 got worse" in cli("sweep", *SHORT, "--out", "mended.json", "--against", "broken.json").stdout
+
+    other = ("--pipelines", "export", "--ops", "tril", "--against", "sound.json")
+    assert "sound.json: it has none of" in cli("sweep", *other, code=2).stderr
+
+
+def test_lost_support_is_a_regression(cli):
+    flags = ("--pipelines", "relax", "--ops", "flip")
+    cli("sweep", *flags, "--out", "sound.json")
+    cli("sweep", *flags, "--against", "sound.json", plant="flip_converter_withdrawn", code=1)
+    assert {finding["kind"] for finding in cli.findings("sweep")} == {"unsupported"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--shard", "3/2"], "--shard 3/2: expected I/N"),
+        (["--shard", "1/0"], "--shard 1/0: expected I/N"),
+        (["--ops", "heavyside"], "did you mean 'heaviside'"),
+        (["--out", "sweep.html"], "ends in .json"),
+        (["--against", "old.json"], "old.json: "),
+        (["--against", "old.json", "--out", "./old.json"], "would replace"),
+    ],
+)
+def test_bad_input_is_named_and_loses_nothing(cli, flags, words):
+    (cli.folder / "old.json").write_text('{"format": 1')
+    assert words in cli("sweep", *flags, code=2).stderr
+    assert (cli.folder / "old.json").read_text() == '{"format": 1'
+
+
+def test_a_campaign_runs_each_case_once_for_a_build(cli):
+    run = ("run", "--pipelines", "export", "--jobs", 1, "--shard", "1/400", "--time", "20s")
+    cli(*run)
+    first = cli.summary()["sweep"]["export"]["checked"]
+    assert first > 0
+    cli(*run[:-1], "5s", "--no-sweep")
+    assert cli.summary()["sweep"]["export"]["checked"] == first
