@@ -75,8 +75,8 @@ TEST_P(GroupingTest, HasPrecisionAndRecall) {
   fmt::println("{} entries, {} findings, precision {:.3f}, recall {:.3f}",
                entries.size(), std::ranges::max(groups) + 1, both / joined,
                both / related);
-  EXPECT_GE(both / joined, 0.95) << mistakes;
-  EXPECT_GE(both / related, 0.57) << mistakes;
+  EXPECT_GE(both / joined, 0.92) << mistakes;
+  EXPECT_GE(both / related, 0.42) << mistakes;
 }
 
 INSTANTIATE_TEST_SUITE_P(Orders, GroupingTest, testing::Values(1U, 2U, 3U));

@@ -37,7 +37,9 @@ Trigger Loosen(Trigger trigger) {
     });
   };
   for (Clause& clause : trigger.statements) {
-    if (!clause.ops.empty() || special(clause))
+    // Whose name an assignment rebinds is the whole of what it does.
+    const bool assigns = Has(clause.facts, {Topic::kGroup, "state"});
+    if (!assigns && (!clause.ops.empty() || special(clause)))
       std::erase_if(clause.needed, std::mem_fn(&Fact::IsCommonplace));
     const auto stem = [](const std::string& op) {
       return op.substr(0, op.find('.'));
@@ -67,10 +69,11 @@ bool HasOtherCircumstances(const Trigger& trigger, const Facts& facts) {
       std::array{"no_grad", "submodule", "subclass", "dynamic", "in-block",
                  "more-calls", "caller-writes", "new-layout", "same-state",
                  "named-dimension", "number-input", "passed-in_dict",
-                 "passed-in_list", "passed-keyword"},
+                 "passed-in_list", "passed-keyword", "nested-state",
+                 "has=attribute"},
       [&](const char* circumstance) {
         const auto has = [&](const FactSet& set) {
-          return Has(set, Fact::Flag(circumstance));
+          return Has(set, Fact::Parse(circumstance));
         };
         const bool in_hit =
             has(facts.program) ||

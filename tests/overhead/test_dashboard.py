@@ -70,7 +70,8 @@ def test_regressions_are_marked_and_text_stays_text(nights):
     assert (marks["x"], marks["marks"]) == ([2, 3], ["circle", "x"])
     assert "torch 2.10.0<br>a machine<br>2026-01-01" in line["hovertext"][0]
     assert "11 → 22" in marks["hovertext"][0]
-    assert seen["text"].count(MARKUP) == 2 and seen["injected"] == 0
+    # It is the machine, the error, and the cause that the error is.
+    assert seen["text"].count(MARKUP) == 3 and seen["injected"] == 0
     assert "<a " not in "".join(line["hovertext"])
 
 

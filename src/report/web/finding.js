@@ -32,6 +32,7 @@ function blame(finding) {
     ["Priority", finding.priority],
     ["Stage", finding.stage],
     ["First wrong node", finding.node && el("code", finding.node)],
+    ["Converter", finding.site && el("code", finding.site)],
     ["Raised as", finding.kind === "error" && finding.signature && el("code", finding.signature)],
     ["It needs", finding.needs && el("code", finding.needs)],
     ["Seen on", finding.affected.join(", ")],

@@ -8,6 +8,11 @@ import torch
 from torch.fx import GraphModule, Node
 
 
+def leaves_uninitialised(name: str) -> bool:
+    """Whether the op with this name returns memory that nothing has written."""
+    return "empty" in name
+
+
 def target_name(node: Node) -> str:
     if node.op == "call_module" and node.graph.owning_module is not None:
         return type(node.graph.owning_module.get_submodule(str(node.target))).__name__

@@ -36,7 +36,7 @@ class _Recorder(torch.fx.Interpreter):
         if not n.op.startswith("call_"):
             return result
         if isinstance(result, torch.Tensor):
-            if "empty" in graphs.target_name(n):
+            if graphs.leaves_uninitialised(graphs.target_name(n)):
                 result.detach().fill_(self._filler)
             self.probes.append(Probe(n, n, tensors.host_copy(result), operands))
         for node, value, version in live:

@@ -111,7 +111,8 @@ def wrong_edit(old: Frozen, right: Trace, new: Frozen, wrong: Trace) -> Edit | N
 def _ignored_argument(row: Row, operands: Any, actual: torch.Tensor) -> str:
     """The argument without which PyTorch's own op gives the wrong result; empty if there is none."""
     args, kwargs = operands
-    same = tensors.same if tensors.parts(actual) else tensors.same_type
+    has_values = tensors.parts(actual) and not graphs.leaves_uninitialised(row.name)
+    same = tensors.same if has_values else tensors.same_type
     trials = {name: (args, {key: value for key, value in kwargs.items() if key != name}) for name in kwargs}
     if len(args) > 1:
         formals = getattr(getattr(row.target, "_schema", None), "arguments", [])
