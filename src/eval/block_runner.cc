@@ -281,7 +281,9 @@ at::Tensor BlockRunner::FinishLoop(const Statement& end) {
   if (first.carry && rounds <= 0)
     results = {environment_.TensorOf(first.carry->args[0])};
   const bool stacks = !first.carry || end.args[1].Equals(true);
-  at::Tensor result = stacks ? at::stack(results) : results.back().clone();
+  // Python may return the stack as a view, which cannot be detached in place.
+  at::Tensor result =
+      stacks ? at::stack(results).alias() : results.back().clone();
   Require(WithinLimits(result.sizes()),
           "its result is over the limit on elements or dimensions");
   for (const at::Tensor& each : results) {

@@ -73,13 +73,21 @@ at::Tensor MakeTensor(const Statement& statement, const Environment& env) {
   const Value& data = statement.Arg("data");
   const Value& like = statement.Arg("self");
   at::TensorOptions options = at::dtype(InferredType(data));
-  if (!like.Is<Absent>()) options = env.TensorOf(like).options();
+  if (!like.Is<Absent>()) {
+    const at::Tensor& self = env.TensorOf(like);
+    TORCH_CHECK(!self.is_conj() && !self.is_neg(),
+                "new_tensor takes no conjugate or negative view in Python");
+    options = self.options();
+  }
   if (const Value& dtype = statement.Arg("dtype"); !dtype.Is<Absent>()) {
     options = options.dtype(env.DTypeOf(dtype));
   }
   if (const Value& device = statement.Arg("device"); !device.Is<Absent>()) {
     options = options.device(env.DeviceOf(device));
   }
+  TORCH_CHECK(options.dtype() != c10::kUInt64 ||
+                  InferredType(data) != c10::kFloat,
+              "Python makes a uint64 tensor only of whole numbers");
   return Literal(data, options);
 }
 

@@ -4,6 +4,11 @@
 
 namespace xf {
 
+bool Conjugates(const Op& op) {
+  return op.name == "conj" || op.name == "adjoint" || op.name == "mH" ||
+         op.name == "matrix_H";
+}
+
 bool ObjectRules::IsState(const TensorInfo& info) const {
   return std::ranges::any_of(
       state, [&](Var var) { return Info(var).identity == info.identity; });
@@ -67,6 +72,9 @@ const char* ObjectRules::CheckObjects(const Statement& statement,
       (makes_subclass || rebinds || op.Has(kRestrides))) {
     return "a wrapper subclass has no storage of its own to address";
   }
+  if (program.flavor == Flavor::kWrapper && has_subclass && Conjugates(op) &&
+      rules.operands()[0].tensor.is_complex())
+    return "a wrapper subclass does not know that its tensor is a conjugate";
   if (op.Writes() && !statement.no_grad && rules.RequiresGrad()) {
     // Those wrappers are views, in which autograd forbids some writes.
     if (has_subclass)

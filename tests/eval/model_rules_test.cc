@@ -123,6 +123,12 @@ TEST(ModelTest, WhatPythonWouldRejectIsInvalid) {
   const std::string z = "z = view_as_complex(rows);";
   ExpectRule("conjugate", z + "c = conj(z); custom_scale_(c, 2)",
              z + "custom_scale_(z, 2)");
+  ExpectRule("conjugate", z + "c = conj(z); new_tensor(c, [1.0])",
+             z + "new_tensor(z, [1.0])");
+  ExpectRule("whole numbers", "tensor([1.0], dtype=uint64)",
+             "tensor([1], dtype=uint64)");
+  const std::string mapped = "r = map(rows); s = neg(r); m = end(value=s);";
+  ExpectRule("detach", mapped + "detach_(m)", mapped + "detach(m)");
   const std::string nested = "autocast(bfloat16); autocast(float16);";
   ExpectRule("caches one cast", nested + "linear(p, rows); end(); end()",
              nested + "linear(x, rows); end(); end()");
@@ -130,10 +136,21 @@ TEST(ModelTest, WhatPythonWouldRejectIsInvalid) {
   ExpectRule("outside inference", sub + "neg(s); end()", sub + "neg(x); end()");
 }
 
+TEST(ModelTest, AWrapperSubclassTakesNoConjugateView) {
+  const auto is_valid = [](const std::string& code) {
+    return Evaluated(code + "; return c",
+                     "subclass wrapper\n"
+                     "input z complex64 [1] data=[1, 2] @subclass\n")
+        .valid();
+  };
+  EXPECT_FALSE(is_valid("c = conj(z)"));
+  EXPECT_TRUE(is_valid("c = neg(z)"));
+}
+
 TEST(ModelTest, ACompositeViewOfAConjugateIsAView) {
   const Evaluation evaluation = Evaluate(ParseProgram(R"(xf 1
       input z complex64 [2, 2] data=[1, 2]
-      c = conj(z)
+      c = adjoint(z)
       v = atleast_2d(c)
       return v, z)",
                                                       "conjugate.xf")
