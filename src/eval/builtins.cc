@@ -85,9 +85,9 @@ at::Tensor MakeTensor(const Statement& statement, const Environment& env) {
   if (const Value& device = statement.Arg("device"); !device.Is<Absent>()) {
     options = options.device(env.DeviceOf(device));
   }
-  TORCH_CHECK(options.dtype() != c10::kUInt64 ||
-                  InferredType(data) != c10::kFloat,
-              "Python makes a uint64 tensor only of whole numbers");
+  TORCH_CHECK(
+      options.dtype() != c10::kUInt64 || InferredType(data) != c10::kFloat,
+      "Python makes a uint64 tensor only of whole numbers");
   return Literal(data, options);
 }
 
