@@ -78,7 +78,11 @@ def sweep(options: argparse.Namespace) -> None:
             subprocess.run([options.exportfuzz, "sweep", "--out", file], stdout=subprocess.DEVNULL, check=True)
         records.append(json.loads(file.read_text()))
     first, second = (
-        {(case["id"], name, r["verdict"], r.get("kind")) for case in each["cases"] for name, r in case["results"].items()}
+        {
+            (case["id"], name, r["verdict"], r.get("kind"))
+            for case in each["cases"]
+            for name, r in case["results"].items()
+        }
         for each in records
     )
     minutes = " and ".join(f"{each['cpu_seconds'] / 60:.1f}" for each in records)

@@ -148,7 +148,8 @@ class Job {
     baseline_.RequireHealthy(pipelines_);
     lane_.emplace(options_, Builds{checker_, baseline_}, store_.faults(),
                   pipelines_,
-                  Stripe{static_cast<size_t>(plan_.number), static_cast<size_t>(plan_.jobs)},
+                  Stripe{static_cast<size_t>(plan_.number),
+                         static_cast<size_t>(plan_.jobs)},
                   random_);
     if (!options_.Repeats()) lane_->LoadSupport();
     Book("start");
@@ -270,7 +271,8 @@ class Job {
              std::span<const Candidate> programs, Seconds cost) {
     made_ += round.tally.programs;
     tally_ += round.tally;
-    lane_->sweeper().Charge(*round.leader, cost, programs[0].number.has_value());
+    lane_->sweeper().Charge(*round.leader, cost,
+                            programs[0].number.has_value());
     for (const Difference& difference : round.differences)
       triager_.Save(difference);
   }
@@ -299,7 +301,9 @@ class Job {
 
   void TracedRound(const Pipeline& leader, std::span<const Candidate> programs,
                    Scheduler& scheduler) {
-    const auto joins = [&](const Pipeline* each) { return Joins(*each, leader); };
+    const auto joins = [&](const Pipeline* each) {
+      return Joins(*each, leader);
+    };
     const Pipelines route = RouteOf(leader, programs, &scheduler);
     const Seconds generating = Book("generate");
     TracedLane::Round round = lane_->Check(programs, leader, route);

@@ -20,8 +20,8 @@ struct JobPlan {
 };
 
 // Sends the supervisor JSON lines: "versions" and its like once, "tally" and
-// its like as it goes, a "note" for the user, "waiting" while it times a child, and last "done",
-// "broken" or "bad_input".
+// its like as it goes, a "note" for the user, "waiting" while it times a child,
+// and last "done", "broken" or "bad_input".
 void RunJob(const CampaignOptions& options, const JobPlan& plan, Store& store,
             const Channel& supervisor);
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "src/triage/identity.h"
 #include "src/base/text.h"
+#include "src/triage/identity.h"
 
 namespace xf {
 namespace {
@@ -189,10 +189,12 @@ Triager::Budget* Triager::BudgetFor(const Difference& difference,
   return against.known() ? &old_faults_ : nullptr;
 }
 
-Triager::Handled Triager::Examine(Difference difference, const Difference& saved, bool affordable) {
+Triager::Handled Triager::Examine(Difference difference,
+                                  const Difference& saved, bool affordable) {
   const auto& [program, pipeline, verdict, against] = difference;
   if (!against.known())
-    difference.against = builds_.baseline.Compare(program, *pipeline, verdict, Effort::kScreen);
+    difference.against =
+        builds_.baseline.Compare(program, *pipeline, verdict, Effort::kScreen);
   if (verdict.refuses() && against.known() && !against.regression()) return {};
   if (!against.regression()) {
     if (Now() > deadline_ - tuning::kTriageGrace / 2)
@@ -281,10 +283,11 @@ Triager::Handled Triager::LookInto(const Difference& difference,
   Investigation investigation =
       Investigate(builds_, faults, difference, Depth::kFirst, deadline_, [&] {
         if (!announces || !announce_) return;
-        announce_(fmt::format("confirmed, and now to be reduced: {}{}: {}",
-                              difference.against.regression() ? "a regression on " : "",
-                              difference.pipeline->name,
-                              OneLine(difference.verdict.detail, 160)));
+        announce_(fmt::format(
+            "confirmed, and now to be reduced: {}{}: {}",
+            difference.against.regression() ? "a regression on " : "",
+            difference.pipeline->name,
+            OneLine(difference.verdict.detail, 160)));
       });
   if (investigation.fault.triggers.empty() && OnlyScreeningShows(difference)) {
     CountUnexamined("differences that only screening shows", 1);
@@ -332,10 +335,11 @@ bool Triager::FinishOne(bool forced) {
     for (const Difference& each : std::exchange(released_, {})) Handle(each);
     return true;
   }
-  const auto first = std::ranges::max_element(
-      unfinished_, {}, [](const Unfinished& each) {
-        return std::tuple(!each.waiting.empty(), each.first.fault.IsRegression(),
-                          each.waiting.size(), each.filed.is_new);
+  const auto first =
+      std::ranges::max_element(unfinished_, {}, [](const Unfinished& each) {
+        return std::tuple(!each.waiting.empty(),
+                          each.first.fault.IsRegression(), each.waiting.size(),
+                          each.filed.is_new);
       });
   if (first == unfinished_.end()) return false;
   const double share = first->waiting.empty() ? tuning::kFinishingShare

@@ -5,14 +5,14 @@
 #define EXPORTFUZZ_SRC_CAMPAIGN_TRIAGER_H_
 
 #include <cstdint>
+#include <functional>
+#include <list>
 #include <map>
 #include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
-#include <functional>
-#include <list>
 
 #include "src/search/tuning.h"
 #include "src/store/backlog.h"
@@ -23,7 +23,8 @@ namespace xf {
 class Triager {
  public:
   // If it is `budgeted`, what is unlikely to be news gets a share of the time.
-  // `announce` gets a line on each difference that is confirmed and may be news.
+  // `announce` gets a line on each difference that is confirmed and may be
+  // news.
   Triager(Builds builds, Store& store, Seconds deadline, bool budgeted,
           std::function<void(const std::string&)> announce = {})
       : builds_(builds),
@@ -31,7 +32,8 @@ class Triager {
         store_(store),
         backlog_(store.folder()),
         deadline_(deadline),
-        budgeted_(budgeted), announce_(std::move(announce)) {}
+        budgeted_(budgeted),
+        announce_(std::move(announce)) {}
 
   struct Handled {
     bool is_new = false;
@@ -93,12 +95,14 @@ class Triager {
   };
 
   // `saved` is what the backlog holds for it.
-  Handled Examine(Difference difference, const Difference& saved, bool affordable);
+  Handled Examine(Difference difference, const Difference& saved,
+                  bool affordable);
   Unfinished* UnfinishedLike(const Difference& difference);
   Handled LookInto(const Difference& difference, const KnownFaults& faults,
                    bool announces);
   bool OnlyScreeningShows(const Difference& difference);
-  // Finishes those that could have the fault's cause. Returns whether any could.
+  // Finishes those that could have the fault's cause. Returns whether any
+  // could.
   bool FinishRelatives(const Fault& fault);
   void Finish(std::list<Unfinished>::iterator which);
   Budget* BudgetFor(const Difference& difference, const Fault* namesake);
@@ -117,7 +121,8 @@ class Triager {
   std::function<void(const std::string&)> announce_;
   Seconds opened_ = Now();
   std::list<Unfinished> unfinished_;
-  std::vector<Difference> released_;  // These have waited for one that is finished.
+  std::vector<Difference>
+      released_;  // These have waited for one that is finished.
   Seconds finishing_{0};
   Budget duplicates_{tuning::kDuplicateShare,
                      "a reported fault has the same message"};

@@ -18,7 +18,8 @@ void DeclareFailOn(Command command, std::string& fail_on) {
 int Conclude(const CampaignResult& result, const Path& folder,
              const std::string& fail_on) {
   const Summary& summary = result.summary;
-  if (summary.tally.programs + summary.tally.cases > 0 || summary.broken.empty()) {
+  if (summary.tally.programs + summary.tally.cases > 0 ||
+      summary.broken.empty()) {
     std::fputs(ClosingText(summary, result.findings, folder).c_str(), stdout);
   }
   if (!summary.broken.empty()) throw HarnessError(summary.broken);

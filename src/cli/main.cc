@@ -14,9 +14,9 @@ int main(int argc, char** argv) {
         "wrong.",
         [](Command root) {
           for (const auto add :
-               {AddRun, AddSweep, AddCheck, AddReduce, AddReport, AddMerge, AddPromote,
-                AddVerify, AddKnown, AddBisect, AddBench, AddDashboard,
-                AddDoctor, AddPrint, AddOps})
+               {AddRun, AddSweep, AddCheck, AddReduce, AddReport, AddMerge,
+                AddPromote, AddVerify, AddKnown, AddBisect, AddBench,
+                AddDashboard, AddDoctor, AddPrint, AddOps})
             add(root);
         });
   } catch (const std::exception& error) {

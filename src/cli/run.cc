@@ -9,8 +9,8 @@
 #include "src/campaign/campaign.h"
 #include "src/cli/commands.h"
 #include "src/cli/conclude.h"
-#include "src/cluster/cluster.h"
 #include "src/cli/search_flags.h"
+#include "src/cluster/cluster.h"
 
 namespace xf {
 namespace {
@@ -46,7 +46,8 @@ ClusterOptions ClusterOf(const RunArguments& arguments) {
     cluster.flags.push_back("--memory-limit=" +
                             std::to_string(*target.memory_limit_mb));
   if (arguments.search.jobs > 0) cluster.shards = arguments.search.jobs;
-  for (const std::string& focus : arguments.focus) cluster.flags.push_back("--focus=" + focus);
+  for (const std::string& focus : arguments.focus)
+    cluster.flags.push_back("--focus=" + focus);
   std::vector<std::string> pipelines = Split(target.pipelines, ',');
   for (std::string& name : pipelines) {
     if (!IsPipelineFile(name)) continue;
@@ -71,7 +72,7 @@ ClusterOptions ClusterOf(const RunArguments& arguments) {
   for (const auto& [flag, on] : {std::pair{"--no-known", arguments.no_known},
                                  {"--no-guidance", arguments.no_guidance},
                                  {"--no-sweep", arguments.no_sweep},
-{"--plain", arguments.plain}}) {
+                                 {"--plain", arguments.plain}}) {
     if (on) cluster.flags.emplace_back(flag);
   }
   return cluster;
@@ -89,18 +90,17 @@ int RunCommand(const RunArguments& arguments) {
     std::erase_if(names, NeedsDeclaring);
     target.pipelines = Join(names, ",");
   }
-  CampaignOptions options{
-      .checker = target.Resolve(Use::kCampaigns),
-      .baseline = target.BaselinePython(),
-      .folder = arguments.out,
-      .programs = arguments.programs,
-      .seed = arguments.seed,
-      .jobs = arguments.search.Jobs(),
-      .guided = !arguments.no_guidance && !arguments.plain,
-      .plain = arguments.plain,
-      .shard = arguments.search.Shard(),
-      .ops = arguments.search.Ops(),
-      .focus = arguments.focus};
+  CampaignOptions options{.checker = target.Resolve(Use::kCampaigns),
+                          .baseline = target.BaselinePython(),
+                          .folder = arguments.out,
+                          .programs = arguments.programs,
+                          .seed = arguments.seed,
+                          .jobs = arguments.search.Jobs(),
+                          .guided = !arguments.no_guidance && !arguments.plain,
+                          .plain = arguments.plain,
+                          .shard = arguments.search.Shard(),
+                          .ops = arguments.search.Ops(),
+                          .focus = arguments.focus};
   options.sweeps = options.guided && !arguments.no_sweep && !arguments.programs;
   if (!arguments.no_known) options.known = KnownFolders(arguments.known);
   if (!arguments.time.empty() || !arguments.programs) {
@@ -136,8 +136,14 @@ void AddRun(Command root) {
   command.Option("--seed", run.seed,
                  "With --programs and --jobs 1, repeats a campaign");
   run.search.Declare(command, "Spend most of the time around these ops");
-  command.Option("--focus", run.focus, "Spend most of the time on this source file or function of a target").Takes("PATH[:FUNCTION]").OneValueEachTime();
-  command.Switch("--no-sweep", run.no_sweep, "Run only random programs, and no cases of the sweep");
+  command
+      .Option(
+          "--focus", run.focus,
+          "Spend most of the time on this source file or function of a target")
+      .Takes("PATH[:FUNCTION]")
+      .OneValueEachTime();
+  command.Switch("--no-sweep", run.no_sweep,
+                 "Run only random programs, and no cases of the sweep");
   DeclareFailOn(command, run.fail_on);
   const Flag no_known =
       command.Switch("--no-known", run.no_known, "Ignore the known faults");

@@ -2,8 +2,10 @@
 
 #include <sched.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <regex>
+
 #include "src/base/errors.h"
 #include "src/base/text.h"
 #include "src/campaign/campaign.h"
@@ -12,22 +14,28 @@
 namespace xf {
 
 void SearchFlags::Declare(Command command, const std::string& help_on_ops) {
-  command.Option("--jobs", jobs, "Workers; by default one for each core").Between(1, 1024);
+  command.Option("--jobs", jobs, "Workers; by default one for each core")
+      .Between(1, 1024);
   command.Option("--ops", ops, help_on_ops).Takes("A,B").NotEmpty();
-  command.Option("--shard", shard, "Run this part of the sweep, of N parts in all").Takes("I/N").NotEmpty();
+  command
+      .Option("--shard", shard, "Run this part of the sweep, of N parts in all")
+      .Takes("I/N")
+      .NotEmpty();
 }
 
 int SearchFlags::Jobs() const {
   if (jobs > 0) return jobs;
   cpu_set_t cores;
   sched_getaffinity(0, sizeof cores, &cores);
-  const auto gigabytes = static_cast<int>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 30);
+  const auto gigabytes =
+      static_cast<int>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 30);
   return std::max(1, std::min(CPU_COUNT(&cores), gigabytes / kGigabytesPerJob));
 }
 
 std::vector<const Op*> SearchFlags::Ops() const {
   std::vector<const Op*> named;
-  for (const std::string& name : Split(ops, ',')) std::ranges::copy(OpsNamed(name), std::back_inserter(named));
+  for (const std::string& name : Split(ops, ','))
+    std::ranges::copy(OpsNamed(name), std::back_inserter(named));
   return named;
 }
 
@@ -40,7 +48,8 @@ Stripe SearchFlags::Shard() const {
     const size_t count = std::stoul(parts[2]);
     if (count > 0 && number <= count) return {number % count, count};
   }
-  throw InputError("--shard " + shard + ": expected I/N, such as 2/4, with I at most N");
+  throw InputError("--shard " + shard +
+                   ": expected I/N, such as 2/4, with I at most N");
 }
 
 }  // namespace xf

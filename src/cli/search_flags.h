@@ -5,6 +5,7 @@
 
 #include <string>
 #include <vector>
+
 #include "src/cli/command.h"
 #include "src/search/case_queue.h"
 

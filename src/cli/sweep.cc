@@ -26,22 +26,32 @@ struct SweepArguments {
 
 void PrintCounts(const SweepRecord& record) {
   constexpr std::string_view kRow = "  {:<16} {:>8} {:>8} {:>8} {:>8}\n";
-  fmt::print("{} cases in {:.0f} CPU seconds{}.\n", record.cases.size(), record.cpu_seconds, record.complete ? "" : ", which is not all of them");
+  fmt::print("{} cases in {:.0f} CPU seconds{}.\n", record.cases.size(),
+             record.cpu_seconds,
+             record.complete ? "" : ", which is not all of them");
   fmt::print(kRow, "pipeline", "right", "wrong", "refused", "skipped");
   for (const std::string& pipeline : record.pipelines) {
     const PipelineTally counts = record.Count(pipeline);
-    fmt::print(kRow, pipeline, counts.checked - counts.differs, counts.differs, counts.unsupported, counts.skipped);
+    fmt::print(kRow, pipeline, counts.checked - counts.differs, counts.differs,
+               counts.unsupported, counts.skipped);
   }
 }
 
 void PrintComparison(const SweepComparison& comparison, Device device) {
   constexpr size_t kMostShown = 10;
-  fmt::print("Of {} verdicts, {} got worse and {} got better. {} more could not be compared.\n", comparison.compared,
-             comparison.regressions.size(), comparison.improved, comparison.uncompared);
-  for (size_t i = 0; i < std::min(kMostShown, comparison.regressions.size()); ++i) {
+  fmt::print(
+      "Of {} verdicts, {} got worse and {} got better. {} more could not be "
+      "compared.\n",
+      comparison.compared, comparison.regressions.size(), comparison.improved,
+      comparison.uncompared);
+  for (size_t i = 0; i < std::min(kMostShown, comparison.regressions.size());
+       ++i) {
     const SweepComparison::Regression& each = comparison.regressions[i];
-    const Program program = ParseProgram(each.swept->ProgramFor(each.pipeline), "a case of the sweep").program;
-    fmt::print("  {}: {}, and was {}: {}\n", OneLine(each.pipeline, 40), each.now().Words(), each.before.Words(),
+    const Program program = ParseProgram(each.swept->ProgramFor(each.pipeline),
+                                         "a case of the sweep")
+                                .program;
+    fmt::print("  {}: {}, and was {}: {}\n", OneLine(each.pipeline, 40),
+               each.now().Words(), each.before.Words(),
                OneLine(PrintOneLine(program, device), 100));
   }
 }
@@ -53,7 +63,8 @@ SweepOptions OptionsOf(const SweepArguments& arguments) {
                        .ops = arguments.search.Ops(),
                        .known = KnownFaults::Load(KnownFolders({})),
                        .earlier = ReadRecords(arguments.against)};
-  if (!arguments.time.empty()) options.time = ParseDuration(arguments.time, "--time");
+  if (!arguments.time.empty())
+    options.time = ParseDuration(arguments.time, "--time");
   TargetFlags target = arguments.target;
   if (target.pipelines.empty()) target.pipelines = "export,decomposed,relax";
   options.checker = target.Resolve(Use::kCampaigns);
@@ -63,16 +74,22 @@ SweepOptions OptionsOf(const SweepArguments& arguments) {
 int SweepCommand(const SweepArguments& arguments) {
   const Path out = arguments.out;
   if (out.extension() != ".json" || std::filesystem::is_directory(out))
-    throw InputError("--out " + arguments.out + ": expected a file whose name ends in .json");
+    throw InputError("--out " + arguments.out +
+                     ": expected a file whose name ends in .json");
   for (const std::string& earlier : arguments.against) {
-    if (std::filesystem::weakly_canonical(earlier) == std::filesystem::weakly_canonical(out))
-      throw InputError(earlier + ": --out would replace the sweep that --against names");
+    if (std::filesystem::weakly_canonical(earlier) ==
+        std::filesystem::weakly_canonical(out))
+      throw InputError(earlier +
+                       ": --out would replace the sweep that --against names");
   }
   const SweepOptions options = OptionsOf(arguments);
   const Path baseline_python = arguments.target.BaselinePython();
-  const auto [record, broken] = arguments.join.empty() ? RunSweep(options) : SweepResult{ReadRecords(arguments.join)};
+  const auto [record, broken] = arguments.join.empty()
+                                    ? RunSweep(options)
+                                    : SweepResult{ReadRecords(arguments.join)};
   if (record.cases.empty() && !broken.empty()) throw HarnessError(broken);
-  if (record.cases.empty()) throw InputError("no case of the sweep was selected");
+  if (record.cases.empty())
+    throw InputError("no case of the sweep was selected");
   WriteRecord(out, record);
   const SweepComparison comparison = Compare(options.earlier, record);
   const Path page = Path(out).replace_extension(".html");
@@ -82,7 +99,8 @@ int SweepCommand(const SweepArguments& arguments) {
   if (!broken.empty()) throw HarnessError(broken);
   if (arguments.against.empty()) return 0;
   if (comparison.compared == 0)
-    throw InputError(arguments.against.front() + ": it has none of this sweep's cases on these pipelines");
+    throw InputError(arguments.against.front() +
+                     ": it has none of this sweep's cases on these pipelines");
   PrintComparison(comparison, record.device);
   if (comparison.regressions.empty()) return 0;
   if (!arguments.join.empty()) return 1;
@@ -92,7 +110,8 @@ int SweepCommand(const SweepArguments& arguments) {
   std::fflush(stdout);
   Checker checker(options.checker);
   Baseline baseline(baseline_python, options.checker);
-  for (const std::string& title : ReduceRegressions(comparison, {checker, baseline}, folder, kReduction))
+  for (const std::string& title :
+       ReduceRegressions(comparison, {checker, baseline}, folder, kReduction))
     fmt::print("  {}\n", title);
   return 1;
 }
@@ -100,14 +119,31 @@ int SweepCommand(const SweepArguments& arguments) {
 }  // namespace
 
 void AddSweep(Command root) {
-  const Command command = root.Add("sweep", "Run the constructed suite, and write a scorecard");
+  const Command command =
+      root.Add("sweep", "Run the constructed suite, and write a scorecard");
   SweepArguments& sweep = command.Runs(SweepCommand);
-  command.Option("--out", sweep.out, "The verdicts; the page gets the same name with .html").Takes("FILE.json").ShowsDefault();
-  command.Option("--against", sweep.against, "Exit with 1 on what is worse than in these sweeps, and reduce it").Takes("OLD.json");
-  command.Option("--tier", sweep.tier, "1 has each class once, 2 all pairs and 3 triples").Between(1, kTiers).ShowsDefault();
+  command
+      .Option("--out", sweep.out,
+              "The verdicts; the page gets the same name with .html")
+      .Takes("FILE.json")
+      .ShowsDefault();
+  command
+      .Option(
+          "--against", sweep.against,
+          "Exit with 1 on what is worse than in these sweeps, and reduce it")
+      .Takes("OLD.json");
+  command
+      .Option("--tier", sweep.tier,
+              "1 has each class once, 2 all pairs and 3 triples")
+      .Between(1, kTiers)
+      .ShowsDefault();
   command.Option("--time", sweep.time, "Stop after this long").Takes("TIME");
-  sweep.search.Declare(command, "Run only the cases that have one of these ops");
-  command.Option("--join", sweep.join, "Run nothing, and join the verdicts of these shards").Takes("FILE.json");
+  sweep.search.Declare(command,
+                       "Run only the cases that have one of these ops");
+  command
+      .Option("--join", sweep.join,
+              "Run nothing, and join the verdicts of these shards")
+      .Takes("FILE.json");
   sweep.target.Declare(command);
   sweep.target.DeclareBaseline(command);
 }

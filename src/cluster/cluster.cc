@@ -11,11 +11,11 @@
 #include "src/campaign/lifetime.h"
 #include "src/cluster/ray_link.h"
 #include "src/report/progress.h"
+#include "src/search/sweep_progress.h"
 #include "src/search/tuning.h"
 #include "src/store/backlog.h"
 #include "src/store/finding_merger.h"
 #include "src/store/store.h"
-#include "src/search/sweep_progress.h"
 
 namespace xf {
 namespace {
@@ -108,7 +108,8 @@ class Coordinator {
               .gpus = NeedsGpu() ? 1 : 0,
               .send = {{"out/findings", options_.folder / "findings"},
                        {"out/corpus", options_.folder / "corpus"},
- {SweepProgress::FolderOf("out"), SweepProgress::FolderOf(options_.folder)}},
+                       {SweepProgress::FolderOf("out"),
+                        SweepProgress::FolderOf(options_.folder)}},
               .fetch = {"out"},
               .into = Inbox(launched_)};
     const auto add = [&](const std::vector<std::string>& words) {
@@ -131,7 +132,8 @@ class Coordinator {
     while (std::ranges::count(stripes_ | std::views::values, stripe) > 0)
       ++stripe;
     stripes_[task.number] = stripe;
-    add({"--shard", fmt::format("{}/{}", stripe, std::max<size_t>(stripe + 1, Shards()))});
+    add({"--shard",
+         fmt::format("{}/{}", stripe, std::max<size_t>(stripe + 1, Shards()))});
     int64_t share = 0;
     if (unassigned_) {
       share = ((*unassigned_ - 1) / (Shards() - std::ssize(running_))) + 1;

@@ -106,8 +106,8 @@ std::span<const Link> Conversions() {
     std::vector<Link> links;
     for (const Op& op : AllOps()) {
       const auto add = [&](const char* how, bool casts, bool copy) {
-        links.push_back({op.name + how, [&op, casts, copy](Builder& builder,
-                                                           Var, Var latest) {
+        links.push_back({op.name + how,
+                         [&op, casts, copy](Builder& builder, Var, Var latest) {
                            const DType own = builder.Info(latest).dtype;
                            return Convert(builder, op, latest,
                                           casts ? OtherThan(own) : own, copy);
@@ -168,7 +168,8 @@ std::optional<Program> Chain(std::span<const Link* const> links,
     swarm.set_new_operand(1);
     return swarm;
   }();
-  static const std::vector<Dims> kShapes = {{3, 3}, {3, 4}, {2, 3, 3}, {2, 1, 4}};
+  static const std::vector<Dims> kShapes = {
+      {3, 3}, {3, 4}, {2, 3, 3}, {2, 1, 4}};
   std::string name(role ? kRoleName(*role) : "");
   for (const Link* link : links) name += link->name;
   Random random(StableHash(name));
@@ -203,7 +204,8 @@ std::vector<Case> Casts(DType from, std::span<const DType> targets,
       // A negative number has no defined cast to an unsigned type.
       for (auto* data : {&source.data, &source.next}) {
         for (double& value : *data)
-          value = to != DType::kBool && Traits(to).lowest == 0 ? std::abs(value) : value;
+          value = to != DType::kBool && Traits(to).lowest == 0 ? std::abs(value)
+                                                               : value;
       }
       const Var tensor = builder.AddSource(std::move(source));
       const Value done =
@@ -234,9 +236,10 @@ std::vector<Case> KindsOfState(Role role, Device device) {
       const Var read = source.base.value_or(Var());
       const Var state = builder.AddSource(std::move(source));
       const Var input = Fresh(builder, specimen.dtype, specimen.sizes);
-      if (writes && Write(builder, "add_.Tensor", {state, input},
-                          role == Role::kParameter ? &Statement::no_grad : nullptr)
-                        .Is<Absent>())
+      if (writes &&
+          Write(builder, "add_.Tensor", {state, input},
+                role == Role::kParameter ? &Statement::no_grad : nullptr)
+              .Is<Absent>())
         continue;
       if (!builder.Emit("add.Tensor", {read == Var() ? state : read, input})
                .Is<Var>())

@@ -88,10 +88,10 @@ bool OpCases::exhausted() const {
 
 Swarm OpCases::SwarmFor(DType dtype) {
   using enum Feature;
-  Swarm swarm =
-      round_ == 0 ? Swarm::With({})
-                  : Swarm::With({kOptionalArguments, kSpellings, kKeywords,
-                                 kEdgeValues, kProperties, kStrides});
+  Swarm swarm = round_ == 0
+                    ? Swarm::With({})
+                    : Swarm::With({kOptionalArguments, kSpellings, kKeywords,
+                                   kEdgeValues, kProperties, kStrides});
   for (const Part& part : AllParts()) {
     if (op_->family >= Family::kCustom && std::ranges::count(part.ops, op_) > 0)
       swarm.Set(part.feature, true);
@@ -99,16 +99,15 @@ Swarm OpCases::SwarmFor(DType dtype) {
   swarm.Set(kBuffers, op_->family == Family::kState);
   swarm.set_new_operand(kNewOperand);
   // A creation op's dtype is an argument, and so is a conversion's second.
-  const bool mixes = round_ > 0 && op_->family != Family::kCreate &&
-                     random_.Chance(0.5);
+  const bool mixes =
+      round_ > 0 && op_->family != Family::kCreate && random_.Chance(0.5);
   swarm.set_dtypes(
       {mixes ? static_cast<DType>(random_.Below(kCommonDTypes)) : dtype});
   return swarm;
 }
 
 std::optional<OpCases::Candidate> OpCases::Draw(Specimen specimen) {
-  const bool takes_any =
-      op_->params[0].recipe == "any" && !op_->MarksBlock();
+  const bool takes_any = op_->params[0].recipe == "any" && !op_->MarksBlock();
   const auto suits = [&] {
     return TakesSubject(*op_, {.dtype = specimen.dtype,
                                .sizes = specimen.sizes,

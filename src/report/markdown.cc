@@ -78,10 +78,11 @@ std::string MarkdownSummary(const Overview& overview) {
     text += fmt::format("**{}**\n\n", kUnfinished);
   }
   text += fmt::format(
-      "{}\n\nPrograms: {}, of which {} were traced. Cases of the sweep: {}. Known faults that came up: "
+      "{}\n\nPrograms: {}, of which {} were traced. Cases of the sweep: {}. "
+      "Known faults that came up: "
       "{}.\n",
-      Line(overview.Setting()), summary.tally.programs, summary.tally.traced, summary.tally.cases,
-      overview.Count(Standing::kKnown));
+      Line(overview.Setting()), summary.tally.programs, summary.tally.traced,
+      summary.tally.cases, overview.Count(Standing::kKnown));
   std::vector<std::string> fixed = Items(overview, Standing::kFixed);
   for (const std::string& id : overview.fixed_known)
     fixed.push_back(Line("the known fault `" + id + "`"));

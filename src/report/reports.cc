@@ -69,7 +69,7 @@ Json PageData(const Overview& overview) {
                {"compared", !summary.baseline.empty()},
                {"programs", summary.tally.programs},
                {"traced", summary.tally.traced},
-{"cases", summary.tally.cases},
+               {"cases", summary.tally.cases},
                {"fixed_known", overview.fixed_known},
                {"findings", Json::array()},
                {"pipelines", Json::array()},

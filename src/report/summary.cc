@@ -29,7 +29,8 @@ std::string Table(const Summary& summary) {
     }
   }
   if (summary.tally.cases == 0) return text;
-  text += fmt::format("\n  The sweep has had {} cases more.\n", summary.tally.cases);
+  text += fmt::format("\n  The sweep has had {} cases more.\n",
+                      summary.tally.cases);
   for (const std::string& name : PipelineNames(summary)) {
     if (const auto counts = summary.tally.sweep.find(name);
         counts != summary.tally.sweep.end()) {
@@ -194,9 +195,9 @@ std::vector<std::string> Caveats(const Summary& summary) {
   for (size_t i = 0; i < std::min(unreached.size(), kMostNamed); ++i)
     caveats.push_back("No program reached " + unreached[i]);
   if (unreached.size() > kMostNamed) {
-    caveats.push_back(fmt::format(
-        "summary.json lists {} more under \"unreached\".",
-        Plural(unreached.size() - kMostNamed, "function")));
+    caveats.push_back(
+        fmt::format("summary.json lists {} more under \"unreached\".",
+                    Plural(unreached.size() - kMostNamed, "function")));
   }
   for (const auto& [pipeline, reason] : summary.uncompared) {
     caveats.push_back(fmt::format(

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <map>
 #include <nlohmann/json_fwd.hpp>
-#include <string>
 #include <set>
+#include <string>
 
 #include "src/oracle/verdict.h"
 

@@ -69,8 +69,9 @@ Pipelines CandidatesFor(const TargetFunction& function,
            });
   };
   Pipelines candidates;
-  std::ranges::copy_if(pipelines, std::back_inserter(candidates),
-                       [&](const Pipeline* p) { return !p->native && runs(p); });
+  std::ranges::copy_if(
+      pipelines, std::back_inserter(candidates),
+      [&](const Pipeline* p) { return !p->native && runs(p); });
   return candidates.empty() ? pipelines : candidates;
 }
 
@@ -99,10 +100,10 @@ Aim::Aim(std::vector<TargetFunction> functions,
                       .candidates = CandidatesFor(function, pipelines)});
   }
   if (ops.empty()) return;
-  Goal& goal = goals_.emplace_back(
-      Goal{.hints = std::vector<double>(AllOps().size()),
-           .candidates = std::move(pipelines),
-           .is_function = false});
+  Goal& goal =
+      goals_.emplace_back(Goal{.hints = std::vector<double>(AllOps().size()),
+                               .candidates = std::move(pipelines),
+                               .is_function = false});
   for (const Op* op : ops) goal.hints[op->index] = 1;
 }
 
@@ -181,7 +182,8 @@ std::optional<Program> Aim::InContext(Program program, const Route& route,
   const size_t length = program.statements.size();
   std::optional<Generated> varied =
       length < tuning::kShortestTraced && random.Chance(0.5)
-          ? Extend(program, length + 1 + random.Below(3), swarm, device_, random)
+          ? Extend(program, length + 1 + random.Below(3), swarm, device_,
+                   random)
           : Mutate(program, swarm, device_, random);
   if (!varied) return std::nullopt;
   ReturnEverything(varied->program, device_);
@@ -202,7 +204,8 @@ std::optional<Program> Aim::Next(Random& random) {
     return std::nullopt;
   std::optional<Program> program;
   bool varies = true;
-  if (has_suspects && (route.leads.empty() || !random.Chance(tuning::kFromLead))) {
+  if (has_suspects &&
+      (route.leads.empty() || !random.Chance(tuning::kFromLead))) {
     const Op& op = AllOps()[random.Weighted(weights)];
     // The single classes come first, since each case of those covers the most.
     varies = ++route.drawn[op.index] > OpCases::kRoundsOfSingles &&
@@ -231,8 +234,8 @@ void Aim::Learn(std::span<const Candidate> programs, const Result& result) {
   }
   if (functions_.empty()) return;
   // A pipeline that stopped may not have got to the function.
-  const bool stopped = !result.verdict.ok() &&
-                       (!result.verdict.differs() || IsFailure(result.verdict.kind));
+  const bool stopped = !result.verdict.ok() && (!result.verdict.differs() ||
+                                                IsFailure(result.verdict.kind));
   std::set<const Op*> ops;
   for (const Candidate& each : programs) {
     for (const Statement& statement : each.program.statements)
@@ -263,7 +266,8 @@ void Aim::Learn(std::span<const Candidate> programs, const Result& result) {
     if (programs.size() > 1) continue;
     const Program& lead = programs[0].program;
     goal.news.Offer(FormatProgram(lead));
-    if (route.leads.size() == kMostLeads) route.leads.erase(route.leads.begin());
+    if (route.leads.size() == kMostLeads)
+      route.leads.erase(route.leads.begin());
     route.leads.push_back(lead);
   }
 }
@@ -297,8 +301,10 @@ Aim TakeAim(const CampaignOptions& options, Builds builds,
   if (functions.empty()) return aim;
   checker.worker().Watch(functions);
   const Program bare = ParseProgram(kBare, "a bare program").program;
-  for (const Result& result : checker.Check(bare, Evaluate(bare, checker.device()),
-                                            traced, Effort::kScreen).results)
+  for (const Result& result : checker
+                                  .Check(bare, Evaluate(bare, checker.device()),
+                                         traced, Effort::kScreen)
+                                  .results)
     aim.NoteCommonplace(result);
   return aim;
 }

@@ -1,5 +1,5 @@
-// Spends time on programs that reach some functions of the targets, or that have
-// some ops.
+// Spends time on programs that reach some functions of the targets, or that
+// have some ops.
 //
 // A pack that reaches a function casts suspicion on all its ops, and one that
 // does not clears them. The suspects' cases then tell them apart, and at the
@@ -16,8 +16,8 @@
 #include "src/generate/op_cases.h"
 #include "src/report/tally.h"
 #include "src/search/candidate.h"
-#include "src/target/checker.h"
 #include "src/search/options.h"
+#include "src/target/checker.h"
 #include "src/triage/investigate.h"
 
 namespace xf {

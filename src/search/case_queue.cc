@@ -75,8 +75,9 @@ std::vector<Candidate> CaseQueue::Draw(const Admit& admit) {
       ++passed_over;
       continue;
     }
-    std::optional<Candidate> candidate = MakeCandidate(
-        ParseProgram(each.text, "a case of the sweep").program, suite_.device());
+    std::optional<Candidate> candidate =
+        MakeCandidate(ParseProgram(each.text, "a case of the sweep").program,
+                      suite_.device());
     if (candidate) {
       candidate->constructed = true;
       candidate->number = i;

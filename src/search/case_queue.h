@@ -5,9 +5,9 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
-#include <span>
 
 #include "src/generate/suite.h"
 #include "src/search/candidate.h"

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "src/target/checker.h"
 #include "src/search/case_queue.h"
+#include "src/target/checker.h"
 
 namespace xf {
 

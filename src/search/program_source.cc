@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "src/generate/case.h"
+#include "src/generate/data.h"
 #include "src/generate/generator.h"
 #include "src/generate/liveness.h"
 #include "src/search/breeder.h"
 #include "src/search/rarity.h"
 #include "src/triage/reduce.h"
-#include "src/generate/case.h"
-#include "src/generate/data.h"
 
 namespace xf {
 namespace {
@@ -119,7 +119,8 @@ std::optional<Candidate> ProgramSource::Steer(Program program, Retry retry,
   std::optional<Exemption> exemption;
   const size_t length = program.statements.size();
   for (int round = 0; round < 2 * tuning::kRegrowths; ++round) {
-    std::optional<Candidate> candidate = MakeCandidate(std::move(program), device_);
+    std::optional<Candidate> candidate =
+        MakeCandidate(std::move(program), device_);
     if (!candidate) return std::nullopt;
     if (!exemption) exemption = DrawExemption(*candidate, retry, random);
     const auto offenders = Offenders(*candidate, *exemption);
@@ -214,12 +215,15 @@ void ProgramSource::TestLessons(
                               &Statement::op) > 0;
   };
   for (const Form& form : support_.Untested(refused.facts)) {
-    const std::optional<Candidate> minimal = MakeCandidate(Reduce(
-        refused.program, device_, [&](const Program& p, const Evaluation& e) {
-          return std::ranges::all_of(p.statements, is_harmless) &&
-                 std::ranges::binary_search(
-                     FormsOf(Describe(p, e), /*with_foldable=*/false), form);
-        }), device_);
+    const std::optional<Candidate> minimal = MakeCandidate(
+        Reduce(refused.program, device_,
+               [&](const Program& p, const Evaluation& e) {
+                 return std::ranges::all_of(p.statements, is_harmless) &&
+                        std::ranges::binary_search(
+                            FormsOf(Describe(p, e), /*with_foldable=*/false),
+                            form);
+               }),
+        device_);
     if (minimal) support_.NoteTest(form, check(*minimal));
   }
 }

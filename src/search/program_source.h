@@ -12,11 +12,11 @@
 
 #include "src/base/random.h"
 #include "src/generate/swarm.h"
+#include "src/search/candidate.h"
 #include "src/search/corpus.h"
 #include "src/search/support_model.h"
 #include "src/search/tuning.h"
 #include "src/triage/known.h"
-#include "src/search/candidate.h"
 
 namespace xf {
 

@@ -1,7 +1,7 @@
 // The cases of the sweep that a campaign has run, kept in its folder.
 //
-// A file is named "PIPELINE.BUILDS.WRITER", and has a hexadecimal digit for each
-// four cases. Those of one pipeline and builds add up.
+// A file is named "PIPELINE.BUILDS.WRITER", and has a hexadecimal digit for
+// each four cases. Those of one pipeline and builds add up.
 
 #ifndef EXPORTFUZZ_SRC_SEARCH_SWEEP_PROGRESS_H_
 #define EXPORTFUZZ_SRC_SEARCH_SWEEP_PROGRESS_H_

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "src/base/errors.h"
+#include "src/generate/case.h"
 #include "src/program/text.h"
 #include "src/search/support_cache.h"
 #include "src/search/tuning.h"
-#include "src/generate/case.h"
 
 namespace xf {
 
@@ -47,7 +47,10 @@ class BaselineAnswers {
  public:
   BaselineAnswers(Baseline& baseline, const Program& program,
                   const std::vector<Result>& results, Effort effort)
-      : baseline_(baseline), program_(program), results_(results), effort_(effort) {}
+      : baseline_(baseline),
+        program_(program),
+        results_(results),
+        effort_(effort) {}
 
   const BaselineResult& For(const Result& result) {
     if (const auto found = answers_.find(result.pipeline);
@@ -128,9 +131,9 @@ std::vector<Candidate> TracedLane::Draw(const Pipeline& leader, size_t most) {
   }
   drawn = sweeper_.Draw(leader, state.source);
   if (!drawn.empty()) return drawn;
-  state.source.set_cautious(sweeper_.IsPicky(leader) ||
-                            (sweeper_.IsUnderWay(leader) &&
-                             state.source.RefusesManyOps()));
+  state.source.set_cautious(
+      sweeper_.IsPicky(leader) ||
+      (sweeper_.IsUnderWay(leader) && state.source.RefusesManyOps()));
   if (options_.guided && !options_.programs &&
       random_.Chance(tuning::kReplay)) {
     drawn = Replay(leader);
@@ -219,7 +222,8 @@ void TracedLane::Record(const Candidate& program, const Pipeline& pipeline,
   if (program.number) sweeper_.Record(pipeline, *program.number, verdict);
   // An importer may well refuse many cases in a row.
   if (program.constructed && verdict.refuses()) return;
-  if (!program.constructed && IsPackable(program) && state.source.IsLikelyToPass(program))
+  if (!program.constructed && IsPackable(program) &&
+      state.source.IsLikelyToPass(program))
     state.pack_size.Record(ok);
   WatchHealth(pipeline, ok);
 }
@@ -280,8 +284,9 @@ std::set<const Pipeline*> TracedLane::Bisect(
   const Evaluation evaluation =
       alone ? programs[0].evaluation : Evaluate(program, checker_.device());
   const Checked checked =
-      evaluation.valid() ? checker_.Check(program, evaluation, route, round.effort)
-                         : Checked{.invalid = evaluation.rejection->reason};
+      evaluation.valid()
+          ? checker_.Check(program, evaluation, route, round.effort)
+          : Checked{.invalid = evaluation.rejection->reason};
   if (!route.back()->native) {
     Pipelines passed;
     for (const Result& result : checked.results) {
@@ -349,10 +354,12 @@ TracedLane::Round TracedLane::Check(std::span<const Candidate> programs,
   // What triage has reached meanwhile is no merit of these programs.
   if (!route.back()->native) checker_.worker().TakeLines();
   for (const Candidate& each : programs) {
-    round.tally += each.number ? Tally{.cases = 1} : Tally{.programs = 1,
-                    .traced = 1,
-                    .statements = std::ssize(each.program.statements),
-                    .digest = StableHash(FormatProgram(each.program))};
+    round.tally +=
+        each.number ? Tally{.cases = 1}
+                    : Tally{.programs = 1,
+                            .traced = 1,
+                            .statements = std::ssize(each.program.statements),
+                            .digest = StableHash(FormatProgram(each.program))};
   }
   Bisect(programs, route, round);
   std::ranges::stable_partition(round.differences, [](const Difference& each) {

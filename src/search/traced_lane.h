@@ -10,21 +10,21 @@
 #include <vector>
 
 #include "src/report/tally.h"
+#include "src/search/aim.h"
 #include "src/search/corpus.h"
 #include "src/search/options.h"
 #include "src/search/packer.h"
+#include "src/search/sweeper.h"
 #include "src/target/checker.h"
 #include "src/triage/investigate.h"
-#include "src/search/aim.h"
-#include "src/search/sweeper.h"
 
 namespace xf {
 
 class TracedLane {
  public:
   TracedLane(const CampaignOptions& options, Builds builds,
-             const KnownFaults& faults, const Pipelines& pipelines,
-             Stripe job, Random& random);
+             const KnownFaults& faults, const Pipelines& pipelines, Stripe job,
+             Random& random);
 
   // Up to `most` programs for the pipeline: one, or several to be packed.
   std::vector<Candidate> Draw(const Pipeline& leader, size_t most);

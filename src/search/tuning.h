@@ -30,14 +30,16 @@ inline constexpr double kReturnEverything = 0.6;
 inline constexpr double kUnscreened = 0.1;
 
 // The sweep.
-// It has these shares of a pipeline's time, until each op has had a case and after.
+// It has these shares of a pipeline's time, until each op has had a case and
+// after.
 inline constexpr double kShareOfHead = 0.8;
 inline constexpr double kShareOfSweep = 0.5;
 inline constexpr double kRiskOfPack = 0.4;  // So many cases in one may fail.
 inline constexpr size_t kStatementsOfCases = 32;
 inline constexpr size_t kUnscreenedPack = 6;
 inline constexpr double kCasesOfTrust = 24;  // At first one in so many fails.
-inline constexpr int kRefusalsOfCases = 3;  // A lesson with more keeps a case out.
+inline constexpr int kRefusalsOfCases =
+    3;                                  // A lesson with more keeps a case out.
 inline constexpr double kPicky = 0.05;  // A picky pipeline refuses more cases.
 // With fewer ops than this known to be taken, most random programs are refused.
 inline constexpr int kOpsForPrograms = 40;
@@ -100,7 +102,8 @@ inline constexpr double kDuplicateShare = 0.03;
 // Two regressions may well have one message, so they get more.
 inline constexpr double kRegressionDuplicateShare = 0.15;
 inline constexpr double kOldFaultShare = 0.08;
-// What first investigations put off gets the larger share if others wait for it.
+// What first investigations put off gets the larger share if others wait for
+// it.
 inline constexpr double kFinishingShare = 0.12;
 inline constexpr double kUrgentFinishingShare = 0.3;
 // The native lane gives this share to investigations that find nothing new.

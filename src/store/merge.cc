@@ -7,9 +7,9 @@
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
+#include "src/search/sweep_progress.h"
 #include "src/store/backlog.h"
 #include "src/store/finding_merger.h"
-#include "src/search/sweep_progress.h"
 
 namespace xf {
 namespace {

@@ -5,6 +5,7 @@
 
 #include <string>
 #include <vector>
+
 #include "src/sweep/record.h"
 #include "src/triage/investigate.h"
 
@@ -22,13 +23,17 @@ struct SweepComparison {
   // These count verdicts.
   size_t compared = 0;
   size_t improved = 0;
-  size_t uncompared = 0;  // The earlier sweep lacks them, or one of the two skipped the case.
+  size_t uncompared =
+      0;  // The earlier sweep lacks them, or one of the two skipped the case.
 };
 
 SweepComparison Compare(const SweepRecord& before, const SweepRecord& now);
 
-// Files a finding in `folder` for each cause, until `time` is up. Returns their titles.
-std::vector<std::string> ReduceRegressions(const SweepComparison& comparison, Builds builds, const Path& folder, Seconds time);
+// Files a finding in `folder` for each cause, until `time` is up. Returns their
+// titles.
+std::vector<std::string> ReduceRegressions(const SweepComparison& comparison,
+                                           Builds builds, const Path& folder,
+                                           Seconds time);
 
 }  // namespace xf
 

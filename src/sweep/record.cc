@@ -1,7 +1,9 @@
 #include "src/sweep/record.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/report/finding_files.h"
@@ -14,16 +16,22 @@ constexpr int kFormat = 1;
 template <typename Names>
 auto Named(const Names& names, const std::string& name) {
   const auto found = names.Find(name);
-  if (!found) throw Json::other_error::create(0, "'" + OneLine(name, 40) + "' is no word of this format", nullptr);
+  if (!found)
+    throw Json::other_error::create(
+        0, "'" + OneLine(name, 40) + "' is no word of this format", nullptr);
   return *found;
 }
 
 Json VerdictJson(const CaseVerdict& each) {
   const Verdict& verdict = each.verdict;
   Json json = {{"verdict", kOutcomeName(verdict.outcome)}};
-  for (const auto& [key, text] : std::initializer_list<std::pair<const char*, std::string_view>>{
-           {"kind", kKindName(verdict.kind)}, {"detail", verdict.detail}, {"signature", verdict.signature},
-           {"program", each.program}, {"known", each.known}}) {
+  for (const auto& [key, text] :
+       std::initializer_list<std::pair<const char*, std::string_view>>{
+           {"kind", kKindName(verdict.kind)},
+           {"detail", verdict.detail},
+           {"signature", verdict.signature},
+           {"program", each.program},
+           {"known", each.known}}) {
     if (!text.empty()) json[key] = text;
   }
   return json;
@@ -64,37 +72,51 @@ void SweepRecord::Add(SweptCase more) {
 PipelineTally SweepRecord::Count(const std::string& pipeline) const {
   PipelineTally tally;
   for (const auto& [id, each] : cases) {
-    if (const auto found = each.verdicts.find(pipeline); found != each.verdicts.end())
+    if (const auto found = each.verdicts.find(pipeline);
+        found != each.verdicts.end())
       tally.Count(found->second.verdict);
   }
   return tally;
 }
 
-std::string IdOf(const Case& each) { return fmt::format("{:016x}", StableHash(each.text)); }
+std::string IdOf(const Case& each) {
+  return fmt::format("{:016x}", StableHash(each.text));
+}
 
 Json CaseJson(const SweptCase& each) {
   const Case& source = each.source;
-  Json json = {{"id", IdOf(source)}, {"tier", source.tier}, {"table", source.table}, {"row", source.row},
-               {"column", source.column}, {"program", source.text}, {"results", Json::object()}};
-  for (const auto& [pipeline, verdict] : each.verdicts) json["results"][pipeline] = VerdictJson(verdict);
+  Json json = {{"id", IdOf(source)},       {"tier", source.tier},
+               {"table", source.table},    {"row", source.row},
+               {"column", source.column},  {"program", source.text},
+               {"results", Json::object()}};
+  for (const auto& [pipeline, verdict] : each.verdicts)
+    json["results"][pipeline] = VerdictJson(verdict);
   return json;
 }
 
 SweptCase ReadCase(const Json& json) {
-  SweptCase each{.source = {.text = json.at("program"), .table = json.at("table"), .row = json.at("row"),
-                            .column = json.at("column"), .tier = json.at("tier")}};
-  for (const auto& result : json.at("results").items()) each.verdicts[result.key()] = ReadVerdict(result.value());
+  SweptCase each{.source = {.text = json.at("program"),
+                            .table = json.at("table"),
+                            .row = json.at("row"),
+                            .column = json.at("column"),
+                            .tier = json.at("tier")}};
+  for (const auto& result : json.at("results").items())
+    each.verdicts[result.key()] = ReadVerdict(result.value());
   return each;
 }
 
 // Each case has a line, so that two records can be compared as text.
 void WriteRecord(const Path& file, const SweepRecord& record) {
-  std::string head = Dump({{"format", kFormat}, {"versions", record.versions}, {"device", kDeviceName(record.device)},
-                           {"pipelines", record.pipelines}, {"complete", record.complete},
+  std::string head = Dump({{"format", kFormat},
+                           {"versions", record.versions},
+                           {"device", kDeviceName(record.device)},
+                           {"pipelines", record.pipelines},
+                           {"complete", record.complete},
                            {"cpu_seconds", std::round(record.cpu_seconds)}});
   head.pop_back();
   std::vector<std::string> lines;
-  for (const auto& [id, each] : record.cases) lines.push_back(Dump(CaseJson(each)));
+  for (const auto& [id, each] : record.cases)
+    lines.push_back(Dump(CaseJson(each)));
   WriteFile(file, head + ",\"cases\":[\n" + Join(lines, ",\n") + "\n]}\n");
 }
 
@@ -107,11 +129,15 @@ SweepRecord ReadRecords(const std::vector<std::string>& files) {
       continue;
     }
     if (part.versions != all.versions || part.device != all.device) {
-      throw InputError(fmt::format("{}: it is a sweep of {} on {}, and {} is one of {} on {}", file,
-          DescribeVersions(part.versions), kDeviceName(part.device), files.front(), DescribeVersions(all.versions), kDeviceName(all.device)));
+      throw InputError(fmt::format(
+          "{}: it is a sweep of {} on {}, and {} is one of {} on {}", file,
+          DescribeVersions(part.versions), kDeviceName(part.device),
+          files.front(), DescribeVersions(all.versions),
+          kDeviceName(all.device)));
     }
     for (const std::string& pipeline : part.pipelines) {
-      if (std::ranges::count(all.pipelines, pipeline) == 0) all.pipelines.push_back(pipeline);
+      if (std::ranges::count(all.pipelines, pipeline) == 0)
+        all.pipelines.push_back(pipeline);
     }
     all.complete = all.complete && part.complete;
     all.cpu_seconds += part.cpu_seconds;

@@ -7,6 +7,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
+
 #include "src/base/files.h"
 #include "src/generate/case.h"
 #include "src/oracle/verdict.h"
@@ -15,12 +16,14 @@
 
 namespace xf {
 
-// A difference that needs several cases in one module is kept as a case of this table.
+// A difference that needs several cases in one module is kept as a case of this
+// table.
 inline constexpr std::string_view kPacksTable = "packs";
 
 struct CaseVerdict {
   Verdict verdict;
-  std::string program;  // It is empty unless the case alone does not show the difference.
+  std::string program;  // It is empty unless the case alone does not show the
+                        // difference.
   std::string known;    // This entry of a known list matches the difference.
 };
 
@@ -51,7 +54,8 @@ nlohmann::ordered_json CaseJson(const SweptCase& each);
 SweptCase ReadCase(const nlohmann::ordered_json& json);
 
 void WriteRecord(const Path& file, const SweepRecord& record);
-// Joins the records of shards. Throws InputError if a file is damaged, or is of another build or device than the first.
+// Joins the records of shards. Throws InputError if a file is damaged, or is of
+// another build or device than the first.
 SweepRecord ReadRecords(const std::vector<std::string>& files);
 
 }  // namespace xf

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+
 #include <list>
+
 #include "src/base/json.h"
 #include "src/campaign/lifetime.h"
 #include "src/report/progress.h"
@@ -11,12 +13,16 @@
 namespace xf {
 namespace {
 
-void RunJob(const SweepOptions& options, Suite& suite, Stripe job, Seconds deadline, const Channel& parent) {
+void RunJob(const SweepOptions& options, Suite& suite, Stripe job,
+            Seconds deadline, const Channel& parent) {
   try {
-    SweepJob sweep(options, suite, job, [&](const SweptCase& each) { parent.Send(Dump({{"case", CaseJson(each)}})); });
+    SweepJob sweep(options, suite, job, [&](const SweptCase& each) {
+      parent.Send(Dump({{"case", CaseJson(each)}}));
+    });
     parent.Send(Dump({{"versions", sweep.versions()}}));
     while (!sweep.done() && Now() < deadline) sweep.Step();
-    parent.Send(Dump({{"cpu", sweep.Close().count()}, {"complete", sweep.done()}}));
+    parent.Send(
+        Dump({{"cpu", sweep.Close().count()}, {"complete", sweep.done()}}));
   } catch (const InputError& error) {
     parent.Send(Dump({{"bad_input", error.what()}}));
   } catch (const std::exception& error) {
@@ -27,7 +33,8 @@ void RunJob(const SweepOptions& options, Suite& suite, Stripe job, Seconds deadl
 // Returns false once the job is over.
 bool Listen(Child& job, SweepResult& result) {
   SweepRecord& record = result.record;
-  while (const std::optional<std::string> line = job.channel().Receive(Seconds(0))) {
+  while (const std::optional<std::string> line =
+             job.channel().Receive(Seconds(0))) {
     const Json message = Json::parse(*line);
     if (message.contains("case")) {
       record.Add(ReadCase(message["case"]));
@@ -55,12 +62,15 @@ SweepResult RunSweep(const SweepOptions& options) {
   Suite suite(options.checker.device, options.tier);
   while (!Lifetime::Interrupted() && suite.Grow())
     progress.Update(fmt::format("{} cases constructed", suite.cases().size()));
-  SweepResult result{.record = {.device = suite.device(), .pipelines = NamesOf(options.checker.pipelines),
+  SweepResult result{.record = {.device = suite.device(),
+                                .pipelines = NamesOf(options.checker.pipelines),
                                 .cpu_seconds = CpuTime().count()}};
-  const Seconds deadline = options.time ? Now() + *options.time : Seconds::max();
+  const Seconds deadline =
+      options.time ? Now() + *options.time : Seconds::max();
   const auto count = static_cast<size_t>(options.jobs);
   std::list<Child> jobs;
-  for (size_t number = 0; number < count && !Lifetime::Interrupted(); ++number) {
+  for (size_t number = 0; number < count && !Lifetime::Interrupted();
+       ++number) {
     jobs.emplace_back([&](const Channel& parent) {
       RunJob(options, suite, {number, count}, deadline, parent);
       return 0;
@@ -68,10 +78,12 @@ SweepResult RunSweep(const SweepOptions& options) {
   }
   while (!jobs.empty() && result.broken.empty() && !Lifetime::Interrupted()) {
     std::vector<pollfd> channels;
-    for (Child& job : jobs) channels.push_back({.fd = job.channel().fd(), .events = POLLIN});
+    for (Child& job : jobs)
+      channels.push_back({.fd = job.channel().fd(), .events = POLLIN});
     poll(channels.data(), channels.size(), 250);
     jobs.remove_if([&](Child& job) { return !Listen(job, result); });
-    progress.Update(fmt::format("{} cases checked", result.record.cases.size()));
+    progress.Update(
+        fmt::format("{} cases checked", result.record.cases.size()));
   }
   if (Lifetime::Interrupted()) result.broken = "the sweep was interrupted";
   result.record.complete = result.record.complete && result.broken.empty();

@@ -9,7 +9,9 @@
 
 namespace xf {
 
-void WriteScorecard(const Path& file, const SweepRecord& record, const SweepComparison& comparison, const KnownFaults& known);
+void WriteScorecard(const Path& file, const SweepRecord& record,
+                    const SweepComparison& comparison,
+                    const KnownFaults& known);
 
 }  // namespace xf
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <ctime>
 #include <ranges>
+
+#include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/program/text.h"
 #include "src/search/packer.h"
 #include "src/search/tuning.h"
-#include "src/base/random.h"
 
 namespace xf {
 namespace {
@@ -30,9 +31,15 @@ bool IsUnscreened(const Case& each) {
 
 }  // namespace
 
-SweepJob::SweepJob(const SweepOptions& options, Suite& suite, Stripe job, Emit emit)
-    : options_(options), suite_(suite), emit_(std::move(emit)), checker_(ForScreening(options.checker)),
-      companion_(MakeCandidate(ParseProgram(kCompanion, "a companion").program, suite.device()).value()) {
+SweepJob::SweepJob(const SweepOptions& options, Suite& suite, Stripe job,
+                   Emit emit)
+    : options_(options),
+      suite_(suite),
+      emit_(std::move(emit)),
+      checker_(ForScreening(options.checker)),
+      companion_(MakeCandidate(ParseProgram(kCompanion, "a companion").program,
+                               suite.device())
+                     .value()) {
   checker_.RequireAvailable();
   Pipelines left = options.checker.pipelines;
   for (const Pipeline* pipeline : left) checker_.RequireHealthy(*pipeline);
@@ -40,7 +47,8 @@ SweepJob::SweepJob(const SweepOptions& options, Suite& suite, Stripe job, Emit e
   std::ranges::stable_sort(left, {}, depth);
   while (!left.empty()) {
     Pipelines route;
-    for (const Pipeline* each = left.back(); each != nullptr; each = each->after) {
+    for (const Pipeline* each = left.back(); each != nullptr;
+         each = each->after) {
       if (std::erase(left, each) > 0) route.insert(route.begin(), each);
     }
     lanes_.push_back({route, CaseQueue(suite, options.shard, job)});
@@ -50,60 +58,85 @@ SweepJob::SweepJob(const SweepOptions& options, Suite& suite, Stripe job, Emit e
 bool SweepJob::done() const { return std::ranges::all_of(lanes_, &Lane::done); }
 
 Seconds SweepJob::Close() {
-  for (const Pipeline* pipeline : options_.checker.pipelines) checker_.RequireHealthy(*pipeline);
+  for (const Pipeline* pipeline : options_.checker.pipelines)
+    checker_.RequireHealthy(*pipeline);
   return CpuTime() + checker_.worker().TakeCpuTime();
 }
 
-const Case& SweepJob::CaseOf(const Candidate& candidate) const { return suite_.cases()[candidate.number.value()]; }
+const Case& SweepJob::CaseOf(const Candidate& candidate) const {
+  return suite_.cases()[candidate.number.value()];
+}
 
-const Verdict* SweepJob::Earlier(const Candidate& candidate, const Pipeline& pipeline) const {
+const Verdict* SweepJob::Earlier(const Candidate& candidate,
+                                 const Pipeline& pipeline) const {
   const auto found = options_.earlier.cases.find(IdOf(CaseOf(candidate)));
   if (found == options_.earlier.cases.end()) return nullptr;
   const auto result = found->second.verdicts.find(pipeline.name);
-  return result == found->second.verdicts.end() ? nullptr : &result->second.verdict;
+  return result == found->second.verdicts.end() ? nullptr
+                                                : &result->second.verdict;
 }
 
-CaseQueue::Admission SweepJob::Admit(const Candidate& candidate, Lane& lane) const {
+CaseQueue::Admission SweepJob::Admit(const Candidate& candidate,
+                                     Lane& lane) const {
   using enum CaseQueue::Admission;
-  const auto is_wanted = [&](const Statement& statement) { return std::ranges::count(options_.ops, statement.op) > 0; };
-  if (!options_.ops.empty() && std::ranges::none_of(candidate.program.statements, is_wanted)) return kNever;
-  const bool failed = std::ranges::any_of(lane.route, [&](const Pipeline* pipeline) {
-    const Verdict* before = Earlier(candidate, *pipeline);
-    return before != nullptr && !before->ok();
-  });
+  const auto is_wanted = [&](const Statement& statement) {
+    return std::ranges::count(options_.ops, statement.op) > 0;
+  };
+  if (!options_.ops.empty() &&
+      std::ranges::none_of(candidate.program.statements, is_wanted))
+    return kNever;
+  const bool failed =
+      std::ranges::any_of(lane.route, [&](const Pipeline* pipeline) {
+        const Verdict* before = Earlier(candidate, *pipeline);
+        return before != nullptr && !before->ok();
+      });
   if (failed || !IsPackable(candidate)) return kAlone;
-  if (!IsUnscreened(CaseOf(candidate)) || lane.queue.IsRisky(*candidate.number)) return kPacked;
+  if (!IsUnscreened(CaseOf(candidate)) || lane.queue.IsRisky(*candidate.number))
+    return kPacked;
   lane.unscreened.push_back(candidate);
   return kNever;
 }
 
 void SweepJob::Step() {
-  Lane& lane = *std::ranges::min_element(lanes_, {}, [](const Lane& each) { return std::pair(each.done(), each.drawn); });
-  std::vector<Candidate> cases = lane.queue.Draw([&](const Candidate& each) { return Admit(each, lane); });
+  Lane& lane = *std::ranges::min_element(lanes_, {}, [](const Lane& each) {
+    return std::pair(each.done(), each.drawn);
+  });
+  std::vector<Candidate> cases =
+      lane.queue.Draw([&](const Candidate& each) { return Admit(each, lane); });
   lane.drawn += cases.size();
-  const auto real = std::ranges::stable_partition(cases, [&](const Candidate& each) { return !IsUnscreened(CaseOf(each)); });
+  const auto real = std::ranges::stable_partition(
+      cases,
+      [&](const Candidate& each) { return !IsUnscreened(CaseOf(each)); });
   Bisect({cases.begin(), real.begin()}, lane.route, Effort::kScreen, lane);
   Bisect(real, lane.route, Effort::kNormal, lane);
-  if (lane.unscreened.size() >= tuning::kUnscreenedPack || lane.queue.exhausted())
-    Bisect(std::exchange(lane.unscreened, {}), lane.route, Effort::kNormal, lane);
+  if (lane.unscreened.size() >= tuning::kUnscreenedPack ||
+      lane.queue.exhausted())
+    Bisect(std::exchange(lane.unscreened, {}), lane.route, Effort::kNormal,
+           lane);
 }
 
 Program SweepJob::ModuleOf(std::span<const Candidate> cases) const {
   if (cases.size() > 1) return Pack(cases);
-  return IsPackable(cases[0]) ? Pack(std::array{cases[0], companion_}) : cases[0].program;
+  return IsPackable(cases[0]) ? Pack(std::array{cases[0], companion_})
+                              : cases[0].program;
 }
 
-std::vector<Verdict> SweepJob::Check(const Program& program, const Pipelines& route, Effort effort) {
+std::vector<Verdict> SweepJob::Check(const Program& program,
+                                     const Pipelines& route, Effort effort) {
   const Evaluation evaluation = Evaluate(program, suite_.device());
-  Checked checked = evaluation.valid() ? checker_.Check(program, evaluation, route, effort)
-                                       : Checked{.invalid = evaluation.rejection->reason};
-  if (checked.invalid) return {route.size(), Verdict::Skipped(*checked.invalid)};
+  Checked checked = evaluation.valid()
+                        ? checker_.Check(program, evaluation, route, effort)
+                        : Checked{.invalid = evaluation.rejection->reason};
+  if (checked.invalid)
+    return {route.size(), Verdict::Skipped(*checked.invalid)};
   std::vector<Verdict> verdicts;
-  for (Result& result : checked.results) verdicts.push_back(std::move(result.verdict));
+  for (Result& result : checked.results)
+    verdicts.push_back(std::move(result.verdict));
   return verdicts;
 }
 
-Pipelines SweepJob::Bisect(std::span<const Candidate> cases, const Pipelines& route, Effort effort, Lane& lane) {
+Pipelines SweepJob::Bisect(std::span<const Candidate> cases,
+                           const Pipelines& route, Effort effort, Lane& lane) {
   if (cases.empty() || route.empty()) return {};
   const Program module = ModuleOf(cases);
   const std::vector<Verdict> verdicts = Check(module, route, effort);
@@ -113,39 +146,54 @@ Pipelines SweepJob::Bisect(std::span<const Candidate> cases, const Pipelines& ro
     if (!verdicts[i].ok()) failed.push_back(&pipeline);
     if (!verdicts[i].ok() && cases.size() > 1) continue;
     for (const Candidate& each : cases) {
-      emit_({CaseOf(each), {{pipeline.name, Confirm(each, pipeline, verdicts[i])}}});
-      if (&pipeline == lane.route.back()) lane.queue.Record(*each.number, verdicts[i].ok());
+      emit_({CaseOf(each),
+             {{pipeline.name, Confirm(each, pipeline, verdicts[i])}}});
+      if (&pipeline == lane.route.back())
+        lane.queue.Record(*each.number, verdicts[i].ok());
     }
   }
   if (cases.size() == 1) return failed;
-  Pipelines in_parts = Bisect(cases.first(cases.size() / 2), failed, effort, lane);
-  std::ranges::copy(Bisect(cases.subspan(cases.size() / 2), failed, effort, lane), std::back_inserter(in_parts));
+  Pipelines in_parts =
+      Bisect(cases.first(cases.size() / 2), failed, effort, lane);
+  std::ranges::copy(
+      Bisect(cases.subspan(cases.size() / 2), failed, effort, lane),
+      std::back_inserter(in_parts));
   for (const Pipeline* pipeline : failed) {
     if (std::ranges::count(in_parts, pipeline) > 0) continue;
     const Verdict verdict = Check(module, {pipeline}, Effort::kNormal)[0];
     if (!verdict.differs()) continue;
-    emit_({{FormatProgram(module), std::string(kPacksTable), CaseOf(cases[0]).row, std::string(kKindName(verdict.kind)), CaseOf(cases[0]).tier},
-           {{pipeline->name, {.verdict = verdict, .known = KnownAs(module, *pipeline, verdict)}}}});
+    emit_(
+        {{FormatProgram(module), std::string(kPacksTable), CaseOf(cases[0]).row,
+          std::string(kKindName(verdict.kind)), CaseOf(cases[0]).tier},
+         {{pipeline->name,
+           {.verdict = verdict,
+            .known = KnownAs(module, *pipeline, verdict)}}}});
   }
   return failed;
 }
 
-CaseVerdict SweepJob::Confirm(const Candidate& candidate, const Pipeline& pipeline, const Verdict& seen) {
+CaseVerdict SweepJob::Confirm(const Candidate& candidate,
+                              const Pipeline& pipeline, const Verdict& seen) {
   const Verdict* before = Earlier(candidate, pipeline);
-  if (!seen.differs() && !(seen.refuses() && before != nullptr && before->ok())) return {seen};
+  if (!seen.differs() && !(seen.refuses() && before != nullptr && before->ok()))
+    return {seen};
   Program program = candidate.program;
   CaseVerdict confirmed{Check(program, {&pipeline}, Effort::kNormal)[0]};
   if (confirmed.verdict.outcome != seen.outcome && IsPackable(candidate)) {
     program = ModuleOf({&candidate, 1});
     confirmed = {Check(program, {&pipeline}, Effort::kNormal)[0]};
-    if (confirmed.verdict.outcome == seen.outcome) confirmed.program = FormatProgram(program);
+    if (confirmed.verdict.outcome == seen.outcome)
+      confirmed.program = FormatProgram(program);
   }
-  if (confirmed.verdict.differs()) confirmed.known = KnownAs(program, pipeline, confirmed.verdict);
+  if (confirmed.verdict.differs())
+    confirmed.known = KnownAs(program, pipeline, confirmed.verdict);
   return confirmed;
 }
 
-std::string SweepJob::KnownAs(const Program& program, const Pipeline& pipeline, const Verdict& verdict) const {
-  for (const auto& obstacle : options_.known.Obstacles(Describe(program, Evaluate(program, suite_.device())), pipeline)) {
+std::string SweepJob::KnownAs(const Program& program, const Pipeline& pipeline,
+                              const Verdict& verdict) const {
+  for (const auto& obstacle : options_.known.Obstacles(
+           Describe(program, Evaluate(program, suite_.device())), pipeline)) {
     if (SameSymptom(*obstacle.fault, verdict)) return obstacle.fault->id;
   }
   const Fault* namesake = options_.known.Named(verdict);

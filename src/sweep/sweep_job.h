@@ -8,6 +8,7 @@
 #include <functional>
 #include <span>
 #include <vector>
+
 #include "src/sweep/runner.h"
 
 namespace xf {
@@ -23,7 +24,8 @@ class SweepJob {
   bool done() const;
   // Checks the next pack.
   void Step();
-  // Returns the CPU time of the job and its worker. Throws HarnessError if a pipeline has broken down meanwhile.
+  // Returns the CPU time of the job and its worker. Throws HarnessError if a
+  // pipeline has broken down meanwhile.
   Seconds Close();
 
  private:
@@ -32,20 +34,26 @@ class SweepJob {
     Pipelines route;
     CaseQueue queue;
     size_t drawn = 0;
-    std::vector<Candidate> unscreened = {};  // These wait to fill a pack for the real route.
+    std::vector<Candidate> unscreened =
+        {};  // These wait to fill a pack for the real route.
 
     bool done() const { return queue.exhausted() && unscreened.empty(); }
   };
 
   const Case& CaseOf(const Candidate& candidate) const;
-  const Verdict* Earlier(const Candidate& candidate, const Pipeline& pipeline) const;
+  const Verdict* Earlier(const Candidate& candidate,
+                         const Pipeline& pipeline) const;
   CaseQueue::Admission Admit(const Candidate& candidate, Lane& lane) const;
   Program ModuleOf(std::span<const Candidate> cases) const;
-  std::vector<Verdict> Check(const Program& program, const Pipelines& route, Effort effort);
+  std::vector<Verdict> Check(const Program& program, const Pipelines& route,
+                             Effort effort);
   // Returns the pipelines on which some of the cases are not ok.
-  Pipelines Bisect(std::span<const Candidate> cases, const Pipelines& route, Effort effort, Lane& lane);
-  CaseVerdict Confirm(const Candidate& candidate, const Pipeline& pipeline, const Verdict& seen);
-  std::string KnownAs(const Program& program, const Pipeline& pipeline, const Verdict& verdict) const;
+  Pipelines Bisect(std::span<const Candidate> cases, const Pipelines& route,
+                   Effort effort, Lane& lane);
+  CaseVerdict Confirm(const Candidate& candidate, const Pipeline& pipeline,
+                      const Verdict& seen);
+  std::string KnownAs(const Program& program, const Pipeline& pipeline,
+                      const Verdict& verdict) const;
 
   const SweepOptions& options_;
   const Suite& suite_;

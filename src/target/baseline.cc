@@ -30,11 +30,13 @@ void Baseline::RequireHealthy(const Pipelines& pipelines) {
 }
 
 BaselineResult Baseline::Compare(const Program& program,
-                                 const Pipeline& pipeline, const Verdict& now, Effort effort) {
+                                 const Pipeline& pipeline, const Verdict& now,
+                                 Effort effort) {
   if (!Runs(pipeline)) return {};
   if (now.symptom() == Kind::kNone) return {.change = Change::kNone};
   Verdict before =
-      checker_->CheckOne(program, pipeline, EffortFor(now.kind, effort)).verdict;
+      checker_->CheckOne(program, pipeline, EffortFor(now.kind, effort))
+          .verdict;
   return {ChangeBetween(before, now), std::move(before)};
 }
 

@@ -204,12 +204,13 @@ Checked Checker::Ask(CheckRequest request, Spool* spool,
 
 CheckRequest Checker::RequestFor(const Program& program,
                                  const Pipelines& pipelines, Effort effort) {
-  CheckRequest request{.file = "program.py",
-                       .pipelines = pipelines,
-                       .timeout = Timeout(pipelines, effort),
-                       .calls = options_.calls.value_or(program.calls),
-                       .screen = effort == Effort::kScreen && options_.searching,
-                       .explain = effort == Effort::kExplain};
+  CheckRequest request{
+      .file = "program.py",
+      .pipelines = pipelines,
+      .timeout = Timeout(pipelines, effort),
+      .calls = options_.calls.value_or(program.calls),
+      .screen = effort == Effort::kScreen && options_.searching,
+      .explain = effort == Effort::kExplain};
   std::erase_if(request.pipelines,
                 [&](const Pipeline* p) { return RunsInProcess(*p); });
   if (!request.pipelines.empty())

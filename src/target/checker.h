@@ -56,7 +56,7 @@ struct Checked {
 };
 
 enum class Effort : uint8_t {
-  kHasty,  // A short timeout, for the many candidates of a hang.
+  kHasty,   // A short timeout, for the many candidates of a hang.
   kScreen,  // The worker takes shortcuts, so a difference has to be confirmed.
   kNormal,
   kExplain,

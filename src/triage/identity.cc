@@ -467,7 +467,8 @@ bool LooksLike(const Fault& fault, const Program& program,
   return (fault.pipeline->sources == pipeline.sources ||
           Inherits(pipeline, *fault.pipeline)) &&
          SameSymptom(fault, verdict) &&
-         (!verdict.signature.empty() || CompareOps(fault.program, program).second == 0);
+         (!verdict.signature.empty() ||
+          CompareOps(fault.program, program).second == 0);
 }
 
 bool MayTakeIn(const Fault& a, std::optional<bool> regression) {

@@ -78,8 +78,8 @@ bool SameProgram(const Comparable& a, const Comparable& b);
 // fault needs more evidence, since a mistake there would hide a new fault.
 bool SameCause(const Comparable& a, const Comparable& b);
 
-// Whether `b` could turn out to have the cause of `a`, once both are minimal and
-// their triggers are known.
+// Whether `b` could turn out to have the cause of `a`, once both are minimal
+// and their triggers are known.
 bool MayShareCause(const Fault& a, const Fault& b);
 
 // Whether a difference could be another hit of a fault whose trigger is not

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 #include <memory>
+#include <set>
 
 #include "src/base/text.h"
 #include "src/program/python.h"
@@ -84,8 +84,7 @@ std::string Circumstances(const Program& program) {
 
 class Investigator {
  public:
-  Investigator(Builds builds, KnownFaults known, Depth depth,
-               Seconds deadline)
+  Investigator(Builds builds, KnownFaults known, Depth depth, Seconds deadline)
       : checker_(builds.target),
         baseline_(builds.baseline),
         known_(std::move(known)),
@@ -93,7 +92,8 @@ class Investigator {
         deadline_(deadline) {}
 
   // Returns false if the difference does not come back.
-  bool Begin(const Difference& difference, const std::function<void()>& on_confirmed) {
+  bool Begin(const Difference& difference,
+             const std::function<void()>& on_confirmed) {
     fault_ = {.program = difference.program,
               .device = checker_.device(),
               .pipeline = difference.pipeline,
@@ -133,7 +133,8 @@ class Investigator {
       if (!IsBrief()) checker_.Refresh();
       if (against_.regression()) baseline_.checker().Refresh();
       fault_.flaky = !MoveToEarliest();
-      if (fault_.flaky && effort_ == Effort::kScreen && Screens(fault_.program)) {
+      if (fault_.flaky && effort_ == Effort::kScreen &&
+          Screens(fault_.program)) {
         // The reduction has slipped into something that only a shortcut shows.
         effort_ = Effort::kNormal;
         fault_.program = unreduced;
@@ -342,8 +343,9 @@ class Investigator {
   Reply Ask(const Program& program, const Evaluation& evaluation,
             bool check_site) {
     if (Now() > until_) return {};
-    const Checked checked = checker_.Check(
-        program, evaluation, {fault_.pipeline}, EffortFor(fault_.kind, effort_));
+    const Checked checked =
+        checker_.Check(program, evaluation, {fault_.pipeline},
+                       EffortFor(fault_.kind, effort_));
     if (checked.invalid) return {};
     const Verdict& verdict = checked.results[0].verdict;
     if (!Shows(verdict))
@@ -394,7 +396,9 @@ class Investigator {
          checker_.Check(fault_.program, evaluation, others, effort_).results) {
       if (Shows(result.verdict) &&
           (!against_.regression() ||
-           baseline_.Compare(fault_.program, *result.pipeline, result.verdict, effort_)
+           baseline_
+               .Compare(fault_.program, *result.pipeline, result.verdict,
+                        effort_)
                .regression()))
         fault_.affected.push_back(result.pipeline);
     }
@@ -440,10 +444,12 @@ class Investigator {
 
 Investigation Investigate(Builds builds, const KnownFaults& known,
                           const Difference& difference, Depth depth,
-                          Seconds deadline, const std::function<void()>& on_confirmed) {
+                          Seconds deadline,
+                          const std::function<void()>& on_confirmed) {
   const auto investigator =
       std::make_shared<Investigator>(builds, known, depth, deadline);
-  if (!investigator->Begin(difference, on_confirmed)) return investigator->Found();
+  if (!investigator->Begin(difference, on_confirmed))
+    return investigator->Found();
   const auto finish = [investigator] {
     investigator->Finish();
     return investigator->Found();

@@ -3,9 +3,9 @@
 #ifndef EXPORTFUZZ_SRC_TRIAGE_INVESTIGATE_H_
 #define EXPORTFUZZ_SRC_TRIAGE_INVESTIGATE_H_
 
+#include <functional>
 #include <optional>
 #include <string>
-#include <functional>
 
 #include "src/target/baseline.h"
 #include "src/target/checker.h"
@@ -51,7 +51,7 @@ Investigation Investigate(Builds builds, const KnownFaults& known,
                           const Difference& difference,
                           Depth depth = Depth::kFull,
                           Seconds deadline = Seconds::max(),
- const std::function<void()>& on_confirmed = {});
+                          const std::function<void()>& on_confirmed = {});
 
 // What a fault stores of the result; empty if that is unknown.
 std::optional<OnBaseline> Record(Baseline& baseline,

@@ -16,9 +16,13 @@ TEST(SuiteTest, OpensWithAValidCaseOfEachOp) {
   std::set<std::string> rows;
   for (const Case& each : suite.cases()) {
     rows.insert(each.row);
-    EXPECT_TRUE(Evaluate(ParseProgram(each.text, "a case").program, Device::kCpu).valid()) << each.text;
+    EXPECT_TRUE(
+        Evaluate(ParseProgram(each.text, "a case").program, Device::kCpu)
+            .valid())
+        << each.text;
   }
-  for (const Op& op : AllOps()) EXPECT_EQ(rows.contains(op.name), OpCases::Exist(op)) << op.name;
+  for (const Op& op : AllOps())
+    EXPECT_EQ(rows.contains(op.name), OpCases::Exist(op)) << op.name;
 }
 
 TEST(SuiteTest, IsTheSameWhateverItsLastTier) {
@@ -29,7 +33,8 @@ TEST(SuiteTest, IsTheSameWhateverItsLastTier) {
     whole.Grow();
   }
   ASSERT_EQ(first.cases().size(), whole.cases().size());
-  for (size_t i = 0; i < first.cases().size(); ++i) ASSERT_EQ(first.cases()[i].text, whole.cases()[i].text);
+  for (size_t i = 0; i < first.cases().size(); ++i)
+    ASSERT_EQ(first.cases()[i].text, whole.cases()[i].text);
 }
 
 }  // namespace

@@ -54,7 +54,9 @@ def compile_for_gpu(module: Any, gpu: Any) -> Any:
     return tvm.compile(module, target, relax_pipeline=tvm.relax.get_default_pipeline(target))
 
 
-@stage("tvm-compile", shortcut=lambda reply, module, device: kernels.start_machine(module, reply.get("mistyped", False)))
+@stage(
+    "tvm-compile", shortcut=lambda reply, module, device: kernels.start_machine(module, reply.get("mistyped", False))
+)
 def start_machine(module: Any, device: str) -> Any:
     """LLVM generates the machine code only when the machine starts."""
     import tvm
