@@ -80,10 +80,11 @@ def cluster(tmp_path_factory):
 
 def test_a_count_of_programs_is_shared_out_and_known_lists_travel(cluster, copy, cli):
     cli("known", "add", *copy("a"), "--known", "list")
-    flags = ("--pipelines", "functionalize", "--programs", 601, "--seed", 1, "--known", cli.folder / "list")
+    # A shard rechecks one known fault for each 25 programs, and those that we ship take their turns too.
+    flags = ("--pipelines", "functionalize", "--programs", 3001, "--seed", 1, "--known", cli.folder / "list")
     cluster.finish("counted", *flags, address="ray://127.0.0.1:10001")
     summary = cluster.cli.summary("counted")
-    assert summary["programs"] == 601
+    assert summary["programs"] == 3001
     assert {finding["folder"].name for finding in cli.findings("a")} <= set(summary["rechecked"]["present"])
 
 
