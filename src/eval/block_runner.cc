@@ -247,8 +247,8 @@ at::Tensor BlockRunner::Returned(const Statement& marker) {
           "a block returns a plain, initialised tensor");
   if (OpensFunction(*blocks_.back().opener.op)) {
     Require(!IsOuter(blocks_.back(), var) && IsDense(value) &&
-                !host_.Info(var).from_data && !value.is_conj() &&
-                !value.is_neg() && !storages_.Of(value).punned,
+                !host_.Info(var).from_data && !IsLazyView(value) &&
+                !storages_.Of(value).punned,
             "a function returns a contiguous tensor of its own");
     Require(host_.Info(var).dtype < DType::kUInt16 || value.is_complex(),
             "loops lack kernels for that dtype");

@@ -75,7 +75,7 @@ at::Tensor MakeTensor(const Statement& statement, const Environment& env) {
   at::TensorOptions options = at::dtype(InferredType(data));
   if (!like.Is<Absent>()) {
     const at::Tensor& self = env.TensorOf(like);
-    TORCH_CHECK(!self.is_conj() && !self.is_neg(),
+    TORCH_CHECK(!IsLazyView(self),
                 "new_tensor takes no conjugate or negative view in Python");
     options = self.options();
   }

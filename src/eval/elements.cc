@@ -115,6 +115,10 @@ void WriteReals(const at::TensorBase& tensor, const std::vector<double>& data) {
   });
 }
 
+bool IsLazyView(const at::TensorBase& tensor) {
+  return tensor.is_conj() || tensor.is_neg();
+}
+
 bool HasSharedElements(const at::TensorBase& tensor) {
   if (tensor.is_non_overlapping_and_dense()) return false;
   Offsets offsets = ByteOffsets(tensor);

@@ -33,6 +33,9 @@ void WriteReals(const at::TensorBase& tensor, const std::vector<double>& data);
 
 bool HasSharedElements(const at::TensorBase& tensor);
 
+// Whether it is a conjugate or a negative view.
+bool IsLazyView(const at::TensorBase& tensor);
+
 std::string_view StorageBytes(const at::TensorBase& tensor);
 
 // All but the leaf's name and storage.

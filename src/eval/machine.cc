@@ -302,7 +302,7 @@ bool NeedsAutograd(const Source& source) {
 // It also guards the tensors of inference mode.
 bool NeedsAutograd(const Statement& statement) {
   // Below autograd, a composite view of a conjugate would be of a copy.
-  return Conjugates(*statement.op) ||
+  return statement.op->Has(kConjugates) ||
          statement.op->family == Family::kMetadata ||
          statement.op->family == Family::kRegion;
 }

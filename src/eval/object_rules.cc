@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-namespace xf {
+#include "src/eval/elements.h"
 
-bool Conjugates(const Op& op) {
-  return op.name == "conj" || op.name == "adjoint" || op.name == "mH" ||
-         op.name == "matrix_H";
-}
+namespace xf {
 
 bool ObjectRules::IsState(const TensorInfo& info) const {
   return std::ranges::any_of(
@@ -72,8 +69,8 @@ const char* ObjectRules::CheckObjects(const Statement& statement,
       (makes_subclass || rebinds || op.Has(kRestrides))) {
     return "a wrapper subclass has no storage of its own to address";
   }
-  if (program.flavor == Flavor::kWrapper && has_subclass && Conjugates(op) &&
-      rules.operands()[0].tensor.is_complex())
+  if (program.flavor == Flavor::kWrapper && has_subclass &&
+      op.Has(kConjugates) && rules.operands()[0].tensor.is_complex())
     return "a wrapper subclass does not know that its tensor is a conjugate";
   if (op.Writes() && !statement.no_grad && rules.RequiresGrad()) {
     // Those wrappers are views, in which autograd forbids some writes.
@@ -110,7 +107,7 @@ const char* ObjectRules::Check(const Statement& statement,
   if (op.family == Family::kCustom && (rules.RequiresGrad() || has_subclass))
     return "a custom op has no rule for autograd or for subclasses";
   const auto is_lazy = [](const Rules::Operand& operand) {
-    return operand.tensor.is_conj() || operand.tensor.is_neg();
+    return IsLazyView(operand.tensor);
   };
   if (op.family == Family::kCustom &&
       std::ranges::any_of(rules.operands(), is_lazy))

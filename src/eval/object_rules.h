@@ -11,9 +11,6 @@
 
 namespace xf {
 
-// Whether the op gives a conjugate view of a complex tensor.
-bool Conjugates(const Op& op);
-
 struct ObjectRules {
   // Returns the rule that is broken, or null.
   const char* Check(const Statement& statement, const Rules& rules) const;

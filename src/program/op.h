@@ -93,6 +93,7 @@ enum Trait : uint32_t {
   kOpens = 1 << 18,      // It begins a block; see blocks.h.
   kCloses = 1 << 19,
   kCarries = 1 << 20,  // Its block hands a tensor from each round to the next.
+  kConjugates = 1 << 21,  // It gives a conjugate view of a complex tensor.
 };
 
 struct Param {
