@@ -121,8 +121,8 @@ class Triager {
   std::function<void(const std::string&)> announce_;
   Seconds opened_ = Now();
   std::list<Unfinished> unfinished_;
-  std::vector<Difference>
-      released_;  // These have waited for one that is finished.
+  // These have waited for one that is finished.
+  std::vector<Difference> released_;
   Seconds finishing_{0};
   Budget duplicates_{tuning::kDuplicateShare,
                      "a reported fault has the same message"};

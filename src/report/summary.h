@@ -43,8 +43,8 @@ struct Summary {
   // Known faults and findings, as rechecked.
   std::vector<std::string> still_present;
   std::vector<std::string> fixed;
-  std::vector<std::string>
-      changed;  // They fail in another way, or are refused.
+  // These fail in another way, or are refused.
+  std::vector<std::string> changed;
 
   Versions baseline;  // Empty if it had none.
   // The pipelines that the baseline could not run, with the reason.

@@ -18,8 +18,8 @@ struct PipelineTally {
   int64_t unsupported = 0;
   int64_t differs = 0;  // Wrong results, errors, crashes and hangs.
   int64_t skipped = 0;
-  double seconds =
-      0;  // Of CPU, with the shared stages that it was first to need.
+  // This is CPU time, with the shared stages that it was first to need.
+  double seconds = 0;
 
   void Count(const Verdict& verdict);
 };

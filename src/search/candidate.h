@@ -14,10 +14,10 @@ struct Candidate {
   Program program;
   Evaluation evaluation;
   Facts facts;
-  bool constructed =
-      false;  // The sweep or the aim has made it, so it is short.
-  std::optional<size_t> number =
-      {};  // A case of the sweep has its place there.
+  // The sweep or the aim has made it, so it is short.
+  bool constructed = false;
+  // A case of the sweep has its place there.
+  std::optional<size_t> number = {};
 };
 
 // Empty if the program is invalid.

@@ -38,8 +38,8 @@ inline constexpr double kRiskOfPack = 0.4;  // So many cases in one may fail.
 inline constexpr size_t kStatementsOfCases = 32;
 inline constexpr size_t kUnscreenedPack = 6;
 inline constexpr double kCasesOfTrust = 24;  // At first one in so many fails.
-inline constexpr int kRefusalsOfCases =
-    3;                                  // A lesson with more keeps a case out.
+// A lesson with more refusals than this keeps a case out.
+inline constexpr int kRefusalsOfCases = 3;
 inline constexpr double kPicky = 0.05;  // A picky pipeline refuses more cases.
 // With fewer ops than this known to be taken, most random programs are refused.
 inline constexpr int kOpsForPrograms = 40;

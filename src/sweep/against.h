@@ -23,8 +23,8 @@ struct SweepComparison {
   // These count verdicts.
   size_t compared = 0;
   size_t improved = 0;
-  size_t uncompared =
-      0;  // The earlier sweep lacks them, or one of the two skipped the case.
+  // The earlier sweep lacks these, or one of the two skipped the case.
+  size_t uncompared = 0;
 };
 
 SweepComparison Compare(const SweepRecord& before, const SweepRecord& now);

@@ -22,8 +22,8 @@ inline constexpr std::string_view kPacksTable = "packs";
 
 struct CaseVerdict {
   Verdict verdict;
-  std::string program;  // It is empty unless the case alone does not show the
-                        // difference.
+  // It is empty unless the case alone does not show the difference.
+  std::string program;
   std::string known;    // This entry of a known list matches the difference.
 };
 

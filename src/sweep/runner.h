@@ -21,14 +21,14 @@ struct SweepOptions {
   std::optional<Seconds> time;
   std::vector<const Op*> ops;  // If there are any, a case needs one of them.
   KnownFaults known;           // It labels differences, and changes no verdict.
-  SweepRecord earlier;         // What was not ok there goes alone, which saves
-                               // splitting packs.
+  // What was not ok there goes alone, which saves splitting packs.
+  SweepRecord earlier;
 };
 
 struct SweepResult {
   SweepRecord record;
-  std::string
-      broken;  // This is why it ended early, unless that was for its time.
+  // This is why it ended early, unless that was for its time.
+  std::string broken;
 };
 
 // Throws InputError.

@@ -34,8 +34,8 @@ class SweepJob {
     Pipelines route;
     CaseQueue queue;
     size_t drawn = 0;
-    std::vector<Candidate> unscreened =
-        {};  // These wait to fill a pack for the real route.
+    // These wait to fill a pack for the real route.
+    std::vector<Candidate> unscreened = {};
 
     bool done() const { return queue.exhausted() && unscreened.empty(); }
   };

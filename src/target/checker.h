@@ -26,8 +26,8 @@ struct CheckerOptions {
   size_t memory_limit_mb = 4096;
   // Only such a worker reports the lines that it reaches, and screens.
   bool searching = false;
-  bool may_install =
-      true;  // What a pipeline lacks, if the interpreter is ours.
+  // What a pipeline lacks may be installed, if the interpreter is ours.
+  bool may_install = true;
   // On another LibTorch than the linked one, the worker runs `functionalize`.
   bool native_in_worker = false;
   Heartbeat heartbeat = [] {};
