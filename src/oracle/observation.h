@@ -129,8 +129,8 @@ struct PipelineRun {
   // Each .to() that returned its own argument, which was then written to.
   std::vector<Place> written_transfers;
   std::string graph;
-  std::optional<Divergence>
-      divergence;             // The worker finds it in PyTorch's graphs.
+  // The worker finds it in PyTorch's graphs.
+  std::optional<Divergence> divergence;
   std::vector<Probe> probes;  // They are in the order of the graph.
   Step step;                  // It is told only if blame was asked for.
   // Screening saw an importer give some node a wrong dtype or shape.

@@ -24,7 +24,7 @@ struct CaseVerdict {
   Verdict verdict;
   // It is empty unless the case alone does not show the difference.
   std::string program;
-  std::string known;    // This entry of a known list matches the difference.
+  std::string known;  // This entry of a known list matches the difference.
 };
 
 struct SweptCase {

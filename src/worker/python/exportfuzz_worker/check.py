@@ -2,11 +2,14 @@
 
 import contextlib
 import time
+from collections.abc import Iterator
 from typing import Any
+from unittest import mock
 
+import torch.fx.config
 from torch.export import ExportedProgram
 
-from . import coverage, devices, divergence, eager, graphs, loading, plugin, reach, registry, reuse, steps
+from . import coverage, devices, divergence, eager, graphs, lazy_code, loading, plugin, reach, registry, reuse, steps
 from .arguments import Args
 from .channel import Json, Send
 from .errors import TargetError
@@ -92,6 +95,15 @@ def _run(name: str, trial: Trial) -> Json:
     return trial.result
 
 
+@contextlib.contextmanager
+def _tracer_shortcuts(pipelines: list[str]) -> Iterator[None]:
+    # A lint reads the nodes' stack traces.
+    untraced = not any(registry.find(name).traits.lint for name in pipelines)
+    traces = mock.patch.object(torch.fx.config, "do_not_emit_stack_traces", untraced, create=True)
+    with reuse.enabled(), lazy_code.enabled(), traces:
+        yield
+
+
 def _check(request: Json, options: Options, send: Send) -> None:
     with contextlib.ExitStack() as stack:
         send("stage", name="load")
@@ -106,7 +118,7 @@ def _check(request: Json, options: Options, send: Send) -> None:
             send("invalid", error=error.description)
             return
         if trial.screens:
-            stack.enter_context(reuse.enabled())
+            stack.enter_context(_tracer_shortcuts(request["pipelines"]))
         for name in request["pipelines"]:
             send("begin", pipeline=name)
             start = time.process_time()
