@@ -5,6 +5,7 @@
 
 #include <span>
 
+#include "src/base/random.h"
 #include "src/search/candidate.h"
 
 namespace xf {

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Part {
+struct Shard {
   Path folder;
   Summary summary;
   std::vector<Located> findings;
@@ -47,22 +47,22 @@ RunRecords RunsOf(const Path& folder, const Summary& summary,
   return {{fmt::format("0-{:016x}", StableHash(contents)), whole}};
 }
 
-Part ReadPart(const Path& folder) {
+Shard ReadShard(const Path& folder) {
   const bool has_summary = fs::exists(folder / "summary.json");
   if (!has_summary && !fs::is_directory(folder / "findings"))
     throw InputError(
         folder.string() +
         ": holds no campaign: it has neither summary.json nor findings");
-  Part part{.folder = folder, .findings = LocateFindings(folder)};
+  Shard part{.folder = folder, .findings = LocateFindings(folder)};
   if (has_summary) part.summary = ReadSummary(folder / "summary.json");
   part.runs = RunsOf(folder, part.summary, part.findings);
   return part;
 }
 
 // The first finding of a cause is the one that is kept, so the best go first.
-void JoinFindings(std::vector<Part>& parts, FindingMerger& merger) {
-  std::vector<std::pair<Part*, const Located*>> queue;
-  for (Part& part : parts) {
+void JoinFindings(std::vector<Shard>& parts, FindingMerger& merger) {
+  std::vector<std::pair<Shard*, const Located*>> queue;
+  for (Shard& part : parts) {
     for (const Located& finding : part.findings)
       queue.emplace_back(&part, &finding);
   }
@@ -76,7 +76,7 @@ void JoinFindings(std::vector<Part>& parts, FindingMerger& merger) {
 }
 
 // Of two records of one run, one was copied while it still ran.
-void JoinRuns(const Part& part, RunRecords& runs) {
+void JoinRuns(const Shard& part, RunRecords& runs) {
   for (const auto& [id, theirs] : part.runs) {
     if (runs.contains(id) && runs.at(id).seconds >= theirs.seconds) continue;
     RunRecord& run = runs[id] = theirs;
@@ -114,10 +114,10 @@ void CarryStatus(const Path& folder, const Summary& theirs, Summary& summary) {
 
 CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
                      bool needs_baseline) {
-  std::vector<Part> parts;
+  std::vector<Shard> parts;
   Summary status;
   for (const Path& folder : folders) {
-    Part part = ReadPart(folder);
+    Shard part = ReadShard(folder);
     CarryStatus(folder, part.summary, status);
     if (needs_baseline && part.summary.baseline.empty() &&
         part.summary.broken.empty()) {
@@ -129,7 +129,7 @@ CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
       parts.push_back(std::move(part));
   }
   // The latest has the last word on versions and rechecks.
-  std::ranges::stable_sort(parts, {}, [](const Part& part) {
+  std::ranges::stable_sort(parts, {}, [](const Shard& part) {
     return part.runs.empty() ? "" : part.runs.rbegin()->first;
   });
 
@@ -142,7 +142,7 @@ CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
                              : RunsOf(out, summary, LocateFindings(out));
   FindingMerger merger(out);
   JoinFindings(parts, merger);
-  for (const Part& part : parts) {
+  for (const Shard& part : parts) {
     merger.AddCorpusOf(part.folder);
     SweepProgress::Merge(part.folder, out);
     Backlog(out).AddThoseOf(part.folder);

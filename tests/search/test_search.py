@@ -1,5 +1,6 @@
-"""A campaign's worker: the lines that it reports, and that reusing set-up changes no graph."""
+"""A campaign's worker: the lines that it reports, and that its shortcuts change no graph."""
 
+import pickle
 import sys
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python"))
 
 import torch
-from exportfuzz_worker import coverage, reuse
+from exportfuzz_worker import coverage, lazy_code, reuse
 from exportfuzz_worker.relax import kernels
 from torch._subclasses import fake_impls
 from torch.export import exported_program
@@ -46,16 +47,26 @@ def test_reused_set_up_gives_the_same_graphs_and_leaves_the_same_state(monkeypat
         return real(table)
 
     monkeypatch.setattr(exported_program, "_override_composite_implicit_decomp", counting)
-    reuse.start()
-    try:
+    with reuse.enabled():
         assert graphs() == expected
         recorded = len(calls)
         assert graphs() == expected
         assert len(calls) == recorded > 0
         assert registrations() == before
-    finally:
-        reuse.stop()
     assert exported_program._override_composite_implicit_decomp is counting
+
+
+def test_code_that_is_generated_late_is_the_same():
+    expected, x = graphs(), torch.ones(2, 2)
+    with lazy_code.enabled():
+        assert graphs() == expected
+        traced = torch.fx.symbolic_trace(lambda x: torch.neg(x))
+        assert "_code" not in vars(traced)
+        assert pickle.loads(pickle.dumps(traced))(x).equal(-x)
+        traced.graph.find_nodes(op="call_function", target=torch.neg)[0].target = torch.abs
+        traced.recompile()
+    assert traced(-3 * x).equal(3 * x)
+    assert traced(3 * x).equal(3 * x)
 
 
 def test_only_an_equal_kernel_is_reused():
@@ -65,7 +76,7 @@ def test_only_an_equal_kernel_is_reused():
     def kernels_compiled(function, x):
         module = type("M", (torch.nn.Module,), {"forward": lambda self, x: function(x)})()
         before = len(kernels._compiled)
-        machine = kernels.start_machine(from_exported_program(torch.export.export(module, (x,))))
+        machine = kernels.start_machine(from_exported_program(torch.export.export(module, (x,))), mistyped=False)
         (result,) = machine["main"](tvm.runtime.tensor(x.numpy()))
         assert result.numpy().tolist() == function(x).tolist()
         return len(kernels._compiled) - before

@@ -42,6 +42,9 @@ def _defer(module: Any) -> _PendingCode:
     for name in _GENERATED:
         setattr(type(module), name, _Pending(module, name))
     vars(module).pop("_code", None)
+    for child in module.children():
+        if isinstance(child, GraphModule):
+            child.recompile()
     return _PendingCode(module)
 
 
