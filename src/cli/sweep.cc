@@ -31,9 +31,10 @@ void PrintCounts(const SweepRecord& record) {
              record.complete ? "" : ", which is not all of them");
   fmt::print(kRow, "pipeline", "right", "wrong", "refused", "skipped");
   for (const std::string& pipeline : record.pipelines) {
-    const PipelineTally counts = record.Count(pipeline);
-    fmt::print(kRow, pipeline, counts.checked - counts.differs, counts.differs,
-               counts.unsupported, counts.skipped);
+    fmt::print(kRow, pipeline, record.Count(pipeline, Outcome::kOk),
+               record.Count(pipeline, Outcome::kDiffers),
+               record.Count(pipeline, Outcome::kUnsupported),
+               record.Count(pipeline, Outcome::kSkipped));
   }
 }
 

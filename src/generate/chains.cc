@@ -263,7 +263,7 @@ std::vector<Case> KindsOfState(Role role, Device device) {
         [](Builder&, Source& source) { source.nested = true; });
   add({.role = role}, "shared", [](Builder& builder, Source& source) {
     source.base = builder.AddSource(source);
-    source.offset = 1;
+    source.strides = {1, source.sizes[0]};
     source.data.clear();
     source.next.clear();
   });

@@ -69,14 +69,12 @@ void SweepRecord::Add(SweptCase more) {
   mine.verdicts.merge(more.verdicts);
 }
 
-PipelineTally SweepRecord::Count(const std::string& pipeline) const {
-  PipelineTally tally;
-  for (const auto& [id, each] : cases) {
-    if (const auto found = each.verdicts.find(pipeline);
-        found != each.verdicts.end())
-      tally.Count(found->second.verdict);
-  }
-  return tally;
+int64_t SweepRecord::Count(const std::string& pipeline, Outcome outcome) const {
+  return std::ranges::count_if(cases, [&](const auto& entry) {
+    const auto found = entry.second.verdicts.find(pipeline);
+    return found != entry.second.verdicts.end() &&
+           found->second.verdict.outcome == outcome;
+  });
 }
 
 std::string IdOf(const Case& each) {

@@ -11,7 +11,6 @@
 #include "src/base/files.h"
 #include "src/generate/case.h"
 #include "src/oracle/verdict.h"
-#include "src/report/tally.h"
 #include "src/target/target.h"
 
 namespace xf {
@@ -23,8 +22,8 @@ inline constexpr std::string_view kPacksTable = "packs";
 struct CaseVerdict {
   Verdict verdict;
   // It is empty unless the case alone does not show the difference.
-  std::string program;
-  std::string known;  // This entry of a known list matches the difference.
+  std::string program = {};
+  std::string known = {};  // This entry of a known list matches the difference.
 };
 
 struct SweptCase {
@@ -45,7 +44,7 @@ struct SweepRecord {
 
   // Takes in the verdicts that this lacks.
   void Add(SweptCase more);
-  PipelineTally Count(const std::string& pipeline) const;
+  int64_t Count(const std::string& pipeline, Outcome outcome) const;
 };
 
 std::string IdOf(const Case& each);

@@ -28,7 +28,7 @@ struct SweepOptions {
 struct SweepResult {
   SweepRecord record;
   // This is why it ended early, unless that was for its time.
-  std::string broken;
+  std::string broken = {};
 };
 
 // Throws InputError.

@@ -6,6 +6,7 @@
 
 #include "src/base/random.h"
 #include "src/base/text.h"
+#include "src/oracle/regression.h"
 #include "src/program/text.h"
 #include "src/search/packer.h"
 #include "src/search/tuning.h"
@@ -140,24 +141,25 @@ Pipelines SweepJob::Bisect(std::span<const Candidate> cases,
   if (cases.empty() || route.empty()) return {};
   const Program module = ModuleOf(cases);
   const std::vector<Verdict> verdicts = Check(module, route, effort);
+  const std::map<const Pipeline*, CaseVerdict> confirmed =
+      cases.size() == 1 ? Confirm(cases[0], route, verdicts)
+                        : std::map<const Pipeline*, CaseVerdict>();
   Pipelines failed;
   for (size_t i = 0; i < route.size(); ++i) {
-    const Pipeline& pipeline = *route[i];
-    if (!verdicts[i].ok()) failed.push_back(&pipeline);
+    const Pipeline* pipeline = route[i];
+    if (!verdicts[i].ok()) failed.push_back(pipeline);
     if (!verdicts[i].ok() && cases.size() > 1) continue;
     for (const Candidate& each : cases) {
       emit_({CaseOf(each),
-             {{pipeline.name, Confirm(each, pipeline, verdicts[i])}}});
-      if (&pipeline == lane.route.back())
+             {{pipeline->name, confirmed.contains(pipeline)
+                                   ? confirmed.at(pipeline)
+                                   : CaseVerdict{verdicts[i]}}}});
+      if (pipeline == lane.route.back())
         lane.queue.Record(*each.number, verdicts[i].ok());
     }
   }
   if (cases.size() == 1) return failed;
-  Pipelines in_parts =
-      Bisect(cases.first(cases.size() / 2), failed, effort, lane);
-  std::ranges::copy(
-      Bisect(cases.subspan(cases.size() / 2), failed, effort, lane),
-      std::back_inserter(in_parts));
+  const Pipelines in_parts = Split(cases, failed, effort, lane);
   for (const Pipeline* pipeline : failed) {
     if (std::ranges::count(in_parts, pipeline) > 0) continue;
     const Verdict verdict = Check(module, {pipeline}, Effort::kNormal)[0];
@@ -172,22 +174,53 @@ Pipelines SweepJob::Bisect(std::span<const Candidate> cases,
   return failed;
 }
 
-CaseVerdict SweepJob::Confirm(const Candidate& candidate,
-                              const Pipeline& pipeline, const Verdict& seen) {
-  const Verdict* before = Earlier(candidate, pipeline);
-  if (!seen.differs() && !(seen.refuses() && before != nullptr && before->ok()))
-    return {seen};
-  Program program = candidate.program;
-  CaseVerdict confirmed{Check(program, {&pipeline}, Effort::kNormal)[0]};
-  if (confirmed.verdict.outcome != seen.outcome && IsPackable(candidate)) {
-    program = ModuleOf({&candidate, 1});
-    confirmed = {Check(program, {&pipeline}, Effort::kNormal)[0]};
-    if (confirmed.verdict.outcome == seen.outcome)
-      confirmed.program = FormatProgram(program);
+Pipelines SweepJob::Split(std::span<const Candidate> cases,
+                          const Pipelines& route, Effort effort, Lane& lane) {
+  const auto rest = cases.subspan(cases.size() / 2);
+  Pipelines failed = Bisect(cases.first(cases.size() / 2), route, effort, lane);
+  // If one half has passed, checking the other whole would tell nothing new.
+  std::ranges::copy(failed.empty() && rest.size() > 1
+                        ? Split(rest, route, effort, lane)
+                        : Bisect(rest, route, effort, lane),
+                    std::back_inserter(failed));
+  return failed;
+}
+
+std::map<const Pipeline*, CaseVerdict> SweepJob::Confirm(
+    const Candidate& candidate, const Pipelines& route,
+    const std::vector<Verdict>& seen) {
+  std::map<const Pipeline*, CaseVerdict> all;
+  Pipelines doubted;
+  std::vector<Outcome> outcomes;
+  for (size_t i = 0; i < route.size(); ++i) {
+    const Verdict* before = Earlier(candidate, *route[i]);
+    const bool is_worse = before != nullptr && ChangeBetween(*before, seen[i]) ==
+                                                   Change::kRegression;
+    if (!is_worse && !seen[i].differs()) continue;
+    if (std::string known = KnownAs(candidate.program, *route[i], seen[i]);
+        !is_worse && !known.empty()) {
+      all[route[i]] = {.verdict = seen[i], .known = std::move(known)};
+      continue;
+    }
+    doubted.push_back(route[i]);
+    outcomes.push_back(seen[i].outcome);
   }
-  if (confirmed.verdict.differs())
-    confirmed.known = KnownAs(program, pipeline, confirmed.verdict);
-  return confirmed;
+  if (doubted.empty()) return all;
+  const std::vector<Verdict> alone =
+      Check(candidate.program, doubted, Effort::kNormal);
+  for (size_t i = 0; i < doubted.size(); ++i) {
+    Program program = candidate.program;
+    CaseVerdict& confirmed = all[doubted[i]] = {alone[i]};
+    if (alone[i].outcome != outcomes[i] && IsPackable(candidate)) {
+      program = ModuleOf({&candidate, 1});
+      confirmed = {Check(program, {doubted[i]}, Effort::kNormal)[0]};
+      if (confirmed.verdict.outcome == outcomes[i])
+        confirmed.program = FormatProgram(program);
+    }
+    if (confirmed.verdict.differs())
+      confirmed.known = KnownAs(program, *doubted[i], confirmed.verdict);
+  }
+  return all;
 }
 
 std::string SweepJob::KnownAs(const Program& program, const Pipeline& pipeline,

@@ -6,6 +6,7 @@
 #define EXPORTFUZZ_SRC_SWEEP_SWEEP_JOB_H_
 
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -50,8 +51,14 @@ class SweepJob {
   // Returns the pipelines on which some of the cases are not ok.
   Pipelines Bisect(std::span<const Candidate> cases, const Pipelines& route,
                    Effort effort, Lane& lane);
-  CaseVerdict Confirm(const Candidate& candidate, const Pipeline& pipeline,
-                      const Verdict& seen);
+  // The same, for several cases that are known to fail together.
+  Pipelines Split(std::span<const Candidate> cases, const Pipelines& route,
+                  Effort effort, Lane& lane);
+  // Labels known differences. Others, and what got worse, are run again on the
+  // real route.
+  std::map<const Pipeline*, CaseVerdict> Confirm(
+      const Candidate& candidate, const Pipelines& route,
+      const std::vector<Verdict>& seen);
   std::string KnownAs(const Program& program, const Pipeline& pipeline,
                       const Verdict& verdict) const;
 
