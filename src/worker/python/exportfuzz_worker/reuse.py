@@ -70,6 +70,7 @@ def _replaying(override: Callable[..., Any]) -> Callable[..., Any]:
 def _replacements() -> list[tuple[Any, str, Any]]:
     """A PyTorch that is built another way is left as it is."""
     wrappers: list[tuple[Any, str, Any]] = [(utils, "_materialize_cpp_cia_ops", functools.cache)]
+    wrappers += [(module, "_is_preservable_cia_op", functools.cache) for module in (utils, exported_program)]
     if all(hasattr(fake_impls, name) for name in _FAKE_RULES):
         wrappers.append((exported_program, "_override_composite_implicit_decomp", _replaying))
     return [(module, name, wrap(getattr(module, name))) for module, name, wrap in wrappers if hasattr(module, name)]
