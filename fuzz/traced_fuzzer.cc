@@ -40,7 +40,8 @@ class Traced : public FuzzTarget {
       checker_->RequireHealthy(*pipeline);
       sources_.emplace_back(*pipeline, kFuzzedDevice, Known())
           .support()
-          .Load(SupportFile(*pipeline, {checker_.get()}));
+          .Load(
+              SupportFile(*pipeline, KeyOfBuilds(*pipeline, {checker_.get()})));
     }
     checker_->worker().TakeLines();
   }

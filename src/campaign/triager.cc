@@ -300,7 +300,7 @@ Triager::Handled Triager::LookInto(const Difference& difference,
   if (investigation.fault.flaky && difference.against.regression())
     WeighFlaky(filed.id);
   if (investigation.finish)
-    unfinished_.push_back({filed, std::move(investigation)});
+    unfinished_.push_back({.filed = filed, .first = std::move(investigation)});
   return {.is_new = filed.is_new, .known = store_.Find(filed.id)->known};
 }
 

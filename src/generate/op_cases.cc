@@ -170,8 +170,13 @@ std::optional<Case> OpCases::Next() {
   std::tuple<bool, int, int> best_score;
   for (int draws = 0, drawn = 0; draws < kDraws && drawn < kCandidates;
        ++draws) {
-    std::optional<Candidate> candidate =
-        Draw(of_singles ? Specimens()[round_] : DrawSpecimen(random_));
+    Specimen specimen =
+        of_singles ? Specimens()[round_] : DrawSpecimen(random_);
+    // A product of many distinct elements is too large to be exact.
+    if (drawn == 0 && draws >= kDraws / 2) {
+      for (int64_t& size : specimen.sizes) size = std::min<int64_t>(size, 2);
+    }
+    std::optional<Candidate> candidate = Draw(std::move(specimen));
     if (!candidate) continue;
     ++drawn;
     const auto [singles, pairs] = Gain(*candidate);

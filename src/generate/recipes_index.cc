@@ -12,6 +12,7 @@
 namespace xf {
 namespace {
 
+// A tensor with no dimensions takes 0 and -1 as if it had one.
 int64_t Rank(const Draft& d) { return std::max<int64_t>(d.Self().rank(), 1); }
 
 Value DimBetween(const Draft& d, int64_t first, int64_t rank) {
@@ -31,9 +32,9 @@ Dims Shuffled(const Draft& d, int64_t count) {
 }
 
 Value SomeDims(const Draft& d, int64_t count) {
-  Dims dims = Shuffled(d, d.Self().rank());
-  const int64_t rank = std::ssize(dims);
-  dims.resize(std::min(count, rank));
+  const int64_t rank = Rank(d);
+  Dims dims = Shuffled(d, rank);
+  dims.resize(count);
   for (int64_t& dim : dims) dim = d.EitherWay(dim, rank);
   return ToList(dims);
 }
@@ -221,7 +222,8 @@ Value PositionLists(const Draft& d) {
 
 Value ScatterPositions(const Draft& d) {
   Dims sizes = d.Self().sizes;
-  if (sizes.empty() || Count(sizes) == 0) return {};
+  if (Count(sizes) == 0) return {};
+  if (sizes.empty()) return d.Constant(DType::kInt64, {}, {0});
   const int64_t extent = d.Extent();
   for (int64_t& size : sizes) size = d.random.Between(1, size);
   const int64_t stride = ContiguousStrides(sizes)[d.Dim()];
@@ -239,8 +241,7 @@ Value ScatterPositions(const Draft& d) {
 Value Slab(const Draft& d) {
   const TensorInfo self = d.Self();
   Dims sizes = self.sizes;
-  if (sizes.empty()) return {};
-  sizes[d.Dim()] = d.InfoOf(d.statement.Arg("index")).count;
+  if (!sizes.empty()) sizes[d.Dim()] = d.InfoOf(d.statement.Arg("index")).count;
   return d.Exactly(self.dtype, sizes);
 }
 
@@ -262,7 +263,7 @@ std::span<const NamedRecipe> IndexRecipes() {
       {"slice_dim", DifferingDim},
       {"dims", [](D d) { return SomeDims(d, d.random.Between(1, Rank(d))); }},
       {"one_dim", [](D d) { return SomeDims(d, 1); }},
-      {"permutation", [](D d) { return SomeDims(d, Rank(d)); }},
+      {"permutation", [](D d) { return SomeDims(d, d.Self().rank()); }},
       {"shape_order",
        [](D d) -> Value {
          return ToList(Shuffled(d, std::ssize(d.Integers("size"))));

@@ -14,7 +14,6 @@ std::vector<OpRow> ComputeRows() {
   const auto with = [](const std::string& symbol) {
     return "operator={self} " + symbol + " {other}; method; function";
   };
-  constexpr int kAddressed = kRank1 | kFilled;
   // clang-format off
   return {
       {"add.Scalar", scalar + kAlpha, with("+"), 0, kSum},
@@ -43,20 +42,20 @@ std::vector<OpRow> ComputeRows() {
       {"where.self", "index condition:any, self:peer, other:source, /", "function", kBools},
       {"masked_fill.Scalar", self + ", index mask:mask, value:fill", kBoth},
       {"sum", self + widen, kBoth, kReduces, kSum},
-      {"sum.dim_IntList", over + widen, kBoth, kRank1 | kReduces, kSum},
-      {"amax", over, kBoth, kAddressed, kCompares},
+      {"sum.dim_IntList", over + widen, kBoth, kReduces, kSum},
+      {"amax", over, kBoth, kFilled, kCompares},
       {"any.dim", self + ", dim:dim, keepdim:flag?", kBoth, 0, kCompares},
       {"cumsum", self + ", dim:dim" + widen, kBoth, kReduces, kSum},
       {"matmul", self + ", other:matrix_factor", with("@"), kRank1 | kNumbers | kReduces, kProduct},
       {"cat", "tensors:joinable, dim:join_dim", "function", kRank1},
       {"stack", "tensors:stackable, dim:new_dim?", "function"},
-      {"flip", self + ", dims:dims", kBoth, kRank1},
+      {"flip", self + ", dims:dims", kBoth},
       {"roll", self + ", shifts:shift, dims:one_dim?", kBoth, kRank1},
       {"repeat", self + ", repeats:repeats", "method; star={self}.repeat({repeats.star})"},
       {"tril", self + ", meta diagonal:offset?", kBoth, kRank2},
-      {"index_select", self + ", dim:dim, index index:positions", kBoth, kAddressed},
-      {"gather", self + ", dim:dim, index index:scatter_positions, *, sparse_grad:{false}?", kBoth, kAddressed},
-      {"slice_scatter", self + ", src:slice_of, dim:slice_dim, start:slice_start, end:slice_end, step:slice_step", kBoth, kAddressed},
+      {"index_select", self + ", dim:dim, index index:positions", kBoth, kFilled},
+      {"gather", self + ", dim:dim, index index:scatter_positions, *, sparse_grad:{false}?", kBoth, kFilled},
+      {"slice_scatter", self + ", src:slice_of, dim:slice_dim, start:slice_start, end:slice_end, step:slice_step", kBoth, kRank1 | kFilled},
   };
   // clang-format on
 }

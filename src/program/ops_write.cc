@@ -103,25 +103,24 @@ std::vector<OpRow> IndexedRows() {
   const std::string mask = self + ", index mask:mask";
   const std::string along = self + ", dim:dim, index index:positions";
   const std::string scatter = self + ", dim:dim, index index:scatter_positions";
-  constexpr int kAddressed = kRank1 | kFilled;
-  constexpr int kAdds = kAddressed | kNumbers | kReduces;
+  constexpr int kAdds = kFilled | kNumbers | kReduces;
   // clang-format off
   return {
       {"masked_fill_.Scalar", mask + ", value:fill", "method"},
       {"masked_fill_.Tensor", mask + ", value:unit", "method"},
       {"masked_scatter_", mask + ", source:pool", "method"},
       {"additem", self + ", index indices:subscript, value:assigned", "subscript={self}[{indices.index}] += {value}", kPythonOnly | kScatters, kSum},
-      {"index_fill_.int_Scalar", along + ", value:fill", "method", kAddressed},
-      {"index_fill_.int_Tensor", along + ", value:unit", "method", kAddressed},
-      {"index_copy_", along + ", source:slab", "method", kAddressed | kScatters},
+      {"index_fill_.int_Scalar", along + ", value:fill", "method", kFilled},
+      {"index_fill_.int_Tensor", along + ", value:unit", "method", kFilled},
+      {"index_copy_", along + ", source:slab", "method", kFilled | kScatters},
       {"index_add_", along + ", source:slab" + kAlpha, "method", kAdds, kSum},
-      {"index_put_", self + ", index indices:position_lists, values:assigned_tensor, accumulate:flag?", kBoth, kAddressed | kReduces | kScatters, kSum},
-      {"scatter_.value", scatter + ", value:fill", "method", kAddressed},
-      {"scatter_.src", scatter + ", src:like_positions", "method", kAddressed | kScatters},
+      {"index_put_", self + ", index indices:position_lists, values:assigned_tensor, accumulate:flag?", kBoth, kRank1 | kFilled | kReduces | kScatters, kSum},
+      {"scatter_.value", scatter + ", value:fill", "method", kFilled},
+      {"scatter_.src", scatter + ", src:like_positions", "method", kFilled | kScatters},
       {"scatter_.value_reduce", scatter + ", value:scalar, *, reduce:{add}", "method", kAdds, kSum},
       {"scatter_add_", scatter + ", src:like_positions", "method", kAdds, kSum},
       {"scatter_reduce_.two", scatter + ", src:like_positions, reduce:{sum|amax|amin}, *, include_self:flag?", "method", kAdds, kSum},
-      {"put_", self + ", index index:flat_positions, source:like_positions, accumulate:flag?", "method", kAddressed | kReduces | kScatters, kSum},
+      {"put_", self + ", index index:flat_positions, source:like_positions, accumulate:flag?", "method", kFilled | kReduces | kScatters, kSum},
   };
   // clang-format on
 }
@@ -140,9 +139,9 @@ std::vector<OpRow> OutRows() {
       {"gt.Tensor_out", binary + out, "function", kPointwise, kCompares},
       {"clamp.out", "self:any, min:bound, max:upper_bound?" + out, "function", kPointwise | kNumbers, kCompares},
       {"cat.out", "tensors:joinable, dim:join_dim" + out, "function", kRank1},
-      {"index_select.out", "self:any, dim:dim, index index:positions" + out, "function", kRank1 | kFilled},
+      {"index_select.out", "self:any, dim:dim, index index:positions" + out, "function", kFilled},
       {"cumsum.out", "self:any, dim:dim, *, dtype:own_dtype?" + out, "function", kReduces | kNumbers, kSum},
-      {"sum.IntList_out", "self:any, dim:dims, keepdim:flag?, *, dtype:own_dtype?" + out, "function", kRank1 | kReduces | kNumbers, kSum},
+      {"sum.IntList_out", "self:any, dim:dims, keepdim:flag?, *, dtype:own_dtype?" + out, "function", kReduces | kNumbers, kSum},
       {"mm.out", "self:any, mat2:matrix_factor" + out, "function", kMatrix | kNumbers | kReduces, kProduct},
       {"zeros.out", "size:shape" + out, "function"},
       {"full.out", "size:shape, fill_value:fill" + out, "function"},

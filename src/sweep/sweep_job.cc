@@ -194,8 +194,9 @@ std::map<const Pipeline*, CaseVerdict> SweepJob::Confirm(
   std::vector<Outcome> outcomes;
   for (size_t i = 0; i < route.size(); ++i) {
     const Verdict* before = Earlier(candidate, *route[i]);
-    const bool is_worse = before != nullptr && ChangeBetween(*before, seen[i]) ==
-                                                   Change::kRegression;
+    const bool is_worse =
+        before != nullptr &&
+        ChangeBetween(*before, seen[i]) == Change::kRegression;
     if (!is_worse && !seen[i].differs()) continue;
     if (std::string known = KnownAs(candidate.program, *route[i], seen[i]);
         !is_worse && !known.empty()) {

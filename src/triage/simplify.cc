@@ -294,14 +294,16 @@ std::vector<Edit> OpEdits(const Program& program, Device device) {
     const Statement& statement = program.statements[i];
     const Op& op = *statement.op;
     const StepInfo& step = evaluation.steps[i];
-    const auto written = std::ranges::find_if(
-        step.operands, [&](const StepInfo::Operand& operand) {
-          return op.params[operand.param].Writes();
-        });
+    std::vector<Var> written;
+    for (const StepInfo::Operand& operand : step.operands) {
+      if (op.params[operand.param].Writes()) written.push_back(operand.var);
+    }
     if (op.MarksBlock() || op.name == "add_.Scalar" || op.name == "add.Scalar")
       continue;
-    if (written != step.operands.end()) {
-      edits.push_back(Become(i, "add_.Scalar", {written->var, int64_t{1}}));
+    if (!written.empty()) {
+      // Of a list of destinations, any one may be the one that matters.
+      for (const Var var : written)
+        edits.push_back(Become(i, "add_.Scalar", {var, int64_t{1}}));
     } else if (!step.result) {
       continue;
     } else if (step.operands.empty()) {

@@ -74,8 +74,8 @@ def test_the_gate_is_red_for_a_regression_until_it_is_accepted_or_mended(cli):
     rows = cli("bisect", out, "--python", SOUND, plant=plant).stdout.splitlines()
     assert name in rows[0]
     assert rows[1].endswith(" ok") and rows[2].endswith("differs (error)")
-    # The seed's one generated program gives a third finding.
-    assert len(rows) == 3 * len(cli.findings()) == 9
+    # The seed's two generated programs each meet a real fault of `export`.
+    assert len(rows) == 3 * len(cli.findings()) == 12
 
     cli("known", "add", finding["folder"], "--known", "accepted")
     cli(*BRIEF, "--pipelines", "decomposed", "--known", "accepted", *GATE, plant=plant)

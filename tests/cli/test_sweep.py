@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-SHORT = ("--pipelines", "decomposed", "--ops", "heaviside,tril")
+SHORT = ("--pipelines", "decomposed", "--ops", "heaviside_,tril")
 
 
 def verdicts(cli, name):
@@ -49,7 +49,7 @@ def test_lost_support_is_a_regression(cli):
     [
         (["--shard", "3/2"], "--shard 3/2: expected I/N"),
         (["--shard", "1/0"], "--shard 1/0: expected I/N"),
-        (["--ops", "heavyside"], "did you mean 'heaviside'"),
+        (["--ops", "heavyside_"], "did you mean 'heaviside_'"),
         (["--out", "sweep.html"], "ends in .json"),
         (["--against", "old.json"], "old.json: "),
         (["--against", "old.json", "--out", "./old.json"], "would replace"),

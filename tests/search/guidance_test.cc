@@ -5,6 +5,7 @@
 #include "src/search/breeder.h"
 #include "src/search/corpus.h"
 #include "src/search/packer.h"
+#include "src/search/program_source.h"
 #include "src/search/scheduler.h"
 #include "tests/support/seeded_test.h"
 #include "tests/triage/programs.h"

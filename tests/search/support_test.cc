@@ -87,9 +87,11 @@ TEST_F(ProgramSourceTest, SteersAroundATriggerWithoutBanningItsOps) {
   size_t statements = 0;
   size_t live = 0;
   for (int i = 0; i < 200; ++i) {
-    const auto [program, evaluation, facts] = source_.Next(random_);
+    const Candidate next = source_.Next(random_);
+    const Program& program = next.program;
+    const Evaluation& evaluation = next.evaluation;
     EXPECT_FALSE(evaluation.eager.mutates_shared);
-    triggered += Match(trigger, facts) ? 1 : 0;
+    triggered += Match(trigger, next.facts) ? 1 : 0;
     for (size_t s = 0; s < program.statements.size(); ++s, ++statements) {
       copies += program.statements[s].op->name == "copy_" ? 1 : 0;
       live += IsLive(program, evaluation, s, Device::kCpu) ? 1 : 0;

@@ -77,6 +77,18 @@ TEST_F(ReduceTest, MostHitsOfOneCauseEndAsOneProgram) {
       << testing::PrintToString(bodies);
 }
 
+TEST_F(ReduceTest, KeepsOnlyTheDestinationThatMatters) {
+  const Program program = WithTwoInputs(
+      "a = clone(y)\nb = clone(y)\nv = t(x)\nw = t(y)\n"
+      "_foreach_copy_([a, v, b], [y, w, y])\nreturn x, a, b\n");
+  const std::string minimum = FormatProgram(
+      Reduce(program, Device::kCpu, [](const Program& p, const Evaluation& e) {
+        return Uses(p, e, "t", "result:written-later");
+      }));
+  EXPECT_TRUE(minimum.ends_with("v0 = t(x0)\nadd_.Scalar(v0, 1)\nreturn x0\n"))
+      << minimum;
+}
+
 TEST_F(ReduceTest, ShedsEveryTraitThatIsNotNeeded) {
   const Program program = ParseProgram(R"(xf 1
     buffer b float16 [3, 4] strides=[1, 5] offset=2 data=[0.5, 3] @nested

@@ -1,0 +1,28 @@
+"""Campaigns that are too short to meet their fault unless they aim at it."""
+
+from conftest import SOUND
+
+BRIEF = ("run", "--pipelines", "decomposed", "--programs", 60, "--seed", 1, "--jobs", 1)
+REFERENCES = "torch/_refs/__init__.py"
+
+
+def test_an_edited_function_is_found_reached_and_blamed(cli):
+    cli(*BRIEF, "--baseline", SOUND, "--fail-on", "regression", plant="eye_of_half_is_float", code=1)
+    summary = cli.summary()
+    assert list(summary["aim"]) == [f"{REFERENCES}:eye"]
+    assert "eye" in summary["aim"][f"{REFERENCES}:eye"]["ops"]
+    assert summary["unreached"] == []
+    (finding,) = (each for each in cli.findings() if each["regression"])
+    assert "torch.eye(" in finding["title"] and "float16" in finding["title"]
+
+
+def test_aim_by_hand_finds_its_op_and_names_what_nothing_reached(cli):
+    aim = ("--ops", "heaviside_", "--focus", "_refs/__init__.py:rot90")
+    done = cli(*BRIEF, *aim, "--fail-on", "new", plant="heaviside_ignores_values", code=1)
+    assert any("heaviside_" in finding["title"] for finding in cli.findings())
+    assert cli.summary()["unreached"] == [f"{REFERENCES}:rot90"]
+    assert f"No program reached {REFERENCES}:rot90" in done.stdout
+
+
+def test_a_focus_on_nothing_is_an_error(cli):
+    assert "has no function rot91" in cli(*BRIEF, "--focus", f"{REFERENCES}:rot91", code=2).stderr
