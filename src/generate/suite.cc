@@ -1,14 +1,18 @@
 #include "src/generate/suite.h"
 
+#include <algorithm>
+
 #include "src/base/text.h"
 #include "src/program/text.h"
 
 namespace xf {
 
-Suite::Suite(Device device, int last_tier)
+Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
     : device_(device), last_tier_(last_tier) {
   for (const Op& op : AllOps()) {
-    if (OpCases::Exist(op)) ops_.emplace_back(op, device);
+    if (OpCases::Exist(op) &&
+        (only.empty() || std::ranges::count(only, &op) > 0))
+      ops_.emplace_back(op, device);
   }
   const Roles homes = {Role::kInput, std::nullopt, Role::kBuffer};
   const Roles input = {Role::kInput};

@@ -21,7 +21,9 @@ inline constexpr int kTiers = 3;
 // It is constructed a section at a time, since the whole takes a minute.
 class Suite {
  public:
-  explicit Suite(Device device, int last_tier = kTiers);
+  // If `only` has ops, no other op gets cases of its own.
+  explicit Suite(Device device, int last_tier = kTiers,
+                 std::span<const Op* const> only = {});
   Suite(const Suite&) = delete;
   Suite& operator=(const Suite&) = delete;
 

@@ -146,4 +146,9 @@ bool Inherits(const Pipeline& pipeline, const Pipeline& ancestor) {
   return std::ranges::count(Lineage(pipeline), &ancestor) > 0;
 }
 
+bool AreSiblings(const Pipeline& one, const Pipeline& other) {
+  return &one != &other && one.after != nullptr && one.after == other.after &&
+         !one.sources.empty() && one.sources == other.sources;
+}
+
 }  // namespace xf

@@ -98,6 +98,10 @@ Pipelines Lineage(const Pipeline& pipeline);
 // Whether `pipeline` is `ancestor`, or inherits from it.
 bool Inherits(const Pipeline& pipeline, const Pipeline& ancestor);
 
+// Whether two pipelines hand the same graph to the same packages, and so share
+// most of their code.
+bool AreSiblings(const Pipeline& one, const Pipeline& other);
+
 }  // namespace xf
 
 #endif  // EXPORTFUZZ_SRC_ORACLE_PIPELINE_H_

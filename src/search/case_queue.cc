@@ -9,14 +9,19 @@
 
 namespace xf {
 
-bool CaseQueue::IsOwn(size_t number) const {
-  return shard_.Has(number) &&
+bool CaseQueue::IsDue(size_t number) const {
+  return !(number < done_.size() && done_[number]) &&
+         !postponed_.contains(number) && shard_.Has(number) &&
          job_.Has(StableHash(suite_.cases()[number].row) >> 32);
 }
 
 void CaseQueue::MarkDone(size_t number) {
   done_.resize(std::max(done_.size(), number + 1));
   done_[number] = true;
+}
+
+void CaseQueue::Postpone(size_t number) {
+  if (!catching_up_ && TierOf(number) == 1) postponed_.insert(number);
 }
 
 void CaseQueue::Record(size_t number, bool ok) {
@@ -53,8 +58,12 @@ bool CaseQueue::WouldPack(std::span<const size_t> numbers) const {
 }
 
 void CaseQueue::SkipDone() {
-  while (next_ < suite_.cases().size() && (IsDone(next_) || !IsOwn(next_)))
-    ++next_;
+  while (next_ < suite_.cases().size() && !IsDue(next_)) ++next_;
+  if (postponed_.empty() || (in_first_tier() && !exhausted())) return;
+  catching_up_ = true;
+  next_ = *postponed_.begin();
+  postponed_.clear();
+  SkipDone();
 }
 
 std::vector<Candidate> CaseQueue::Draw(const Admit& admit) {
@@ -69,7 +78,7 @@ std::vector<Candidate> CaseQueue::Draw(const Admit& admit) {
        statements < tuning::kStatementsOfCases &&
        passed_over < tuning::kStatementsOfCases;
        ++i) {
-    if (IsDone(i) || !IsOwn(i)) continue;
+    if (!IsDue(i)) continue;
     const Case& each = suite_.cases()[i];
     if (!pack.empty() && IsRisky(i)) {
       ++passed_over;

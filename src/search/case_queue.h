@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -40,7 +41,12 @@ class CaseQueue {
   }
   // Whether some op has yet to have its first case.
   bool in_head() const { return next_ < suite_.head() || suite_.head() == 0; }
-  bool IsOwn(size_t number) const;
+  bool in_first_tier() const {
+    return next_ == suite_.cases().size() ? next_ == 0 || TierOf(next_ - 1) == 1
+                                          : TierOf(next_) == 1;
+  }
+  // Whether the case is this job's, and neither done nor postponed.
+  bool IsDue(size_t number) const;
 
   // Call with the outcome of each case, whoever drew it.
   void Record(size_t number, bool ok);
@@ -50,10 +56,9 @@ class CaseQueue {
   bool WouldPack(std::span<const size_t> numbers) const;
 
   const std::vector<bool>& done() const { return done_; }
-  bool IsDone(size_t number) const {
-    return number < done_.size() && done_[number];
-  }
   void MarkDone(size_t number);
+  // Moves a case of the first tier to the end of that tier.
+  void Postpone(size_t number);
 
  private:
   struct Outcomes {
@@ -61,14 +66,17 @@ class CaseQueue {
     double failed = 0;
   };
 
+  int TierOf(size_t number) const { return suite_.cases()[number].tier; }
   double Risk(const Case& each) const;
   void SkipDone();
 
   Suite& suite_;
   Stripe shard_;
   Stripe job_;
-  size_t next_ = 0;  // All cases before this are done, or another's.
+  size_t next_ = 0;  // No case before this is due.
   std::vector<bool> done_;
+  std::set<size_t> postponed_;
+  bool catching_up_ = false;
   Outcomes all_;
   std::map<std::string, Outcomes> rows_;
   std::map<std::string, Outcomes> columns_;

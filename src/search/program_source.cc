@@ -65,7 +65,7 @@ std::optional<std::vector<size_t>> ProgramSource::Offenders(
 }
 
 bool ProgramSource::Takes(const Candidate& candidate) const {
-  Exemption none;
+  Exemption none{.untried = !cautious_};
   const auto offenders = Offenders(candidate, none);
   return offenders && offenders->empty();
 }
@@ -81,11 +81,6 @@ bool ProgramSource::RefusesManyOps() const {
   return std::ranges::count_if(AllOps(), [&](const Op& op) {
            return support_.RefusalCount(op) > 0;
          }) > tuning::kManyRefusedOps;
-}
-
-int64_t ProgramSource::CountOpsTaken() const {
-  return std::ranges::count_if(
-      AllOps(), [&](const Op& op) { return support_.Accepted(op) > 0; });
 }
 
 bool ProgramSource::IsLikelyToPass(const Candidate& candidate) const {
@@ -109,9 +104,9 @@ ProgramSource::Exemption ProgramSource::DrawExemption(
   for (const auto& [fault, statements] : obstacles) {
     if (fault->kind != Kind::kHang && (retried_.insert(fault->id).second ||
                                        random.Chance(tuning::kRetryAgain)))
-      return {.fault = fault};
+      return {.fault = fault, .untried = !cautious_};
   }
-  return {};
+  return {.untried = !cautious_};
 }
 
 std::optional<Candidate> ProgramSource::Steer(Program program, Retry retry,
@@ -153,9 +148,8 @@ std::optional<Candidate> ProgramSource::Adopt(Program program, Random& random) {
 
 Candidate ProgramSource::Make(Retry retry, Random& random) {
   const auto bias = [&](const Op& op) {
-    if (support_.RefusalCount(op) > 0 ||
-        (cautious_ && support_.Accepted(op) == 0))
-      return tuning::kRefusedOpBias;
+    if (cautious_ && support_.Accepted(op) == 0) return 0.0;
+    if (support_.RefusalCount(op) > 0) return tuning::kRefusedOpBias;
     return (support_.Accepted(op) == 0 ? tuning::kUntriedOpBias : 1) *
            (guidance_.by_rarity ? RarityBias(op, support_) : 1);
   };
@@ -186,7 +180,8 @@ Candidate ProgramSource::Make(Retry retry, Random& random) {
 }
 
 Candidate ProgramSource::Next(Random& random) {
-  if (random.Chance(tuning::kRetryRefusal))
+  // The sweep questions thin lessons itself.
+  if (!cautious_ && random.Chance(tuning::kRetryRefusal))
     return Make(Retry::kRefusal, random);
   if (random.Chance(guidance_.past_faults)) return Make(Retry::kFault, random);
   Candidate best = Make(Retry::kNone, random);

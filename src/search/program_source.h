@@ -62,7 +62,6 @@ class ProgramSource {
 
   // Whether the pipeline refuses many ops.
   bool RefusesManyOps() const;
-  int64_t CountOpsTaken() const;
 
   // Whether it also has no op that the pipeline has yet to take, while the
   // pipeline refuses many.

@@ -32,22 +32,21 @@ bool Sweeper::IsUnderWay(const Pipeline& pipeline) const {
   return found != standings_.end() && !found->second.queue.exhausted();
 }
 
-bool Sweeper::IsPicky(const Pipeline& pipeline) const {
+bool Sweeper::MayBePicky(const Pipeline& pipeline) const {
   if (!IsUnderWay(pipeline)) return false;
   const Standing& standing = standings_.at(&pipeline);
-  return standing.refused > tuning::kPicky * standing.cases;
+  return standing.queue.in_head() ||
+         standing.refused > tuning::kPicky * standing.cases;
 }
 
 std::vector<Candidate> Sweeper::Draw(const Pipeline& pipeline,
                                      const ProgramSource& source) {
   if (!IsUnderWay(pipeline)) return {};
   Standing& standing = standings_.at(&pipeline);
-  const bool in_head = standing.queue.in_head();
-  const double share = in_head ? tuning::kShareOfHead : tuning::kShareOfSweep;
-  const bool knows_too_little =
-      in_head && IsPicky(pipeline) &&
-      source.CountOpsTaken() < tuning::kOpsForPrograms;
-  if (!knows_too_little &&
+  const double share = standing.queue.in_first_tier()
+                           ? tuning::kShareOfFirstTier
+                           : tuning::kShareOfSweep;
+  if (!standing.queue.in_head() &&
       standing.swept >= (standing.swept + standing.searched) * share)
     return {};
   standing.unsaved = true;
@@ -63,8 +62,8 @@ bool Sweeper::Wants(const Pipeline& pipeline,
   const CaseQueue& queue = standings_.at(&pipeline).queue;
   std::vector<size_t> numbers;
   for (const Candidate& each : cases) numbers.push_back(each.number.value());
-  return std::ranges::none_of(
-             numbers, [&](size_t number) { return queue.IsDone(number); }) &&
+  return std::ranges::all_of(
+             numbers, [&](size_t number) { return queue.IsDue(number); }) &&
          queue.WouldPack(numbers);
 }
 
@@ -77,6 +76,11 @@ void Sweeper::Record(const Pipeline& pipeline, size_t number,
   ++standing.cases;
   standing.refused += verdict.refuses() ? 1 : 0;
   standing.unsaved = true;
+  // Siblings cover more if each begins with what the others have not passed.
+  for (auto& [other, its] : standings_) {
+    if (verdict.ok() && AreSiblings(pipeline, *other))
+      its.queue.Postpone(number);
+  }
 }
 
 void Sweeper::Charge(const Pipeline& pipeline, Seconds cost, bool of_sweep) {

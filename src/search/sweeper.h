@@ -21,8 +21,8 @@ class Sweeper {
           const std::map<const Pipeline*, uint64_t>& keys);
 
   bool IsUnderWay(const Pipeline& pipeline) const;
-  // Whether it refuses so much that an untried op is likely to be refused.
-  bool IsPicky(const Pipeline& pipeline) const;
+  // Whether it is likely to refuse an untried op, for all that is known so far.
+  bool MayBePicky(const Pipeline& pipeline) const;
   // Returns none unless it is the sweep's turn.
   std::vector<Candidate> Draw(const Pipeline& pipeline,
                               const ProgramSource& source);

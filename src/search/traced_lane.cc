@@ -129,11 +129,11 @@ std::vector<Candidate> TracedLane::Draw(const Pipeline& leader, size_t most) {
     state.waiting.pop_back();
     return drawn;
   }
+  state.source.set_cautious(
+      sweeper_.MayBePicky(leader) ||
+      (sweeper_.IsUnderWay(leader) && state.source.RefusesManyOps()));
   drawn = sweeper_.Draw(leader, state.source);
   if (!drawn.empty()) return drawn;
-  state.source.set_cautious(
-      sweeper_.IsPicky(leader) ||
-      (sweeper_.IsUnderWay(leader) && state.source.RefusesManyOps()));
   if (options_.guided && !options_.programs &&
       random_.Chance(tuning::kReplay)) {
     drawn = Replay(leader);
@@ -237,8 +237,10 @@ void TracedLane::Learn(const Candidate& program, const Result& result,
   for (auto& [pipeline, state] : states_) {
     if (pipeline == result.pipeline) {
       state.source.Learn(program.facts, *lesson);
-    } else if (stops && std::ranges::count(route, pipeline) == 0 &&
-               Inherits(*pipeline, *result.pipeline)) {
+    } else if (std::ranges::count(route, pipeline) == 0 &&
+               (stops ? Inherits(*pipeline, *result.pipeline)
+                      : lesson->ok() && program.number &&
+                            AreSiblings(*pipeline, *result.pipeline))) {
       state.source.support().Record(program.facts, *lesson);
     } else {
       continue;

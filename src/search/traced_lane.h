@@ -80,6 +80,7 @@ class TracedLane {
   void Record(const Candidate& program, const Pipeline& pipeline,
               const Verdict& verdict, Round& round);
   // What stops a pipeline would stop those below it, which need not find out.
+  // Nor need its siblings, of a case that it passes.
   void Learn(const Candidate& program, const Result& result,
              const BaselineResult& against, const Pipelines& route,
              Round& round);

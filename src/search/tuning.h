@@ -30,9 +30,8 @@ inline constexpr double kReturnEverything = 0.6;
 inline constexpr double kUnscreened = 0.1;
 
 // The sweep.
-// It has these shares of a pipeline's time, until each op has had a case and
-// after.
-inline constexpr double kShareOfHead = 0.8;
+// Once each op has had a case, it has these shares of a pipeline's time.
+inline constexpr double kShareOfFirstTier = 0.75;
 inline constexpr double kShareOfSweep = 0.5;
 inline constexpr double kRiskOfPack = 0.4;  // So many cases in one may fail.
 inline constexpr size_t kStatementsOfCases = 32;
@@ -41,8 +40,6 @@ inline constexpr double kCasesOfTrust = 24;  // At first one in so many fails.
 // A lesson with more refusals than this keeps a case out.
 inline constexpr int kRefusalsOfCases = 3;
 inline constexpr double kPicky = 0.05;  // A picky pipeline refuses more cases.
-// With fewer ops than this known to be taken, most random programs are refused.
-inline constexpr int kOpsForPrograms = 40;
 
 // Aim.
 inline constexpr double kShareOfAim = 0.7;

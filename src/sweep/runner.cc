@@ -59,7 +59,7 @@ bool Listen(Child& job, SweepResult& result) {
 SweepResult RunSweep(const SweepOptions& options) {
   const Lifetime lifetime;
   Progress progress;
-  Suite suite(options.checker.device, options.tier);
+  Suite suite(options.checker.device, options.tier, options.ops);
   while (!Lifetime::Interrupted() && suite.Grow())
     progress.Update(fmt::format("{} cases constructed", suite.cases().size()));
   SweepResult result{.record = {.device = suite.device(),
