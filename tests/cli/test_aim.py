@@ -6,14 +6,14 @@ BRIEF = ("run", "--pipelines", "decomposed", "--programs", 60, "--seed", 1, "--j
 REFERENCES = "torch/_refs/__init__.py"
 
 
-def test_an_edited_function_is_found_reached_and_blamed(cli):
-    cli(*BRIEF, "--baseline", SOUND, "--fail-on", "regression", plant="eye_of_half_is_float", code=1)
+def test_an_edited_function_is_reached_and_its_fault_found(cli):
+    cli(*BRIEF, "--baseline", SOUND, "--fail-on", "regression", plant="addcmul_loses_its_sign", code=1)
     summary = cli.summary()
-    assert list(summary["aim"]) == [f"{REFERENCES}:eye"]
-    assert "eye" in summary["aim"][f"{REFERENCES}:eye"]["ops"]
+    assert list(summary["aim"]) == [f"{REFERENCES}:addcmul"]
+    assert "addcmul_" in summary["aim"][f"{REFERENCES}:addcmul"]["ops"]
     assert summary["unreached"] == []
     (finding,) = (each for each in cli.findings() if each["regression"])
-    assert "torch.eye(" in finding["title"] and "float16" in finding["title"]
+    assert "addcmul_(" in finding["title"] and "value=-" in finding["title"]
 
 
 def test_aim_by_hand_finds_its_op_and_names_what_nothing_reached(cli):

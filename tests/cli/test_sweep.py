@@ -62,9 +62,9 @@ def test_bad_input_is_named_and_loses_nothing(cli, flags, words):
 
 
 def test_a_campaign_runs_each_case_once_for_a_build(cli):
-    run = ("run", "--pipelines", "export", "--jobs", 1, "--shard", "1/400", "--time", "20s")
-    cli(*run)
-    first = cli.summary()["sweep"]["export"]["checked"]
-    assert first > 0
-    cli(*run[:-1], "5s", "--no-sweep")
-    assert cli.summary()["sweep"]["export"]["checked"] == first
+    counts = []
+    for _ in range(2):
+        cli("run", "--pipelines", "export", "--jobs", 1, "--no-known", "--time", "1s")
+        counts.append(cli.summary()["cases"])
+    (progress,) = cli.folder.glob("exportfuzz-out/sweep/export.*")
+    assert 0 < counts[0] < counts[1] <= int(progress.read_text(), 16).bit_count()

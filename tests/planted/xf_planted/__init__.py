@@ -18,6 +18,7 @@ from . import (
     functionalization,
     fx_importer,
     indirect,
+    late,
     legalization,
     models,
     moving,
@@ -43,7 +44,7 @@ RECALL_STAGES = (
     legalization,
     disguises,
 )
-SETS = {"all": RECALL_STAGES, "steps": (steps,), "models": (models,)}
+SETS = {"all": RECALL_STAGES, "steps": (steps,), "models": (models,), "late": (late,)}
 
 __all__ = ["indirect", "overhead", "plant"]
 
