@@ -134,8 +134,22 @@ Edit OnShapes(Change change) {
   };
 }
 
+// Lists that go together element by element are valid only at one length.
+Edit ShortenLists(size_t i, bool at_front) {
+  return OnStatement(i, [=](Statement& statement) {
+    for (Value& arg : statement.args) {
+      if (List* list = arg.As<List>(); list != nullptr && list->size() > 1)
+        list->erase(at_front ? list->begin() : list->end() - 1);
+    }
+  });
+}
+
 void AddArgumentValues(const Statement& statement, size_t i,
                        std::vector<Edit>& edits) {
+  if (std::ranges::count_if(statement.args, &Value::Is<List>) > 1) {
+    edits.push_back(ShortenLists(i, /*at_front=*/false));
+    edits.push_back(ShortenLists(i, /*at_front=*/true));
+  }
   for (size_t p = 0; p < statement.args.size(); ++p) {
     const Value& arg = statement.args[p];
     const Param& param = statement.op->params[p];

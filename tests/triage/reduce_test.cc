@@ -89,6 +89,19 @@ TEST_F(ReduceTest, KeepsOnlyTheDestinationThatMatters) {
       << minimum;
 }
 
+TEST_F(ReduceTest, ShortensListsThatGoTogether) {
+  const Program program = WithTwoInputs(
+      "a = clone(y)\nb = clone(y)\nv = t(x)\nw = t(y)\n"
+      "_foreach_copy_([a, v, b], [y, w, y])\nreturn x, a, b\n");
+  const Program minimum =
+      Reduce(program, Device::kCpu, [](const Program& p, const Evaluation& e) {
+        return Uses(p, e, "t", "result:written-later") &&
+               Uses(p, e, "_foreach_copy_", "");
+      });
+  EXPECT_EQ(minimum.sources.size(), 2) << FormatProgram(minimum);
+  EXPECT_EQ(minimum.statements.back().args[0].As<List>()->size(), 1);
+}
+
 TEST_F(ReduceTest, ShedsEveryTraitThatIsNotNeeded) {
   const Program program = ParseProgram(R"(xf 1
     buffer b float16 [3, 4] strides=[1, 5] offset=2 data=[0.5, 3] @nested
