@@ -58,7 +58,7 @@ def edits(options: argparse.Namespace) -> None:
 
 
 def relax(options: argparse.Namespace) -> None:
-    row("\nrelax: programs for each CPU second", "now", "older", "ratio", "length now", "older")
+    row("\nrelax: programs for each CPU second", "now", "older", "ratio", "no triage", "length now", "older")
     for seed in options.seeds:
         flags = ("--pipelines", "relax", "--seed", seed, "--jobs", "1")
         runs = [
@@ -67,7 +67,10 @@ def relax(options: argparse.Namespace) -> None:
         ]
         now, older = (run.checked() / run.cpu for run in runs)
         lengths = (f"{run.length():.1f}" for run in runs)
-        row(f"seed {seed}", f"{now:.2f}", f"{older:.2f}", f"{now / older:.2f}", *lengths)
+        ours, theirs = (
+            run.checked() / (run.summary["seconds"]["check"] + run.summary["seconds"]["generate"]) for run in runs
+        )
+        row(f"seed {seed}", *(f"{figure:.2f}" for figure in (now, older, now / older, ours / theirs)), *lengths)
 
 
 def sweep(options: argparse.Namespace) -> None:
@@ -102,7 +105,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--plants", default="late")
     parser.add_argument("--time", default="10m", help="of each campaign on planted faults")
-    parser.add_argument("--relax-time", default="60s")
+    parser.add_argument("--relax-time", default="2m")
     parser.add_argument("--seeds", nargs="+", default=["1", "2", "3"])
     parser.add_argument("--exportfuzz", default=str(ROOT / "tools" / "exportfuzz"))
     options = parser.parse_args()

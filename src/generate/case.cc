@@ -31,6 +31,9 @@ Source SourceOf(const Specimen& specimen, Random& random) {
                 .sizes = specimen.sizes,
                 .strides = StridesOf(specimen.sizes, specimen.layout),
                 .offset = specimen.layout == Layout::kGapped ? 1 : 0};
+  source.subclass = specimen.feature == Feature::kSubclass;
+  if (specimen.feature == Feature::kDynamic)
+    source.dynamic = {{.dim = 0, .second_size = source.sizes[0] + 1}};
   const int64_t count = std::clamp<int64_t>(
       source.Extent(0) * (IsComplex(source.dtype) ? 2 : 1), 1, kPeriod);
   source.data = DrawDistinct(source.dtype, count, random);

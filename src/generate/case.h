@@ -30,6 +30,8 @@ struct Specimen {
   Dims sizes = {3, 4};
   Layout layout = Layout::kContiguous;
   std::optional<Role> role = Role::kInput;  // Without one, it is computed.
+  // An input may be dynamic or of a subclass, or meet values from data.
+  std::optional<Feature> feature = std::nullopt;
 };
 
 // Returns a source like the specimen, for `Builder::AddSource`.

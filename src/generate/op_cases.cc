@@ -40,7 +40,12 @@ const std::vector<Specimen>& Specimens() {
       {kInt16, {3, 3}},
       {kComplex64, {3, 2}},
       {kFloat32, {2, 3, 2}},
-      {kFloat32, {3, 2}, kExpanded}};
+      {kFloat32, {3, 2}, kExpanded},
+      // These come last, since most of their cases cannot share a module.
+      {.sizes = {4, 3}, .feature = Feature::kDynamic},
+      {.feature = Feature::kDataValues},
+      {.feature = Feature::kSubclass},
+      {.sizes = {3, 1, 2}, .feature = Feature::kDynamic}};
   return kSpecimens;
 }
 
@@ -64,7 +69,7 @@ bool IsClass(const Fact& fact) {
   if (kDTypeName.Find(fact.value)) return true;
   if (fact.subject == "result") return false;
   return fact.value == "rank0" || fact.value == "strided" ||
-         fact.value == "negative" ||
+         fact.value == "negative" || fact.value == "subclass" ||
          (fact.subject == "self" &&
           (fact.value == "offset" || fact.value == "overlapping" ||
            fact.value == "has-size-1" || fact.value.starts_with("from-")));
@@ -120,7 +125,8 @@ std::optional<OpCases::Candidate> OpCases::Draw(Specimen specimen) {
   for (const DType dtype : {DType::kFloat32, DType::kInt64, DType::kBool}) {
     if (!suits()) specimen.dtype = dtype;
   }
-  const Swarm swarm = SwarmFor(specimen.dtype);
+  Swarm swarm = SwarmFor(specimen.dtype);
+  if (specimen.feature) swarm.Set(*specimen.feature, true);
   Builder builder({}, device_, swarm, random_);
   const Var subject = AddSpecimen(builder, specimen);
   if (!AppendRandom(builder, *op_, takes_any ? Value(subject) : Value()))
@@ -148,6 +154,11 @@ std::optional<OpCases::Candidate> OpCases::Draw(Specimen specimen) {
       candidate.classes.push_back(StableHash(fact.Text()));
   }
   if (!is_empty) candidate.classes.push_back(main.sizes.size());
+  const auto is_dynamic = [](const Source& each) {
+    return !each.dynamic.empty();
+  };
+  if (std::ranges::any_of(program->sources, is_dynamic))
+    candidate.classes.push_back(StableHash("dynamic"));
   candidate.program = *std::move(program);
   return candidate;
 }

@@ -35,8 +35,9 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
   PlanCasts(1, kCommonDTypes);
   PlanChains(1, "writes", Conversions(), writes.subspan(1, 2), homes);
   PlanChains(1, "writes", Creations(), writes.first(2), input);
-  PlanRounds(1, OpCases::kRoundsOfSingles - 8);
+  PlanRounds(1, 8);
   PlanChains(1, "writes", Views(), writes.first(3), homes);
+  PlanRounds(1, OpCases::kRoundsOfSingles - 16);
 
   // The second has all pairs.
   PlanChains(2, "writes", Conversions(), writes, homes);
