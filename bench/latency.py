@@ -77,7 +77,8 @@ def sweep(options: argparse.Namespace) -> None:
     records: list[dict[str, Any]] = []
     for number in (1, 2):
         file = options.out / f"sweep-{number}.json"
-        if not file.exists():
+        # An interrupted sweep leaves a record too.
+        if not file.exists() or not json.loads(file.read_text())["complete"]:
             subprocess.run([options.exportfuzz, "sweep", "--out", file], stdout=subprocess.DEVNULL, check=True)
         records.append(json.loads(file.read_text()))
     first, second = (
