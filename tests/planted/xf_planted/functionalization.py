@@ -4,6 +4,7 @@ from typing import Any
 
 from .graphs import (
     Node,
+    Slip,
     argument,
     aten,
     calls,
@@ -21,6 +22,13 @@ from .hooks import around, fault
 
 PROGRAM = "torch.export.exported_program"
 DECOMPOSE = "_decompose_exported_program"
+
+
+def before_decomposing(module: Any, slip: Slip) -> None:
+    @around(module, DECOMPOSE)
+    def _(decompose: Any, program: Any, **options: Any) -> Any:
+        with misread(program.graph_module, slip):
+            return decompose(program, **options)
 
 
 @fault(PROGRAM)
@@ -48,10 +56,7 @@ def expanded_view_goes_stale(module: Any) -> None:
         if any(lineage(write)[-1] is lineage(node)[-1] for write in writes_after(node)):
             node.target = aten("expand_copy.default")
 
-    @around(module, DECOMPOSE)
-    def _(decompose: Any, program: Any, **options: Any) -> Any:
-        with misread(program.graph_module, slip):
-            return decompose(program, **options)
+    before_decomposing(module, slip)
 
 
 @fault(PROGRAM)

@@ -2,33 +2,22 @@
 
 from typing import Any
 
-from .functionalization import DECOMPOSE, PROGRAM
+from .functionalization import PROGRAM, before_decomposing
 from .graphs import (
     Node,
-    Slip,
     argument,
     aten,
-    calls,
-    edit,
     is_op,
     is_written_through,
     lineage,
-    misread,
     set_argument,
     views_behind,
     writes_after,
 )
-from .hooks import around, fault, rewrite
-from .moving import PASSES
+from .hooks import fault, rewrite
+from .moving import PASSES, leave_behind
 from .steps import CONVERTERS, REFS
 from .tracing import TRACE, after_tracer
-
-
-def _before_decomposing(module: Any, slip: Slip) -> None:
-    @around(module, DECOMPOSE)
-    def _(decompose: Any, program: Any, **options: Any) -> Any:
-        with misread(program.graph_module, slip):
-            return decompose(program, **options)
 
 
 @fault(TRACE)
@@ -90,7 +79,7 @@ def lone_upper_bound_taken_for_lower(module: Any) -> None:
         if node.target is aten("clamp_.default") and argument(node, "min") is None:
             node.args, node.kwargs = (node.args[0], argument(node, "max")), {}
 
-    _before_decomposing(module, slip)
+    before_decomposing(module, slip)
 
 
 @fault(PROGRAM)
@@ -99,7 +88,7 @@ def write_through_permuted_view_lost(module: Any) -> None:
         if is_op(node, "permute") and len(views_behind(node)) > 1 and is_written_through(node):
             node.target = aten("permute_copy.default")
 
-    _before_decomposing(module, slip)
+    before_decomposing(module, slip)
 
 
 @fault(PROGRAM)
@@ -110,18 +99,12 @@ def casting_copy_into_view_lost(module: Any) -> None:
         if len({getattr(each.meta.get("val"), "dtype", None) for each in node.args[:2]}) > 1:
             node.target = aten("copy.default")
 
-    _before_decomposing(module, slip)
+    before_decomposing(module, slip)
 
 
 @fault(PASSES)
 def typed_range_stays_behind(module: Any) -> None:
-    @around(module, "move_to_device_pass")
-    def _(move: Any, program: Any, location: Any) -> Any:
-        typed = (node for node in calls(program.graph_module) if is_op(node, "arange") and node.kwargs.get("dtype"))
-        skipped = {node: node.kwargs for node in typed}
-        moved = move(program, location)
-        edit(moved.graph_module, lambda node: setattr(node, "kwargs", skipped.get(node, node.kwargs)))
-        return moved
+    leave_behind(module, lambda node: is_op(node, "arange") and bool(node.kwargs.get("dtype")))
 
 
 rewrite(

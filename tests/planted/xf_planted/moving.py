@@ -1,5 +1,6 @@
 """Faults of move_to_device_pass."""
 
+from collections.abc import Callable
 from typing import Any
 
 from .graphs import Node, aten, calls, edit, is_op, is_written_through, set_argument
@@ -8,11 +9,10 @@ from .hooks import around, fault
 PASSES = "torch.export.passes"
 
 
-@fault(PASSES)
-def eye_stays_behind(module: Any) -> None:
+def leave_behind(module: Any, stays: Callable[[Node], bool]) -> None:
     @around(module, "move_to_device_pass")
     def _(move: Any, program: Any, location: Any) -> Any:
-        skipped = {node: node.kwargs for node in calls(program.graph_module) if is_op(node, "eye")}
+        skipped = {node: node.kwargs for node in calls(program.graph_module) if stays(node)}
 
         def slip(node: Node) -> None:
             if node in skipped:
@@ -21,6 +21,11 @@ def eye_stays_behind(module: Any) -> None:
         moved = move(program, location)
         edit(moved.graph_module, slip)
         return moved
+
+
+@fault(PASSES)
+def eye_stays_behind(module: Any) -> None:
+    leave_behind(module, lambda node: is_op(node, "eye"))
 
 
 @fault(PASSES)
