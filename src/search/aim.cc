@@ -174,7 +174,8 @@ std::optional<Program> Aim::CaseOf(const Op& op, Random& random) {
   return std::nullopt;
 }
 
-std::optional<Program> Aim::InContext(Program program, const Route& route,
+std::optional<Program> Aim::InContext(const Program& program,
+                                      const Route& route,
                                       Random& random) const {
   const Swarm swarm = Swarm::Draw(random, [&](const Op& op) {
     return 1 + (tuning::kAimedOpBias * route.chances[op.index]);

@@ -74,7 +74,7 @@ class Aim {
 
   static Route& RouteOf(Goal& goal, const Pipeline& pipeline);
   std::optional<Program> CaseOf(const Op& op, Random& random);
-  std::optional<Program> InContext(Program program, const Route& route,
+  std::optional<Program> InContext(const Program& program, const Route& route,
                                    Random& random) const;
 
   std::vector<TargetFunction> functions_;
