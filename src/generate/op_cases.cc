@@ -127,6 +127,9 @@ std::optional<OpCases::Candidate> OpCases::Draw(Specimen specimen) {
   }
   Swarm swarm = SwarmFor(specimen.dtype);
   if (specimen.feature) swarm.Set(*specimen.feature, true);
+  // A dtype that is asked for may go unheeded, which shows only on another.
+  if (op_->family == Family::kCreate && round_ > 0 && random_.Chance(0.5))
+    specimen.dtype = static_cast<DType>(random_.Below(kCommonDTypes));
   Builder builder({}, device_, swarm, random_);
   const Var subject = AddSpecimen(builder, specimen);
   if (!AppendRandom(builder, *op_, takes_any ? Value(subject) : Value()))
@@ -154,11 +157,12 @@ std::optional<OpCases::Candidate> OpCases::Draw(Specimen specimen) {
       candidate.classes.push_back(StableHash(fact.Text()));
   }
   if (!is_empty) candidate.classes.push_back(main.sizes.size());
-  const auto is_dynamic = [](const Source& each) {
-    return !each.dynamic.empty();
-  };
-  if (std::ranges::any_of(program->sources, is_dynamic))
-    candidate.classes.push_back(StableHash("dynamic"));
+  if (!is_empty && !step.operands.empty() &&
+      step.operands[0].before.dtype != main.dtype) {
+    candidate.classes.push_back(
+        StableHash("as " + std::string(kDTypeName(main.dtype))));
+  }
+  if (program->IsDynamic()) candidate.classes.push_back(StableHash("dynamic"));
   candidate.program = *std::move(program);
   return candidate;
 }

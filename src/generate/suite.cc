@@ -19,10 +19,10 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
   const Links writes = Writes();
 
   // The first tier has each op with each class, and the commonest pairs.
-  PlanRounds(1, 2);
+  PlanRounds(1, 0, 2);
   PlanChains(1, "writes", Conversions(), writes.first(1), homes);
   PlanChains(1, "writes", Views(), writes.first(1), input);
-  PlanRounds(1, 1);
+  PlanRounds(1, 2, 3);
   Plan(1, [this] {
     for (size_t role = 0; role < kRoleName.size(); ++role) {
       for (Case& each : KindsOfState(static_cast<Role>(role), device_))
@@ -31,13 +31,13 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
   });
   PlanChains(1, "writes", Views(), writes.subspan(2, 1), {std::nullopt});
   PlanChains(1, "writes", Views(), writes.subspan(1, 1), {Role::kBuffer});
-  PlanRounds(1, 5);
+  PlanRounds(1, 3, 8);
   PlanCasts(1, kCommonDTypes);
   PlanChains(1, "writes", Conversions(), writes.subspan(1, 2), homes);
   PlanChains(1, "writes", Creations(), writes.first(2), input);
-  PlanRounds(1, 8);
+  PlanRounds(1, 8, 16);
   PlanChains(1, "writes", Views(), writes.first(3), homes);
-  PlanRounds(1, OpCases::kRoundsOfSingles - 16);
+  PlanRounds(1, 16, OpCases::kRoundsOfSingles);
 
   // The second has all pairs.
   PlanChains(2, "writes", Conversions(), writes, homes);
@@ -48,7 +48,7 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
   PlanChains(2, "pairs", Conversions(), Views(), homes);
   PlanChains(2, "pairs", Creations(), Views(), input);
   PlanChains(2, "pairs", Creations(), Conversions(), input);
-  PlanRounds(2, OpCases::kRounds - OpCases::kRoundsOfSingles);
+  PlanRounds(2, OpCases::kRoundsOfSingles, OpCases::kRounds);
 
   // The third has triples.
   PlanChains(3, "triples", Conversions(), writes, homes, Views());
@@ -64,8 +64,8 @@ void Suite::Plan(int tier, std::function<void()> section) {
   });
 }
 
-void Suite::PlanRounds(int tier, int count) {
-  for (int round = 0; round < count; ++round) {
+void Suite::PlanRounds(int tier, int first, int end) {
+  for (int round = first; round < end; ++round) {
     Plan(tier, [this] {
       for (OpCases& op : ops_) {
         if (op.exhausted()) continue;

@@ -41,7 +41,7 @@ class Suite {
   using Roles = std::vector<std::optional<Role>>;
 
   void Plan(int tier, std::function<void()> section);
-  void PlanRounds(int tier, int count);
+  void PlanRounds(int tier, int first, int end);
   void PlanCasts(int tier, size_t dtypes);
   // `middle`, if it is given, comes between the row's link and the column's.
   void PlanChains(int tier, const std::string& table, Links rows, Links columns,

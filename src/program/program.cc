@@ -72,6 +72,11 @@ bool Program::Rounds() const {
   });
 }
 
+bool Program::IsDynamic() const {
+  return std::ranges::any_of(
+      sources, [](const Source& source) { return !source.dynamic.empty(); });
+}
+
 bool Program::ChangesLayout() const {
   return std::ranges::any_of(sources, [](const Source& source) {
     return source.apart || !source.next_strides.empty();

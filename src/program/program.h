@@ -150,6 +150,8 @@ struct Program {
   bool Rounds() const;
   // Whether an input's strides or overlap differ between the calls.
   bool ChangesLayout() const;
+  // Whether an input has a dynamic dimension.
+  bool IsDynamic() const;
   // Returns its sources and settings, with no statements or outputs.
   Program Header() const;
   // How many elements the storage that `owner` owns needs, sharers included.

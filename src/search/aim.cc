@@ -136,7 +136,7 @@ const Pipeline& Aim::Choose(Random& random) {
   std::vector<double> weights;
   for (const Pipeline* pipeline : pipelines) {
     const Route& route = RouteOf(goal, *pipeline);
-    const bool fruitful = route.reached || !goal.is_function;
+    const bool fruitful = route.reached || goal.is_shared || !goal.is_function;
     const double unproven = goal.was_reached ? 0.1 : 1;
     weights.push_back(
         (fruitful ? 1 : unproven / std::pow(1 + route.rounds, 3)) /
@@ -201,7 +201,7 @@ std::optional<Program> Aim::Next(Random& random) {
   }
   const bool has_suspects = std::ranges::max(weights) > 0;
   if ((!has_suspects && route.leads.empty()) ||
-      (route.is_commonplace && route.rounds % 2 == 0))
+      (goals_[goal_].is_shared && route.rounds % 2 == 0))
     return std::nullopt;
   std::optional<Program> program;
   bool varies = true;
@@ -217,6 +217,14 @@ std::optional<Program> Aim::Next(Random& random) {
   }
   if (!program || !varies) return program;
   return InContext(*program, route, random).value_or(*program);
+}
+
+void Aim::NoteEntered(const Result& result) {
+  for (const size_t i : result.reached) {
+    Goal& goal = goals_[i];
+    if (!std::exchange(goal.is_shared, true)) goal.candidates.clear();
+    goal.candidates.push_back(result.pipeline);
+  }
 }
 
 void Aim::NoteCommonplace(const Result& result) {
@@ -300,13 +308,25 @@ Aim TakeAim(const CampaignOptions& options, Builds builds,
   }
   Aim aim(functions, options.ops, pipelines, checker.device());
   if (functions.empty()) return aim;
-  checker.worker().Watch(functions);
   const Program bare = ParseProgram(kBare, "a bare program").program;
-  for (const Result& result : checker
-                                  .Check(bare, Evaluate(bare, checker.device()),
-                                         traced, Effort::kScreen)
-                                  .results)
-    aim.NoteCommonplace(result);
+  const auto check_bare = [&](const std::vector<TargetFunction>& watched) {
+    checker.worker().Watch(watched);
+    return checker
+        .Check(bare, Evaluate(bare, checker.device()), traced, Effort::kScreen)
+        .results;
+  };
+  // Entering a function is the earlier sign of being on the right track, unless
+  // every program does it.
+  std::vector<TargetFunction> watched = functions;
+  for (TargetFunction& function : watched) function.changed_lines.clear();
+  bool entered = false;
+  for (const Result& result : check_bare(watched)) {
+    aim.NoteEntered(result);
+    for (const size_t i : result.reached) watched[i] = functions[i];
+    entered = entered || !result.reached.empty();
+  }
+  if (!entered) return aim;
+  for (const Result& result : check_bare(watched)) aim.NoteCommonplace(result);
   return aim;
 }
 

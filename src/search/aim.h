@@ -42,7 +42,10 @@ class Aim {
   size_t PackSize();
   void Charge(Seconds cost, bool found_a_fault);
 
-  // Call with each result of a program that has next to nothing in it.
+  // Call these with each result of a program that has next to nothing in it:
+  // the first while whole functions are watched, and the second once only the
+  // changed lines are, of those that it entered.
+  void NoteEntered(const Result& result);
   void NoteCommonplace(const Result& result);
   // Call with each result of a pack, or of one program.
   void Learn(std::span<const Candidate> programs, const Result& result);
@@ -69,6 +72,8 @@ class Aim {
     Seconds spent{0};
     bool is_function = true;
     bool was_reached = false;
+    // Every program enters it, so its name is no guide to the ops that matter.
+    bool is_shared = false;
     Reach news;
   };
 

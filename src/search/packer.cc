@@ -62,10 +62,7 @@ bool IsPackable(const Candidate& candidate) {
   const Program& program = candidate.program;
   return !program.UsesSubclass() && program.calls == 2 &&
          !program.ChangesLayout() && !program.Uses(Family::kControl) &&
-         !candidate.evaluation.eager.mutates_shared &&
-         std::ranges::none_of(program.sources, [](const Source& source) {
-           return !source.dynamic.empty();
-         });
+         !candidate.evaluation.eager.mutates_shared && !program.IsDynamic();
 }
 
 Program Pack(std::span<const Candidate> members) {

@@ -65,7 +65,7 @@ std::optional<std::vector<size_t>> ProgramSource::Offenders(
 }
 
 bool ProgramSource::Takes(const Candidate& candidate) const {
-  Exemption none{.untried = !cautious_};
+  Exemption none = Unexempt();
   const auto offenders = Offenders(candidate, none);
   return offenders && offenders->empty();
 }
@@ -93,7 +93,8 @@ bool ProgramSource::IsLikelyToPass(const Candidate& candidate) const {
 
 ProgramSource::Exemption ProgramSource::DrawExemption(
     const Candidate& candidate, Retry retry, Random& random) {
-  if (retry == Retry::kNone) return {.untried = !cautious_};
+  Exemption exemption = Unexempt();
+  if (retry == Retry::kNone) return exemption;
   if (retry == Retry::kRefusal) {
     // Thin evidence is questioned often, and thick evidence seldom.
     return {.refusals = static_cast<int>(tuning::kThinEvidence /
@@ -103,10 +104,12 @@ ProgramSource::Exemption ProgramSource::DrawExemption(
   random.Shuffle(obstacles);
   for (const auto& [fault, statements] : obstacles) {
     if (fault->kind != Kind::kHang && (retried_.insert(fault->id).second ||
-                                       random.Chance(tuning::kRetryAgain)))
-      return {.fault = fault, .untried = !cautious_};
+                                       random.Chance(tuning::kRetryAgain))) {
+      exemption.fault = fault;
+      break;
+    }
   }
-  return {.untried = !cautious_};
+  return exemption;
 }
 
 std::optional<Candidate> ProgramSource::Steer(Program program, Retry retry,

@@ -77,6 +77,7 @@ class ProgramSource {
     bool untried = true;  // It may have what the pipeline has yet to take.
   };
 
+  Exemption Unexempt() const { return {.untried = !cautious_}; }
   // The statements that must go; empty if the module as a whole will not do.
   std::optional<std::vector<size_t>> Offenders(const Candidate& candidate,
                                                Exemption& exemption) const;

@@ -198,8 +198,9 @@ std::map<const Pipeline*, CaseVerdict> SweepJob::Confirm(
         before != nullptr &&
         ChangeBetween(*before, seen[i]) == Change::kRegression;
     if (!is_worse && !seen[i].differs()) continue;
-    if (std::string known = KnownAs(candidate.program, *route[i], seen[i]);
-        !is_worse && !known.empty()) {
+    if (std::string known =
+            is_worse ? "" : KnownAs(candidate.program, *route[i], seen[i]);
+        !known.empty()) {
       all[route[i]] = {.verdict = seen[i], .known = std::move(known)};
       continue;
     }

@@ -26,6 +26,8 @@ struct TargetFunction {
   // that reach it.
   std::vector<std::string> names;
   std::vector<std::string> words;
+  // If there are any, it is reached only when one of them runs.
+  std::vector<int> changed_lines;
 };
 
 struct Target {

@@ -25,7 +25,8 @@ std::vector<TargetFunction> ReadFunctions(const std::string& text) {
   std::vector<TargetFunction> functions;
   for (const Json& each : Json::parse(text)) {
     functions.push_back({each.at("name"), each.at("file"), each.at("line"),
-                         each.at("names"), each.at("words")});
+                         each.at("names"), each.at("words"),
+                         each.at("changed_lines")});
   }
   return functions;
 }
@@ -155,8 +156,9 @@ std::vector<TargetFunction> Worker::FunctionsAt(const std::string& focus) {
 }
 
 void Worker::Watch(const std::vector<TargetFunction>& functions) {
+  watched_.clear();
   for (const TargetFunction& function : functions)
-    watched_.emplace_back(function.file, function.line);
+    watched_.emplace_back(function.file, function.line, function.changed_lines);
 }
 
 void Worker::Refresh() { connection_->Refresh(); }

@@ -97,7 +97,7 @@ class Worker {
 
   std::unique_ptr<Connection> connection_;
   std::map<const Pipeline*, std::string> fingerprints_;
-  std::vector<std::pair<std::string, int>> watched_;
+  std::vector<std::tuple<std::string, int, std::vector<int>>> watched_;
   Lines lines_;
   Seconds cpu_time_{0};
 };

@@ -2,6 +2,7 @@
 
 import ast
 import collections
+import difflib
 import functools
 import importlib.util
 import os
@@ -28,6 +29,8 @@ class _Function:
     name: str
     line: int  # Its code object begins here. The statements outside all functions have 0.
     lines: tuple[str, ...]  # These are without comment lines, and without the functions inside it.
+    numbers: tuple[int, ...]  # Each of `lines` has one.
+    body: int  # Its first statement is on this line.
 
 
 def _read(path: str) -> str:
@@ -39,9 +42,9 @@ def _functions(path: str) -> list[_Function]:
     lines = [line.rstrip() for line in text.split("\n")]
     found = []
 
-    def note(name: str, line: int, numbers: Iterable[int]) -> None:
-        own = (lines[number - 1] for number in sorted(numbers))
-        found.append(_Function(name, line, tuple(each for each in own if each and not each.lstrip().startswith("#"))))
+    def note(name: str, line: int, numbers: Iterable[int], body: int) -> None:
+        own = tuple(number for number in sorted(numbers) if lines[number - 1].lstrip()[:1] not in ("", "#"))
+        found.append(_Function(name, line, tuple(lines[number - 1] for number in own), own, body))
 
     def visit(parent: ast.AST, scope: tuple[str, ...], left: set[int]) -> None:
         for node in ast.iter_child_nodes(parent):
@@ -52,13 +55,13 @@ def _functions(path: str) -> list[_Function]:
                 if not isinstance(node, ast.Lambda):
                     left -= span
                 visit(node, inner, span)
-                note(".".join(inner), first, span)
+                note(".".join(inner), first, span, first if isinstance(node, ast.Lambda) else node.body[0].lineno)
             else:
                 visit(node, (*scope, node.name) if isinstance(node, ast.ClassDef) else scope, left)
 
     outside = set(range(1, len(lines) + 1))
     visit(ast.parse(text, path), (), outside)
-    note("<module>", 0, outside)
+    note("<module>", 0, outside, len(lines) + 1)
     return sorted(found, key=lambda function: function.line)
 
 
@@ -96,15 +99,24 @@ def _mentions(path: str, function: _Function) -> list[str]:
     return lines if len(lines) <= _MOST_MENTIONS else []
 
 
-def _described(found: list[tuple[str, str, _Function, set[str]]]) -> Iterator[Json]:
+def _changed_lines(function: _Function, older: tuple[str, ...]) -> dict[int, str]:
+    """The line that follows a deletion stands for it."""
+    edits = difflib.SequenceMatcher(None, older, function.lines, autojunk=False).get_opcodes()
+    rows = list(zip(function.numbers, function.lines, strict=True))
+    return dict(row for kind, _, _, start, end in edits if kind != "equal" for row in rows[start : max(end, start + 1)])
+
+
+def _described(found: list[tuple[str, str, _Function, dict[int, str]]]) -> Iterator[Json]:
     """The words may name ops that reach the function. The names are likelier to."""
-    for relative, path, function, new_lines in found:
+    for relative, path, function, changed in found:
         heading = [function.name, *(line for line in function.lines if line.lstrip().startswith("@"))]
-        around = [*new_lines, *(_mentions(path, function) if len(found) <= _FEW_CHANGES else ())]
+        around = [*changed.values(), *(_mentions(path, function) if len(found) <= _FEW_CHANGES else ())]
         yield {
             "name": f"{relative}:{function.name}",
             "file": path,
             "line": function.line,
+            # A change of the heading bears on every line.
+            "changed_lines": sorted(changed) if min(changed, default=0) >= function.body else [],
             "names": sorted({*_WORD.findall(" ".join(heading))}),
             "words": sorted({*_WORD.findall(" ".join(around))}),
         }
@@ -125,8 +137,8 @@ def since(older: dict[str, str], ours: dict[str, str]) -> list[Json]:
             before[function.name].append(function.lines)
         for function in _functions(path):
             if function.lines not in before[function.name]:
-                old_lines = {line for lines in before[function.name] for line in lines}
-                found.append((relative, path, function, set(function.lines) - old_lines))
+                older_lines = tuple(line for lines in before[function.name] for line in lines)
+                found.append((relative, path, function, _changed_lines(function, older_lines)))
     return list(_described(found))
 
 
@@ -142,7 +154,7 @@ def named(focus: str, ours: dict[str, str]) -> list[Json]:
     if not files:
         raise Mistake(f"--focus {focus}: the selected pipelines run no Python source at {path}")
     found = [
-        (relative, file, function, set[str]())
+        (relative, file, function, dict[int, str]())
         for relative, file in sorted(files.items())
         for function in _functions(file)
         if function.line and (not name or f".{name}." in f".{function.name}.")

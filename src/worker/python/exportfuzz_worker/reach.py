@@ -1,4 +1,4 @@
-"""Notes which of some functions run. Needs Python 3.12."""
+"""Notes which of some functions run, or which of them run certain lines. Needs Python 3.12."""
 
 import contextlib
 import functools
@@ -14,24 +14,41 @@ _TOOL = 3
 
 
 class _Watcher:
-    def __init__(self, monitoring: Any, functions: tuple[tuple[str, int], ...]) -> None:
+    def __init__(self, monitoring: Any, functions: tuple[tuple[str, int, frozenset[int]], ...]) -> None:
         self.reached: set[int] = set()
-        self._disable = monitoring.DISABLE
+        self._monitoring = monitoring
+        self._lines = [lines for _, _, lines in functions]
+        self._by_line: dict[tuple[str, int], set[int]] = {}
         self._positions: dict[str, dict[int, list[int]]] = {}
-        for position, (file, line) in enumerate(functions):
+        for position, (file, line, _) in enumerate(functions):
             self._positions.setdefault(file, {}).setdefault(line, []).append(position)
         if monitoring.get_tool(_TOOL) is None:
             monitoring.use_tool_id(_TOOL, "exportfuzz")
-        # It also fires while dynamo is intercepting frames.
-        skip_code(_Watcher._on_start.__code__)
-        monitoring.register_callback(_TOOL, monitoring.events.PY_START, self._on_start)
+        for event, callback in ((monitoring.events.PY_START, self._on_start), (monitoring.events.LINE, self._on_line)):
+            # They also fire while dynamo is intercepting frames.
+            skip_code(callback.__code__)
+            monitoring.register_callback(_TOOL, event, callback)
         monitoring.set_events(_TOOL, monitoring.events.PY_START)
 
     def _on_start(self, code: types.CodeType, offset: int) -> Any:
-        lines = self._positions.get(code.co_filename, {})
-        positions = lines.get(code.co_firstlineno, []) + lines.get(0, [])
+        starts = self._positions.get(code.co_filename, {})
+        answer = self._monitoring.DISABLE
+        for position in starts.get(code.co_firstlineno, []) + starts.get(0, []):
+            # Some lines, such as `else:`, have no instruction.
+            lines = self._lines[position] and self._lines[position] & {line for _, _, line in code.co_lines()}
+            for line in lines:
+                self._by_line.setdefault((code.co_filename, line), set()).add(position)
+            if lines:
+                self._monitoring.set_local_events(_TOOL, code, self._monitoring.events.LINE)
+            else:
+                self.reached.add(position)
+                answer = None
+        return answer
+
+    def _on_line(self, code: types.CodeType, line: int) -> Any:
+        positions = self._by_line.get((code.co_filename, line), ())
         self.reached.update(positions)
-        return None if positions else self._disable
+        return None if positions else self._monitoring.DISABLE
 
 
 _watcher = functools.cache(_Watcher)
@@ -39,15 +56,15 @@ _watcher = functools.cache(_Watcher)
 
 @contextlib.contextmanager
 def watching(functions: list[list[Any]]) -> Iterator[set[int]]:
-    """Each function is a file and its first line, or 0 for any in the file. A process is given only one list.
+    """Each function is a file, its first line or 0 for any in the file, and the lines that count if not all do.
 
-    Afterwards the set holds the positions of those that ran.
+    Afterwards the set holds the positions of those that ran. A process may be given only the same functions again.
     """
     reached: set[int] = set()
     if not functions or not hasattr(sys, "monitoring"):
         yield reached
         return
-    watcher = _watcher(sys.monitoring, tuple(map(tuple, functions)))
+    watcher = _watcher(sys.monitoring, tuple((file, line, frozenset(lines)) for file, line, lines in functions))
     watcher.reached.clear()
     yield reached
     reached |= watcher.reached
