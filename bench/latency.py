@@ -40,7 +40,8 @@ def race(options: argparse.Namespace, plants: str, time: str, with_baseline: boo
     row(f"found, of {len(faults)}", *(sum(after < math.inf for after in each) for each in times.values()))
     row("median, with a miss as never", *(f"{statistics.median(each):.0f}" for each in times.values()))
     now, older = (statistics.median(t for seed in options.seeds for t in times[name, seed]) for name in products)
-    print(f"Over all seeds the medians are {now:.0f} s and {older:.0f} s, a ratio of {now / older:.2f}.")
+    ratio = f"a ratio of {now / older:.2f}" if older < math.inf else "with no ratio, since the older misses half"
+    print(f"Over all seeds the medians are {now:.0f} s and {older:.0f} s, {ratio}.")
     return [options.out / f"{plants}-now-{seed}" for seed in options.seeds]
 
 

@@ -15,10 +15,15 @@ permissions:
 
 concurrency: nightly
 
+env:
+  REMOTE: ${{ github.server_url }}/${{ github.repository }}
+
 jobs:
   nightly:
     runs-on: ubuntu-24.04
     timeout-minutes: 355
+    outputs:
+      folder: ${{ steps.folder.outputs.artifact-id }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -26,30 +31,48 @@ jobs:
 
       # The toolchain, PyTorch's wheel and that of the baseline take about 19 GB together.
       - name: Make room
+        timeout-minutes: 10
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
 
       - name: Fetch the corpus, the findings, the history and the list of the baseline's packages
+        id: fetch
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh auth setup-git
+          tools/nightly_branch fetch "$REMOTE" "$RUNNER_TEMP/nightly"
+          [[ -n $(ls "$RUNNER_TEMP/nightly") ]] || echo first=yes >>"$GITHUB_OUTPUT"
+
+      # Earlier releases kept the folder in the cache.
+      - name: Take over a cached folder
+        if: steps.fetch.outputs.first
         uses: actions/cache/restore@v4
         with:
           path: ${{ runner.temp }}/nightly
-          key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
+          key: nightly-${{ github.run_id }}
           restore-keys: nightly-
 
       - name: Fuzz and measure
         # Less than the job's limit, so that the steps below still run.
-        timeout-minutes: 340
+        timeout-minutes: 335
         env:
           CAMPAIGN_TIME: ${{ inputs.time || '4h' }}
         run: |
           rm -f "$RUNNER_TEMP/nightly/pages/latest"
           exec tools/nightly "$RUNNER_TEMP/nightly" --time "$CAMPAIGN_TIME" --link
 
-      - name: Keep them for the next night
-        if: always()
-        uses: actions/cache/save@v4
+      - name: Pack the folder, however the night went
+        id: pack
+        if: always() && steps.fetch.outcome == 'success'
+        run: tools/nightly_branch pack "$RUNNER_TEMP/nightly" "$RUNNER_TEMP/night.bundle"
+
+      - name: Hand it to the job that keeps it
+        id: folder
+        if: always() && steps.pack.outcome == 'success'
+        uses: actions/upload-artifact@v4
         with:
-          path: ${{ runner.temp }}/nightly
-          key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
+          name: folder-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/night.bundle
 
       - name: Show the summary
         if: always()
@@ -63,3 +86,28 @@ jobs:
           path: |
             ${{ runner.temp }}/nightly/pages/latest/
             ${{ runner.temp }}/nightly/pages/dashboard/
+
+  # This is a job of its own, so that the packages which a night installs never run beside a token that may write.
+  keep:
+    needs: nightly
+    if: always() && needs.nightly.outputs.folder
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+
+      - uses: actions/download-artifact@v4
+        with:
+          artifact-ids: ${{ needs.nightly.outputs.folder }}
+          merge-multiple: true
+          path: ${{ runner.temp }}
+
+      - name: Add the night to the branch
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh auth setup-git
+          tools/nightly_branch push "$RUNNER_TEMP/night.bundle" "$REMOTE"

@@ -74,6 +74,7 @@ class Job {
   CheckerOptions ForSearch() {
     CheckerOptions checker = options_.checker;
     checker.searching = !options_.plain;
+    checker.job = plan_.number;
     checker.heartbeat = [this] {
       if (Now() < beaten_ + tuning::kReportEvery) return;
       beaten_ = Now();

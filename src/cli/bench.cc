@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "src/base/data.h"
 #include "src/base/errors.h"
 #include "src/cli/commands.h"
 #include "src/overhead/comparison.h"
@@ -28,9 +27,10 @@ int BenchCommand(const BenchArguments& arguments) {
   }
   if (arguments.out.empty())
     throw InputError("bench needs --out FILE, or `compare OLD NEW`");
-  const Path python = arguments.target.Resolve(Use::kAlways).python;
-  RunSuite(arguments.selection, python.empty() ? DefaultPython() : python,
-           arguments.out);
+  Checker checker(arguments.target.Resolve(Use::kAlways));
+  WorkerOptions worker = checker.BareWorker();
+  worker.load_sim = worker.device == Device::kSim;
+  RunSuite(arguments.selection, worker, arguments.out);
   fmt::println("Wrote {}", arguments.out);
   return 0;
 }
@@ -70,6 +70,7 @@ void AddBench(Command root) {
                  "Measure subclasses at every size too");
   command.Switch("--list", bench.list, "Print the names, and measure nothing");
   bench.target.DeclarePython(command);
+  bench.target.DeclareDevice(command);
 
   const Command inner =
       command.Add("compare", "Exit 1 if NEW has a regression against OLD");

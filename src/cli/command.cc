@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <optional>
+#include <regex>
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
@@ -39,6 +40,12 @@ void RejectUnknownFlags(const CLI::App& app) {
     throw InputError(fmt::format("unknown flag '{}'{}", OneLine(flag, 40),
                                  Suggestion(flag, flags)));
   }
+}
+
+// CLI11 would read 010 as octal.
+std::string WithoutLeadingZeros(const std::string& number) {
+  static const std::regex kZeros(R"(^(\s*[+-]?)(0[_']*)+(?=\d))");
+  return std::regex_replace(number, kZeros, "$1");
 }
 
 }  // namespace
@@ -111,7 +118,11 @@ void Command::Runs(Action action) const {
 template <typename T>
 Flag Command::Option(const std::string& name, T& value,
                      const std::string& help) const {
-  return Flag(app_->add_option(name, value, help));
+  CLI::Option* option = app_->add_option(name, value, help);
+  if constexpr (!std::is_constructible_v<T, std::string> &&
+                !std::is_same_v<T, std::vector<std::string>>)
+    option->transform(WithoutLeadingZeros);
+  return Flag(option);
 }
 
 using Text = const std::string&;

@@ -16,6 +16,10 @@ struct DoctorArguments {
   bool json = false;
 };
 
+Json Entry(const std::string& reason) {
+  return {{"works", reason.empty()}, {"reason", reason}};
+}
+
 Json Examine(Checker& checker, const Pipeline& pipeline) {
   std::string reason = checker.Unavailable(pipeline);
   // The others take up to a minute each.
@@ -26,11 +30,11 @@ Json Examine(Checker& checker, const Pipeline& pipeline) {
   support.Load(SupportFile(pipeline, KeyOfBuilds(pipeline, {&checker})));
   const auto accepted = std::ranges::count_if(
       AllOps(), [&](const Op& op) { return support.Accepted(op) > 0; });
-  return {{"works", reason.empty()},
-          {"reason", reason},
-          {"on_request", pipeline.use == Use::kOnRequest},
-          {"accepted_ops", accepted},
-          {"refuses", support.Refusals()}};
+  Json entry = Entry(reason);
+  entry.update({{"on_request", pipeline.use == Use::kOnRequest},
+                {"accepted_ops", accepted},
+                {"refuses", support.Refusals()}});
+  return entry;
 }
 
 void PrintWrapped(const std::vector<std::string>& words) {
@@ -43,6 +47,27 @@ void PrintWrapped(const std::vector<std::string>& words) {
   if (!line.empty()) fmt::print("{:16}{}\n", "", line);
 }
 
+// Only a worker that is started for CUDA is shown the GPUs.
+Json ExamineCuda(CheckerOptions options, bool in_detail) {
+  options.device = Device::kCuda;
+  Worker worker(Checker(options).BareWorker());
+  Json entry = Entry(worker.target().devices.at("cuda"));
+  if (in_detail) entry["needs"] = Json::parse(worker.CudaNeeds());
+  return entry;
+}
+
+void PrintNeeds(const Json& needs) {
+  fmt::print("\ncuda needs\n");
+  for (const Json& need : needs) {
+    const std::string reason = TextAt(need, "reason");
+    fmt::print("  {:<14}{}{}\n", TextAt(need, "name"),
+               reason.empty() ? "found" : "missing: " + reason,
+               need["for"] == "relax" ? " (for TVM's pipelines)" : "");
+    if (!reason.empty())
+      fmt::print("{:16}To get it: {}.\n", "", TextAt(need, "remedy"));
+  }
+}
+
 void PrintText(const Json& report) {
   fmt::print("python    {}\nversions  {}\nlinked    LibTorch {}\n\ndevices\n",
              TextAt(report, "python"), DescribeVersions(report["versions"]),
@@ -53,7 +78,9 @@ void PrintText(const Json& report) {
   for (const auto& device : report["devices"].items()) {
     fmt::print("  {:<14}{}\n", device.key(), state(device.value()));
   }
-  fmt::print("\npipelines\n");
+  if (const Json& cuda = report["devices"]["cuda"]; cuda.contains("needs"))
+    PrintNeeds(cuda["needs"]);
+  fmt::print("\npipelines on {}\n", TextAt(report, "device"));
   for (const auto& pipeline : report["pipelines"].items()) {
     const Json& entry = pipeline.value();
     std::vector<std::string> refused;
@@ -75,15 +102,18 @@ void PrintText(const Json& report) {
 int DoctorCommand(const DoctorArguments& arguments) {
   CheckerOptions options = arguments.target.Resolve(Use::kOnRequest);
   options.may_install = false;
+  const bool on_cuda = options.device == Device::kCuda;
+  const Json cuda = ExamineCuda(options, on_cuda);
+  if (on_cuda && !cuda["works"]) options.device = Device::kCpu;
   Checker checker(options);
   const Target& target = checker.worker().target();
   Json report = {{"python", target.python},
                  {"versions", target.versions},
-                 {"linked_libtorch", LibTorchVersion()}};
-  for (const std::string& device : kDeviceName.All()) {
-    const std::string& reason = target.devices.at(device);
-    report["devices"][device] = {{"works", reason.empty()}, {"reason", reason}};
-  }
+                 {"linked_libtorch", LibTorchVersion()},
+                 {"device", kDeviceName(options.device)}};
+  for (const std::string& device : kDeviceName.All())
+    report["devices"][device] = Entry(target.devices.at(device));
+  report["devices"]["cuda"] = cuda;
   for (const Pipeline* pipeline : options.pipelines) {
     report["pipelines"][pipeline->name] = Examine(checker, *pipeline);
   }
@@ -103,6 +133,7 @@ void AddDoctor(Command root) {
   DoctorArguments& doctor = command.Runs(DoctorCommand);
   command.Switch("--json", doctor.json, "Print JSON");
   doctor.target.DeclarePython(command);
+  doctor.target.DeclareDevice(command);
   doctor.target.DeclarePipelines(command, "Only these, which may be FILE.py");
 }
 

@@ -170,6 +170,7 @@ void AddRun(Command root) {
       .Option("--ray-python", run.ray_python,
               "An interpreter with the cluster's versions of Python and Ray")
       .Takes("PATH")
+      .NotEmpty()
       .Needs(ray);
 }
 

@@ -1,12 +1,10 @@
 #include "src/cli/search_flags.h"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <regex>
 
 #include "src/base/errors.h"
+#include "src/base/quota.h"
 #include "src/base/text.h"
 #include "src/campaign/campaign.h"
 #include "src/search/aim.h"
@@ -14,7 +12,7 @@
 namespace xf {
 
 void SearchFlags::Declare(Command command, const std::string& help_on_ops) {
-  command.Option("--jobs", jobs, "Workers; by default one for each core")
+  command.Option("--jobs", jobs, "Workers; by default one for each core that it may use")
       .Between(1, 1024);
   command.Option("--ops", ops, help_on_ops).Takes("A,B").NotEmpty();
   command
@@ -25,11 +23,9 @@ void SearchFlags::Declare(Command command, const std::string& help_on_ops) {
 
 int SearchFlags::Jobs() const {
   if (jobs > 0) return jobs;
-  cpu_set_t cores;
-  sched_getaffinity(0, sizeof cores, &cores);
-  const auto gigabytes =
-      static_cast<int>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 30);
-  return std::max(1, std::min(CPU_COUNT(&cores), gigabytes / kGigabytesPerJob));
+  const Quota quota = OwnQuota();
+  return static_cast<int>(
+      std::max(1.0, std::min(quota.cores, quota.gigabytes / kGigabytesPerJob)));
 }
 
 std::vector<const Op*> SearchFlags::Ops() const {

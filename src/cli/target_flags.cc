@@ -37,7 +37,12 @@ void TargetFlags::DeclarePython(Command command) {
   command
       .Option("--python", python,
               "The interpreter whose PyTorch and TVM to test")
-      .Takes("PATH");
+      .Takes("PATH")
+      .NotEmpty();
+}
+
+void TargetFlags::DeclareDevice(Command command) {
+  command.Option("--device", device, "cpu, sim or cuda").ShowsDefault();
 }
 
 void TargetFlags::DeclareBaseline(Command command) {
@@ -62,7 +67,7 @@ void TargetFlags::Declare(Command command) {
   DeclarePipelines(
       command,
       "Names, which doctor lists, FILE.py or relax+PASS, separated by commas");
-  command.Option("--device", device, "cpu, sim or cuda").ShowsDefault();
+  DeclareDevice(command);
   command.Option("--timeout", timeout, "When one stage counts as hung")
       .Takes("TIME");
   command

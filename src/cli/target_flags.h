@@ -19,7 +19,9 @@ struct TargetFlags {
   std::optional<uint64_t> memory_limit_mb;
 
   void Declare(Command command);
-  void DeclarePython(Command command);  // Only that one.
+  // Each of these declares one flag alone.
+  void DeclarePython(Command command);
+  void DeclareDevice(Command command);
   void DeclarePipelines(Command command, const std::string& help);
 
   void DeclareBaseline(Command command);  // Not among those of Declare.

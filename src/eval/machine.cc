@@ -11,6 +11,7 @@
 #include "src/eval/elements.h"
 #include "src/eval/memory.h"
 #include "src/eval/model_ops.h"
+#include "src/eval/cuda_rules.h"
 #include "src/eval/object_rules.h"
 #include "src/eval/observe.h"
 #include "src/eval/rules.h"
@@ -78,6 +79,10 @@ class Machine::Impl final : public BlockRunner::Host {
       blocks.Admit(statement, rules);
       const char* broken = objects_.Check(statement, rules);
       if (broken == nullptr) broken = rules.Before();
+      if (broken == nullptr && device == Device::kCuda) {
+        broken = CheckForCuda(*statement.op, rules.values(),
+                              environment_.modes.autocast.has_value());
+      }
       if (broken != nullptr) return {.rejection = broken};
       if (info != nullptr) Describe(rules, *info);
       if (statement.op->MarksBlock()) {
@@ -290,7 +295,7 @@ class Machine::Impl final : public BlockRunner::Host {
   std::string after_;
   std::vector<TensorInfo> infos_;  // By variable id.
   ska::flat_hash_map<const c10::TensorImpl*, int> identities_;
-  ObjectRules objects_{program_, infos_, device};
+  ObjectRules objects_{program_, infos_};
   int call_ = 0;
 };
 

@@ -112,9 +112,6 @@ const char* ObjectRules::Check(const Statement& statement,
   if (op.family == Family::kCustom &&
       std::ranges::any_of(rules.operands(), is_lazy))
     return "a custom op has no rule for conjugate or negative views";
-  if (device == Device::kCuda && op.family == Family::kLayer &&
-      op.name.starts_with("conv"))
-    return "cuDNN may convolve by transforms, which are not exact";
   return CheckObjects(statement, rules);
 }
 

@@ -17,7 +17,6 @@ struct ObjectRules {
 
   const Program& program;
   const std::vector<TensorInfo>& infos;  // By variable id.
-  Device device;
   std::vector<Var> state = {};
   std::set<Var> numbers = {};
   bool has_subclass = false;

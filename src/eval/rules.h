@@ -35,6 +35,10 @@ class Rules {
   std::span<const Operand> operands() const {
     return {operands_.data(), operands_.size()};
   }
+  // `Before` has read these.
+  std::span<const Spread> values() const {
+    return {values_.data(), values_.size()};
+  }
 
  private:
   void NarrowToSubscript();

@@ -51,10 +51,13 @@ int RepetitionsFor(const Variant& variant) {
   return variant.size == kSizes.front() ? 3 : 1;
 }
 
-Meter::Meter(const Path& python, const std::vector<Case>& cases)
+Meter::Meter(const WorkerOptions& worker, const std::vector<Case>& cases)
     : connection_(
-          std::make_unique<Connection>(WorkerOptions{.python = python})),
+          std::make_unique<Connection>(worker)),
+      device_(worker.device),
       versions_(connection_->target().versions) {
+  RequireDevice(connection_->target(), device_);
+  if (device_ != Device::kCpu) versions_["device"] = kDeviceName(device_);
   for (const Case& each : cases) {
     stages_[each.variant].insert(each.stage);
     stages_[OnPlainTensors(each).variant].insert(each.stage);
@@ -75,8 +78,8 @@ void Meter::Measure(const Variant& variant) {
   }
   const std::optional<Failure> death = connection_->Exchange(
       {{"command", "measure"},
-       {"source", variant.Source()},
-       {"warm_up", WarmUpSources()},
+       {"source", variant.Source(device_)},
+       {"warm_up", WarmUpSources(device_)},
        {"stages", stages_.at(variant)},
        {"count", smallest},
        {"repeats", repetitions == 1 ? 0 : repetitions},
@@ -148,7 +151,7 @@ Reading Meter::Read(const Case& wanted) {
   const Reading* eager = Working({wanted.variant, "eager"});
   Reading reading = measured_.at(wanted.variant).at(wanted.stage);
   if (reading.failed()) return reading;
-  reading.fingerprint = Fingerprint(wanted.variant.Source());
+  reading.fingerprint = Fingerprint(wanted.variant.Source(device_));
   if (eager != nullptr) {
     reading.Set(kToEager.name, reading.Milliseconds() / eager->Milliseconds());
     if (const auto calls = eager->Find(kCalled.name))

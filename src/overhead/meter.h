@@ -12,10 +12,7 @@
 #include "src/overhead/profile.h"
 #include "src/overhead/results.h"
 #include "src/overhead/workloads.h"
-
-namespace xf {
-class Connection;
-}  // namespace xf
+#include "src/target/worker.h"
 
 namespace xf::overhead {
 
@@ -27,7 +24,7 @@ class Meter {
  public:
   // Starts the worker. A variant's stages are measured together, as they start
   // from each other's products, so all the cases have to be known at once.
-  Meter(const Path& python, const std::vector<Case>& cases);
+  Meter(const WorkerOptions& worker, const std::vector<Case>& cases);
   ~Meter();
 
   // One of the cases, with its ratios, and its growth if it ends a series.
@@ -45,6 +42,7 @@ class Meter {
   void AddGrowth(const Case& wanted, Reading& reading);
 
   std::unique_ptr<Connection> connection_;
+  Device device_;
   Versions versions_;
   Profiles profiles_;
   std::map<Variant, std::set<std::string>> stages_;

@@ -99,7 +99,7 @@ Json Short(double value) {
 
 std::string MainVersions(const Versions& versions) {
   std::vector<std::string> parts;
-  for (const char* package : {"torch", "tvm", "python"}) {
+  for (const char* package : {"torch", "tvm", "python", "device"}) {
     if (const auto found = versions.find(package); found != versions.end())
       parts.push_back(found->first + " " + OneLine(found->second, 60));
   }

@@ -73,7 +73,7 @@ std::vector<std::string> Selection::Names() const try {
                    ": not a regular expression: " + error.what());
 }
 
-void RunSuite(const Selection& selection, const Path& python, const Path& out) {
+void RunSuite(const Selection& selection, const WorkerOptions& worker, const Path& out) {
   const std::vector<std::string> names = selection.Names();
   const auto chosen = [&](const std::string& name) {
     return std::ranges::count(names, name) != 0;
@@ -85,7 +85,7 @@ void RunSuite(const Selection& selection, const Path& python, const Path& out) {
   // The worker comes first: LibTorch may start threads, and then forking is
   // over.
   std::optional<Meter> meter;
-  if (!cases.empty()) meter.emplace(python, cases);
+  if (!cases.empty()) meter.emplace(worker, cases);
   for (const Case& each : cases) Register(each, *meter);
   for (const HarnessBenchmark& each : HarnessBenchmarks()) {
     if (!chosen(each.name)) continue;

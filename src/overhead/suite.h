@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "src/base/files.h"
+#include "src/target/worker.h"
 
 namespace xf::overhead {
 
@@ -21,7 +22,7 @@ struct Selection {
 
 // Prints a line for each benchmark as it ends. One that fails is recorded as
 // such. `out` is replaced only once all have run.
-void RunSuite(const Selection& selection, const Path& python, const Path& out);
+void RunSuite(const Selection& selection, const WorkerOptions& worker, const Path& out);
 
 }  // namespace xf::overhead
 

@@ -19,7 +19,7 @@ constexpr std::string_view kMakeSubclass = "make_subclass";
 struct Workload {
   std::string_view name;
   std::string_view before;
-  // Repeated to make up the size. '#' stands for the statement's number.
+  // Repeated to make up the size. '#' stands for the statement's number, and '@' for the argument that names the device.
   std::array<std::string_view, kCycle> cycle;
   // Dynamo fails on a subclass that is written to and then returned as it is.
   std::string_view after = "x = x.clone()";
@@ -37,9 +37,9 @@ constexpr std::array kWorkloads = {
               "x.copy_(y.sum(0))"}},
     Workload{"creation",
              "",
-             {"x = x + torch.ones(4, 4)", "x = x + torch.zeros_like(x)",
-              "x = x + x.new_ones(4)", "x = x - torch.arange(4.0)",
-              "x = x - torch.full((4, 1), 0.5)"}},
+             {"x = x + torch.ones(4, 4@)", "x = x + torch.zeros_like(x)",
+              "x = x + x.new_ones(4)", "x = x - torch.arange(4.0@)",
+              "x = x - torch.full((4, 1), 0.5@)"}},
     Workload{"view_writes",
              "x = x.clone()",
              {"x[1].add_(1)", "x[:, 1:3].neg_()", "x.view(16).sub_(1)",
@@ -100,18 +100,25 @@ class M(torch.nn.Module):
     def __init__(self):
         super().__init__()
         for i in range({buffers}):
-            self.register_buffer(f"b{{i}}", torch.ones(4, 4))
+            self.register_buffer(f"b{{i}}", torch.ones(4, 4@))
 
     def forward(self, x):
         {body}
         return x
 
 def inputs():
-    return (torch.ones(4, 4){cast},)
+    return (torch.ones(4, 4@){cast},)
 )";
 
+std::string OnDevice(const std::string& module, Device device) {
+  if (device == Device::kCpu) return ReplaceAll(module, "@)", ")");
+  const std::string name = fmt::format("'{}:0'", kDeviceName(device));
+  return fmt::format("{}\nDEVICE = {}\n",
+      ReplaceAll(ReplaceAll(module, "'cpu'", name), "@)", ", device=" + name + ")"), name);
+}
+
 std::string Module(std::span<const Workload> parts, std::string_view form,
-                   int size) {
+                   int size, Device device) {
   std::vector<std::string> lines;
   bool buffers = false;
   for (const Workload& part : parts) {
@@ -126,18 +133,18 @@ std::string Module(std::span<const Workload> parts, std::string_view form,
     lines.emplace_back(part.after);
   }
   const bool plain = form == kPlain;
-  return fmt::format(kModuleText,
+  return OnDevice(fmt::format(kModuleText,
                      fmt::arg("subclass", plain ? "" : kSubclassText),
                      fmt::arg("buffers", buffers ? size : 0),
                      fmt::arg("body", Join(lines, "\n        ")),
-                     fmt::arg("cast", plain ? "" : ".as_subclass(Sub)"));
+                     fmt::arg("cast", plain ? "" : ".as_subclass(Sub)")), device);
 }
 
 }  // namespace
 
-std::string Variant::Source() const {
+std::string Variant::Source(Device device) const {
   return Module({std::ranges::find(kWorkloads, workload, &Workload::name), 1},
-                form, size);
+                form, size, device);
 }
 
 std::string Case::Name() const {
@@ -186,10 +193,10 @@ std::vector<Case> AllCases(bool full) {
   return cases;
 }
 
-std::vector<std::string> WarmUpSources() {
+std::vector<std::string> WarmUpSources(Device device) {
   const auto first = std::span(kWorkloads).first(1);
-  return {Module(kWorkloads, kPlain, kCycle), Module(first, kSubclass, kCycle),
-          Module(first, kMakeSubclass, kCycle)};
+  return {Module(kWorkloads, kPlain, kCycle, device), Module(first, kSubclass, kCycle, device),
+          Module(first, kMakeSubclass, kCycle, device)};
 }
 
 }  // namespace xf::overhead

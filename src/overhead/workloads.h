@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "src/program/program.h"
+
 namespace xf::overhead {
 
 inline constexpr std::string_view kPlain = "plain";
@@ -25,7 +27,7 @@ struct Variant {
   auto operator<=>(const Variant&) const = default;
 
   // It defines `M`, `inputs()` and, with a subclass, `TALLY`.
-  std::string Source() const;
+  std::string Source(Device device = Device::kCpu) const;
 };
 
 // One benchmark: a stage on a variant.
@@ -47,7 +49,7 @@ std::vector<std::string> StageNames();
 std::vector<Case> AllCases(bool full);
 
 // Modules that use every op and form, to run before anything is measured.
-std::vector<std::string> WarmUpSources();
+std::vector<std::string> WarmUpSources(Device device);
 
 }  // namespace xf::overhead
 

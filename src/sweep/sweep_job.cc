@@ -20,7 +20,8 @@ constexpr std::string_view kCompanion =
     "v0 = add.Tensor(x0, x0)\n"
     "return v0\n";
 
-CheckerOptions ForScreening(CheckerOptions options) {
+CheckerOptions ForScreening(CheckerOptions options, Stripe job) {
+  options.job = static_cast<int>(job.number);
   options.searching = true;
   options.named = true;
   return options;
@@ -37,7 +38,7 @@ SweepJob::SweepJob(const SweepOptions& options, Suite& suite, Stripe job,
     : options_(options),
       suite_(suite),
       emit_(std::move(emit)),
-      checker_(ForScreening(options.checker)),
+      checker_(ForScreening(options.checker, job)),
       companion_(MakeCandidate(ParseProgram(kCompanion, "a companion").program,
                                suite.device())
                      .value()) {

@@ -49,18 +49,24 @@ bool Checker::SharesLibTorch() {
   return *shares_libtorch_;
 }
 
-Worker& Checker::worker() {
-  if (worker_) return *worker_;
+WorkerOptions Checker::BareWorker() {
   WorkerOptions options{options_.python,
                         device(),
                         {},
                         SharesLibTorch(),
                         options_.memory_limit_mb,
                         options_.searching,
-                        options_.heartbeat};
+                        options_.heartbeat,
+                        options_.job};
   if (device() == Device::kSim && !options.load_sim) {
     throw InputError("--device sim: " + OtherLibTorch());
   }
+  return options;
+}
+
+Worker& Checker::worker() {
+  if (worker_) return *worker_;
+  WorkerOptions options = BareWorker();
   std::set<const Pipeline*> needed;
   for (const Pipeline* pipeline : options_.pipelines) {
     if (pipeline->provenance == Provenance::kStored) continue;
@@ -72,11 +78,11 @@ Worker& Checker::worker() {
       InstallIfOwn(options_.python, worker_->target().missing_packages,
                    options_.heartbeat))
     worker_.emplace(options);
-  const std::string name(kDeviceName(device()));
-  if (const std::string reason = worker_->target().devices.at(name);
-      !reason.empty()) {
+  try {
+    RequireDevice(worker_->target(), device());
+  } catch (const InputError&) {
     worker_.reset();
-    throw InputError(fmt::format("--device {}: {}", name, reason));
+    throw;
   }
   return *worker_;
 }

@@ -31,6 +31,7 @@ struct CheckerOptions {
   // On another LibTorch than the linked one, the worker runs `functionalize`.
   bool native_in_worker = false;
   Heartbeat heartbeat = [] {};
+  std::optional<int> job;  // Jobs share out the GPUs by their numbers.
   std::optional<int> calls;  // By default a program gets 2, and a module 4.
   // These two are for users' modules.
   Tolerance tolerance = {};
@@ -75,6 +76,8 @@ class Checker {
   const CheckerOptions& options() const { return options_; }
   Device device() const { return options_.device; }
 
+  // Returns the options of a worker that prepares no pipeline.
+  WorkerOptions BareWorker();
   // Throws InputError if the device under test cannot be used.
   Worker& worker();
   // Returns the versions of what really runs the selected pipelines.

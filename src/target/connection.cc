@@ -34,6 +34,8 @@ std::vector<std::string> Command(const WorkerOptions& options, int fd) {
       command.insert(command.end(), {"--pipeline-file", pipeline->file});
   }
   if (options.searching) command.emplace_back("--searching");
+  if (options.job)
+    command.insert(command.end(), {"--job", std::to_string(*options.job)});
   if (options.load_sim) {
     command.insert(command.end(),
                    {"--sim-library", DataPath("src/device/libsim_device.so")});

@@ -33,6 +33,12 @@ std::vector<TargetFunction> ReadFunctions(const std::string& text) {
 
 }  // namespace
 
+void RequireDevice(const Target& target, Device device) {
+  const std::string name(kDeviceName(device));
+  if (const std::string& reason = target.devices.at(name); !reason.empty())
+    throw InputError("--device " + name + ": " + reason);
+}
+
 // Asks for the pipelines that `reply` lacks, until done or the child dies.
 void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
   const Pipelines rest(request.pipelines.begin() + std::ssize(reply.runs),
@@ -159,6 +165,10 @@ void Worker::Watch(const std::vector<TargetFunction>& functions) {
   watched_.clear();
   for (const TargetFunction& function : functions)
     watched_.emplace_back(function.file, function.line, function.changed_lines);
+}
+
+std::string Worker::CudaNeeds() {
+  return Query({{"command", "cuda"}}).at("needs");
 }
 
 void Worker::Refresh() { connection_->Refresh(); }

@@ -32,6 +32,7 @@ struct WorkerOptions {
   size_t memory_limit_mb = 4096;
   bool searching = false;  // It reports lines, and prepares for screening.
   Heartbeat heartbeat = [] {};
+  std::optional<int> job;  // If it is set, the worker sees that job's GPU alone.
 };
 
 struct CheckRequest {
@@ -57,6 +58,9 @@ struct CheckReply {
   std::vector<Seconds> costs;
 };
 
+// Throws InputError if the target cannot use the device.
+void RequireDevice(const Target& target, Device device);
+
 // Every method throws HarnessError if the worker itself is broken.
 class Worker {
  public:
@@ -77,8 +81,11 @@ class Worker {
   std::vector<TargetFunction> ChangedSince(Worker& older);
   // `focus` is "PATH" or "PATH:FUNCTION". Throws InputError if there are none.
   std::vector<TargetFunction> FunctionsAt(const std::string& focus);
-  // From now on, each run says which of these it has reached. Call it once.
+  // From now on, each run says which of these it has reached. A later call may
+  // change only their lines.
   void Watch(const std::vector<TargetFunction>& functions);
+  // Returns, as JSON, each piece that CUDA needs and whether it is there.
+  std::string CudaNeeds();
   // Forgets whatever earlier programs left in the interpreter.
   void Refresh();
 

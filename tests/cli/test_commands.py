@@ -19,6 +19,8 @@ UNFOLD = (
         (["run", "--pipelines", "relx"], "did you mean 'relax'"),
         (["run", "--device", "tpu"], "cpu, sim or cuda"),
         (["run", "--python", "/no/such/python"], "no such program"),
+        (["run", "--python", ""], "--python: the value is empty"),
+        (["run", "--jobs", "01025"], "1025 not in range"),
         (["run", "--known", "nowhere"], "nowhere: no such folder"),
         (["check", "missing.xf"], "missing.xf: No such file"),
         (["reduce", "model.py"], "only .xf programs"),

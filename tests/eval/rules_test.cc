@@ -52,6 +52,25 @@ TEST(RulesTest, UninitialisedMemory) {
              e + "set_.source_Tensor(x, e); zero_(e); return n");
 }
 
+TEST(RulesTest, WhatCudaLacksOrRounds) {
+  const auto expect = [](const std::string& reason, const std::string& broken,
+                         const std::string& kept) {
+    ExpectRule(reason, broken, kept, Device::kCuda);
+    EXPECT_EQ(Rejected(broken, Device::kSim), "") << broken;
+  };
+  expect("matrices of integers", "matmul(once, once)", "matmul(x, x)");
+  const std::string scatter = "scatter_reduce_.two(v, 0, once, w, amax)";
+  expect("for bool", "w = gt.Scalar(once, 0); v = clone(w);" + scatter,
+         "w = neg(once); v = clone(w);" + scatter);
+  expect("reciprocal", "remainder.Scalar(x, 3)",
+         "remainder.Scalar(x, 2); remainder.Scalar(once, 3)");
+  expect("logarithms", "pow.Tensor_Scalar(x, 2)", "pow.Tensor_Scalar(once, 2)");
+  expect("cosines", "hann_window(1)", "arange(3)");
+  expect("error bound", "layer_norm(x, [4])", "sum(x)");
+  expect("autocast", "autocast(bfloat16); sum(h); end()",
+         "autocast(bfloat16); neg(h); end()");
+}
+
 TEST(RulesTest, WritesToElementsThatShareMemory) {
   ExpectRule("share memory", "v = expand(x, [2, 4]); zero_(v)",
              "v = expand(x, [1, 4]); zero_(v)");

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -76,6 +78,33 @@ def test_it_finds_no_library_by_a_path_of_the_machine_that_built_it(installed):
     paths = {subprocess.check_output([patchelf, "--print-rpath", file], text=True).strip() for file in files}
     assert paths == {"", "$ORIGIN", "$ORIGIN/../lib"}
     assert not [file for file in installed.package.rglob("*") if file.is_symlink()]
+
+
+def test_its_tag_names_the_newest_glibc_that_the_loader_is_asked_for(installed):
+    files = [installed.package / "bin/exportfuzz", *installed.package.rglob("*.so*")]
+    needs = subprocess.check_output([Path(sys.prefix, "bin/readelf"), "--version-info", *files], text=True)
+    newest = max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", needs)))
+    assert runpy.run_path(ROOT / "tools/wheel/platform_tag.py")["of"](installed.package).startswith(f"manylinux_2_{newest}_")
+
+
+def test_an_environment_on_top_of_another_leads_to_that_ones_headers(installed):
+    installed.path_file.write_text(str(installed.torch.parent))
+    described = subprocess.check_output([installed.python, ROOT / "tools/setup/describe_libtorch.py"], text=True)
+    assert Path(described.splitlines()[0], "ATen/ATen.h").is_file()
+
+
+@pytest.mark.parametrize(
+    ("release", "version"),
+    [("2.11.0+cu130", "0.1.0+torch2.11.0"), ("2.17.0a0+git1F2e", "0.1.0+torch2.17.0a0.git1f2e")],
+)
+def test_its_version_names_the_pytorch_that_it_is_built_for(installed, tmp_path, release, version):
+    (tmp_path / "torch/lib").mkdir(parents=True)
+    for name in ("__init__.py", "lib/libtorch_cpu.so"):
+        (tmp_path / "torch" / name).touch()
+    (tmp_path / "torch/version.py").write_text(f"__version__ = {release!r}")
+    installed.path_file.write_text(str(tmp_path))
+    command = [installed.python, "-c", "import target; print(target.version())"]
+    assert subprocess.check_output(command, cwd=ROOT / "tools/wheel", env={}, text=True).strip() == version
 
 
 def test_each_library_that_it_carries_comes_with_a_licence(installed):

@@ -8,11 +8,13 @@ import torch
 
 def main() -> None:
     package = Path(torch.__file__).resolve().parent
-    # Wheels and source trees keep the headers in the package; conda keeps them in the prefix.
-    for headers in (package / "include", Path(sys.prefix) / "include"):
+    libraries = (package / "lib" / "libtorch_cpu.so").resolve().parent
+    # Wheels and source trees keep the headers in the package. conda keeps them and the libraries in its prefix, which
+    # need not be that of a virtual environment on top.
+    for headers in (package / "include", libraries.with_name("include")):
         if (headers / "ATen").is_dir():
             print(headers)
-            print((package / "lib" / "libtorch_cpu.so").resolve().parent)
+            print(libraries)
             print(int(torch.compiled_with_cxx11_abi()))
             return
     sys.exit(f"{sys.executable}: this PyTorch came without its C++ headers")

@@ -70,16 +70,12 @@ xf_create_toolchain() {
     "$XF_TOOLCHAIN/bin/python" -I -m pip install --requirement "$XF_SETUP/wheels.txt"
 }
 
-# Unpacks Debian's rules_cc and skylib, which needs no root. Where they cannot be had, Bazel downloads its own.
+# Unpacks Debian's rules_cc and skylib, which needs no root. Without them, tools/bazel_rules/forwarding serves.
 xf_fetch_rules() (
   mkdir -p "$XF_RULES/apt/lists/partial" "$XF_RULES/apt/cache" && cd "$XF_RULES/apt" || return
   local apt=(apt-get -q -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/cache" -o APT::Sandbox::User=root)
-  if command -v apt-get; then
-    "${apt[@]}" update || return
-    if apt-cache "${apt[@]:1}" show bazel-rules-cc bazel-skylib; then
-      "${apt[@]}" download bazel-rules-cc bazel-skylib || return
-      for package in ./*.deb; do dpkg-deb --extract "$package" "$XF_RULES" || return; done
-    fi
+  if "${apt[@]}" update && "${apt[@]}" download bazel-rules-cc bazel-skylib; then
+    for package in ./*.deb; do dpkg-deb --extract "$package" "$XF_RULES" || return; done
   fi
   rm -rf "$XF_RULES/apt"
 )

@@ -1,7 +1,7 @@
 """contents.py BINARY RUNFILES TOOLCHAIN OUT: fills the folder OUT with the package that a wheel installs.
 
 That is the launcher, the binary, all that Bazel ships with it, and the shared libraries that it needs, apart from
-LibTorch and the C library. Run it in the interpreter whose LibTorch was linked, with patchelf on the PATH.
+LibTorch and the C library. Run it in the interpreter whose LibTorch was linked, with the toolchain on the PATH.
 """
 
 import dataclasses
@@ -45,8 +45,7 @@ def _place(source: Path, destination: Path, search_path: str) -> None:
     destination.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, destination)
     destination.chmod(0o755)
-    if shutil.which("strip"):
-        _output("strip", "--strip-debug", destination)
+    _output("strip", "--strip-debug", destination)
     _output("patchelf", "--remove-rpath", destination)
     if search_path:
         # Unlike a RUNPATH, an RPATH comes before LD_LIBRARY_PATH, where an older libstdc++ may lie beside LibTorch.

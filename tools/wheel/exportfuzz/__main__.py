@@ -18,7 +18,7 @@ def _refuse(problem: str, built: libtorch.LibTorch) -> NoReturn:
     print(
         f"exportfuzz: this wheel was built for PyTorch {built.release}, but {problem}. Either\n"
         "  - build it for the PyTorch that you have: pip install --force-reinstall --no-cache-dir SOURCE,\n"
-        "    where SOURCE is exportfuzz's git URL or a checkout of it; or\n"
+        "    where SOURCE is exportfuzz's git URL or a checkout of it (uv has --reinstall --no-cache); or\n"
         f"  - install it beside torch=={built.release}, and test any other PyTorch from there with --python.",
         file=sys.stderr,
     )

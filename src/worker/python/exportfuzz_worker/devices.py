@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
-from . import tensors
+from . import cuda_needs, forks, tensors
 
 SIM_LOADER = Path(__file__).parents[3] / "device" / "sim_device.py"
 
@@ -33,16 +33,16 @@ def sim_problem(library: str | None) -> str | None:
     return None if os.path.isfile(library) else f"{library} does not exist"
 
 
-def cuda_problem() -> str | None:
-    if not torch.backends.cuda.is_built():
-        return "this PyTorch was built without CUDA"
-    return None if torch.cuda.is_available() else "no GPU is visible"
-
-
-def problem(device: str, sim_library: str | None) -> str | None:
-    if device == "sim":
-        return load_sim(sim_library)
-    return cuda_problem() if device == "cuda" else None
+def cuda_problem(device: str) -> str | None:
+    """Tries a kernel in a fork, since that is where programs run."""
+    if problem := cuda_needs.BUILD.problem():
+        return problem
+    if device != "cuda":
+        return "only --device cuda is shown the GPUs"
+    if torch.cuda.is_initialized():
+        return "an import has initialised CUDA, so no fork can use it; a pipeline may use the GPU only in `build`"
+    answer: str | None = forks.ask(cuda_needs.GPU.problem)
+    return "a process dies on its first kernel" if answer is None else answer or None
 
 
 def synchronize() -> None:

@@ -12,6 +12,7 @@ class Options:
     sim_library: str | None
     searching: bool = False
     pipeline_files: tuple[str, ...] = ()
+    job: int | None = None
 
     @property
     def second_device(self) -> str:
@@ -26,9 +27,10 @@ def parse() -> Options:
     parser.add_argument("--pipeline-file", action="append", default=[], help="the file of one of them")
     parser.add_argument("--sim-library", help="the shared library of the simulated device")
     parser.add_argument("--searching", action="store_true", help="report lines reached, and prepare for screening")
+    parser.add_argument("--job", type=int, help="the number of its job, by which it gets one of the GPUs")
     args = parser.parse_args()
-    names = tuple(filter(None, args.pipelines.split(",")))
-    return Options(args.fd, args.device, names, args.sim_library, args.searching, tuple(args.pipeline_file))
+    names, files = tuple(filter(None, args.pipelines.split(","))), tuple(args.pipeline_file)
+    return Options(args.fd, args.device, names, args.sim_library, args.searching, files, args.job)
 
 
 def full_name(device: str) -> str:

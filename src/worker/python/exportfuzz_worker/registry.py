@@ -101,4 +101,5 @@ def status(name: str, options: Options) -> Status:
                 problems.append(f"cannot import {module}: {error}")
     if problems:
         return Status("; ".join(problems), tuple(missing), broken=len(problems) > len(missing))
-    return Status(devices.problem(options.device, options.sim_library) or traits.prepare(options))
+    without_sim = options.device == "sim" and devices.load_sim(options.sim_library)
+    return Status(without_sim or traits.prepare(options))

@@ -3,7 +3,7 @@
 import json
 import os
 
-from . import brief, changes, check, devices, disk, registry, repro, script, startup
+from . import brief, changes, check, cuda_needs, devices, disk, registry, repro, script, startup
 from .channel import Channel, Json, Send
 from .errors import Mistake
 from .options import Options
@@ -18,7 +18,7 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
         case "measure":
             from . import measure  # Only benchmarks pay for its imports.
 
-            measure.run(request, send)
+            measure.run(request, options.device, send)
             return False
         case "repro":
             pipeline = registry.find(request["pipeline"])
@@ -37,6 +37,9 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
             focus = request.get("focus")
             functions = changes.named(focus, ours) if focus else changes.since(json.loads(request["older"]), ours)
             send("functions", answer={"functions": json.dumps(functions)})
+            return False
+        case "cuda":
+            send("cuda", answer={"needs": json.dumps(cuda_needs.report())})
             return False
         case "script":
             send("script", **script.run(request["path"]))

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import torch
 
-from . import check, coverage, devices, places, registry
+from . import check, coverage, devices, forks, places, registry
 from .channel import Json
 from .options import Options
 from .pipeline import Pipeline
@@ -86,9 +86,6 @@ def fingerprint(name: str) -> str:
 
 
 def _warm_up(options: Options, names: list[str]) -> None:
-    # Dynamo and AOTAutograd save the GPU's random state whenever there is a GPU, and so initialise CUDA.
-    if not names or devices.cuda_problem() is None:
-        return
     request = {"source": _WARM_UP, "file": "warm_up.py", "pipelines": names, "screen": options.searching}
     with contextlib.suppress(Exception):
         check.check(request, dataclasses.replace(options, device="cpu"), lambda event, /, **fields: None)
@@ -106,9 +103,13 @@ def prepare(options: Options) -> Json:
     warm = [name for name, pipeline in usable.items() if pipeline.traits.warm_up]
     if options.searching:
         coverage.start(usable.values())
+    if warm and options.device == "cuda":
+        # Tracing initialises CUDA whenever there is a GPU.
+        forks.import_for(lambda: _warm_up(options, warm))
+    elif warm:
         # The first run imports modules that register kernels, so set-up settles only in the second.
-        _warm_up(options, warm)
-    _warm_up(options, warm)
+        for _ in range(2 if options.searching else 1):
+            _warm_up(options, warm)
     # Some packages reset the filters when they are imported.
     _configure()
     others = {"numpy"} | {package for pipeline in usable.values() for package in pipeline.traits.packages.values()}
@@ -121,6 +122,10 @@ def prepare(options: Options) -> Json:
         "tvm": getattr(sys.modules.get("tvm"), "__version__", None) or _version("apache-tvm"),
         "libtorch": _libtorch(),
         "packages": versions | {f"{name}.py": _own_version(each) for name, each in usable.items() if each.file},
-        "devices": {"cpu": None, "sim": devices.sim_problem(options.sim_library), "cuda": devices.cuda_problem()},
+        "devices": {
+            "cpu": None,
+            "sim": devices.sim_problem(options.sim_library),
+            "cuda": devices.cuda_problem(options.device),
+        },
         "pipelines": {name: dataclasses.asdict(found) for name, found in status.items()},
     }

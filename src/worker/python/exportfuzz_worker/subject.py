@@ -31,10 +31,10 @@ class Subject:
         self.caller_writes: bool = namespace.get("CALLER_WRITES", False)
         self.call_count: int = namespace.get("CALL_COUNT", 2)
         self.rounds: bool = namespace.get("ROUNDS", False)
-        self._namespace = namespace
+        self.namespace = namespace
         self._forward = _ANY_ARGUMENTS
         self._move_to = None if device == "cpu" or "DEVICE" in namespace else full_name(device)
-        self._on_gpu = device == "cuda"
+        self.device = device
 
     @property
     def dynamic(self) -> Any:
@@ -45,17 +45,17 @@ class Subject:
         return self.spool is not None
 
     def seed(self, seed: int) -> None:
-        if self._on_gpu:
+        if self.device == "cuda":
             torch.manual_seed(seed)
         else:
             torch.default_generator.manual_seed(seed)
 
     def _make_module(self) -> torch.nn.Module:
-        module: torch.nn.Module = self._namespace["M"]()
+        module: torch.nn.Module = self.namespace["M"]()
         return module
 
     def _make_inputs(self, name: str) -> Args:
-        return arguments.read(self._namespace[name](), name, self._forward)
+        return arguments.read(self.namespace[name](), name, self._forward)
 
     def run_eagerly(self, module: Callable[..., Any], args: Args) -> Any:
         """Eager compiles the bodies of `cond` and its like, which is slow and would share Dynamo's faults."""
@@ -79,7 +79,7 @@ class Subject:
         return module
 
     def inputs(self, call: int) -> Args:
-        name = "inputs2" if call % 2 and "inputs2" in self._namespace else "inputs"
+        name = "inputs2" if call % 2 and "inputs2" in self.namespace else "inputs"
         self.seed(1 if name == "inputs" else 2)
         with blame("load"):
             args = self._make_inputs(name)

@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
-from . import disk, options, processes
+from . import disk, gpus, options, processes
 from .channel import Channel
 
 
@@ -85,8 +85,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     chosen = options.parse()
     channel = Channel(chosen.fd)
-    # The default check initialises the driver, which a forked child could then not use.
-    os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
+    gpus.choose(chosen)
     # Nearly all that start-up allocates lives for good, so collecting during it is wasted time.
     gc.disable()
     try:

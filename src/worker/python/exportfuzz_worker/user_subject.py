@@ -46,7 +46,7 @@ class UserSubject(Subject):
         return module
 
     def _make_inputs(self, name: str) -> Args:
-        return arguments.read(definitions.inputs_maker(self._namespace, name)(), name, self._forward)
+        return arguments.read(definitions.inputs_maker(self.namespace, name)(), name, self._forward)
 
     def children(self, module: torch.nn.Module) -> list[dict[str, str]]:
         return [

@@ -2,6 +2,8 @@
 
 Counts depend on what the target has cached. So this process only warms up, always in the same way, and each stage
 runs in a fork: of this process, or of the one that ran the stage before it.
+
+A process that has used CUDA cannot fork. So on a device, each fork of this one warms up and runs those stages itself.
 """
 
 import contextlib
@@ -12,12 +14,12 @@ import resource
 import statistics
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import torch
 
-from .. import loading, processes, subject
+from .. import forks, loading, processes, subject
 from ..channel import Json, Send
 from ..errors import TargetError, blame
 from . import gauges, stages
@@ -25,15 +27,15 @@ from . import gauges, stages
 _FILE = "workload.py"
 
 
-@functools.cache
-def _warm_up(sources: tuple[str, ...], send: Any) -> None:
+def _warm_up(sources: Iterable[str], names: Collection[str], device: str, send: Send) -> None:
     """Gets lazy imports and one-off tables out of the way."""
     # When a collection happens would decide which stage pays for it, and for the callbacks that it sets off.
     gc.disable()
     for source in sources:
-        with loading.load(source, _FILE, "cpu") as loaded:
+        with loading.load(source, _FILE, device) as loaded:
             products: dict[str | None, Any] = {None: None}
-            for name, stage in stages.STAGES.items():
+            for name in names:
+                stage = stages.STAGES[name]
                 send("stage", name=f"the warm-up of {name}")
                 # A stage that fails here fails again when it is measured, and is reported then.
                 with contextlib.suppress(Exception):
@@ -41,6 +43,15 @@ def _warm_up(sources: tuple[str, ...], send: Any) -> None:
     torch.compiler.reset()
     gc.collect()
     gc.freeze()
+
+
+@functools.cache
+def _prepare_process(sources: tuple[str, ...], device: str, send: Any) -> None:
+    warm_up = functools.partial(_warm_up, sources, stages.STAGES, device, send)
+    if device == "cpu":
+        warm_up()
+    else:
+        forks.import_for(warm_up)
 
 
 class _Walk:
@@ -52,7 +63,7 @@ class _Walk:
         self._send = send
         self._released = 0.0
         # The module's own tally of its `__torch_function__`.
-        self._tally: dict[str, int] = vars(sys.modules[type(loaded.module()).__module__]).get("TALLY", {})
+        self._tally: dict[str, int] = loaded.namespace.get("TALLY", {})
 
     def _eager(self) -> None:
         module, args = self._subject.module(), self._subject.inputs(0)
@@ -77,21 +88,34 @@ class _Walk:
             counters["guards"] = guards()
         return product, seconds, counters
 
+    def _catch_up(self, name: str, given: Any) -> Any:
+        """Returns the product that the stage starts from."""
+        if self._subject.device == "cpu":
+            return given
+        _warm_up(self._request["warm_up"], stages.lineage(name), self._subject.device, self._send)
+        for each in stages.lineage(name)[:-1]:
+            given = stages.STAGES[each].prepare(self._subject, given)()
+        self._released = gauges.release_free_memory()
+        gauges.forget_peak_memory()
+        return given
+
     def _stage(self, name: str, given: Any) -> None:
         stage, repeats, seconds = stages.STAGES[name], self._request["repeats"], []
         with blame(name):
+            given = self._catch_up(name, given)
             product, first, counters = self._first_run(stage, given)
             for _ in range(repeats if gauges.COUNTING_IS_CHEAP else max(repeats, 1)):
                 work = stage.prepare(self._subject, given)
                 gc.collect()
                 seconds.append(gauges.timed(work)[1])
         self._send("measured", stage=name, seconds=seconds or [first], counters=counters, yardstick=gauges.yardstick())
-        self.descend(name, product)
+        if self._subject.device == "cpu":
+            self.descend(name, product)
 
     def _count(self, name: str, given: Any) -> None:
         """The profiler would spoil the stage's time, so it gets a fork of its own."""
         with contextlib.suppress(Exception):
-            work = stages.STAGES[name].prepare(self._subject, given)
+            work = stages.STAGES[name].prepare(self._subject, self._catch_up(name, given))
             self._send("counted", stage=name, functions=gauges.calls_by_function(work))
 
     def _fork(self, name: str, body: Callable[[], None]) -> bool:
@@ -124,10 +148,12 @@ class _Walk:
                 lived = self._fork(name, functools.partial(self._stage, name, product))
                 if lived and name in self._request["count"]:
                     self._fork(name, functools.partial(self._count, name, product))
+                if lived and self._subject.device != "cpu":
+                    self.descend(name, None)
 
 
-def run(request: Json, send: Send) -> None:
-    _warm_up(tuple(request["warm_up"]), send)
+def run(request: Json, device: str, send: Send) -> None:
+    _prepare_process(tuple(request["warm_up"]), device, send)
     send("versions", torch_commit=torch.version.git_version, tvm=getattr(sys.modules.get("tvm"), "__version__", None))
-    with loading.load(request["source"], _FILE, "cpu") as loaded:
+    with loading.load(request["source"], _FILE, device) as loaded:
         _Walk(loaded, request, send).descend(None, None)

@@ -103,6 +103,10 @@ def peak_memory_mb() -> float:
     return status["VmHWM"] - status.get("RssFile", 0)
 
 
+def forget_peak_memory() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
+
+
 def release_free_memory() -> float:
     """Gives the heap's free pages back, and returns how many megabytes they were.
 

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 
+from ..relax import route
 from ..subject import Subject
 
 Work = Callable[[], Any]
@@ -59,15 +60,19 @@ def _saveload(_: Subject, program: ExportedProgram) -> Work:
     return work
 
 
-def _relax_import(_: Subject, program: ExportedProgram) -> Work:
+def _relax_import(subject: Subject, program: ExportedProgram) -> Work:
     from tvm.relax.frontend.torch import from_exported_program
 
+    if subject.device != "cpu":
+        program = route.on_host(program)
     return lambda: from_exported_program(program, run_ep_decomposition=False)
 
 
-def _tvm_compile(_: Subject, module: Any) -> Work:
+def _tvm_compile(subject: Subject, module: Any) -> Work:
     import tvm
 
+    if subject.device == "cuda":
+        return lambda: route.compile_for_gpu(module, tvm.target.Target.from_device(tvm.cuda()))
     return lambda: tvm.compile(module, "llvm")
 
 
@@ -92,6 +97,11 @@ STAGES = {
 
 def children(parent: str | None) -> list[str]:
     return [name for name, stage in STAGES.items() if stage.parent == parent]
+
+
+def lineage(name: str | None) -> list[str]:
+    """The stage, after those that it needs."""
+    return [] if name is None else [*lineage(STAGES[name].parent), name]
 
 
 def below(name: str) -> list[str]:

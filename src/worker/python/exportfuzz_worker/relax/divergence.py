@@ -57,6 +57,7 @@ def _defined(actual: object, expected: torch.Tensor, refilled: torch.Tensor) -> 
     """Takes `expected` for the elements that come from uninitialised memory, and so differ in `refilled`."""
     if not isinstance(actual, torch.Tensor) or (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         return actual
+    expected, refilled = expected.cpu(), refilled.cpu()
     return torch.where((expected == refilled) | (expected.isnan() & refilled.isnan()), actual, expected)
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,13 +10,14 @@ import torch
 from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
-from .. import observe, refusals, tensors
+from .. import cuda_needs, observe, refusals, tensors
 from ..channel import Json
 from ..options import Options
 from ..pipeline import Traits, stage
 from . import kernels, types, wrong_pass
 
 SOURCES = ["tvm.relax", "tvm.topi"]
+_OLDEST = (0, 25)
 
 
 def on_host(program: ExportedProgram) -> ExportedProgram:
@@ -113,11 +115,14 @@ def spell_call(args: str, result: Any, position: int) -> str:
 def _prepare(options: Options) -> str | None:
     import tvm
 
-    for target in ["llvm", "cuda"] if options.device == "cuda" else ["llvm"]:
-        if tvm.get_global_func(f"target.build.{target}", allow_missing=True) is None:
-            return f"this TVM was built without {target.upper()}"
-    if options.device == "cuda" and tvm.get_global_func("device_api.cuda", allow_missing=True) is None:
-        return "this TVM was built without the CUDA runtime"
+    if tuple(map(int, re.findall(r"\d+", tvm.__version__)[:2])) < _OLDEST:
+        oldest = ".".join(map(str, _OLDEST))
+        return f"TVM {tvm.__version__} is too old: exportfuzz needs {oldest} or later (pip install -U apache-tvm)"
+    if tvm.get_global_func("target.build.llvm", allow_missing=True) is None:
+        return "this TVM was built without LLVM"
+    for need in cuda_needs.of_tvm() if options.device == "cuda" else ():
+        if problem := need.problem():
+            return f"{problem}; `exportfuzz doctor --device cuda` says how to get {need.name}"
     return None
 
 

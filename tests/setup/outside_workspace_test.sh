@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Uses verdict_tests from a workspace outside the checkout, with an installed command, as docs/regression-tests.md says.
+# Its argument is `workspace` or `bzlmod`.
 set -euo pipefail
-command=$(readlink -f "$1")
+command=$(readlink -f src/cli/exportfuzz)
 XF_ROOT=$(readlink -f "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../..")
 source "$XF_ROOT/tools/setup/configure.sh"
 xf_configure
@@ -9,7 +10,20 @@ xf_configure
 mkdir -p "$TEST_TMPDIR/bin" "$TEST_TMPDIR/workspace/models/deep"
 ln -s "$command" "$TEST_TMPDIR/bin/exportfuzz"
 cd "$TEST_TMPDIR/workspace"
-echo "local_repository(name = 'exportfuzz', path = '$XF_ROOT')" >WORKSPACE
+if [[ $1 == workspace ]]; then
+  echo "local_repository(name = 'exportfuzz', path = '$XF_ROOT')" >WORKSPACE
+  flags=(--noenable_bzlmod)
+else
+  printf "bazel_dep(name = 'exportfuzz')\nlocal_path_override(module_name = 'exportfuzz', path = '%s')\n" "$XF_ROOT" >MODULE.bazel
+  # The test reaches no registry. Of the modules that Bazel itself depends on, a test needs only `platforms`.
+  flags=(--enable_bzlmod --noenable_workspace --lockfile_mode=off "--registry=file://$TEST_TMPDIR/bin")
+  flags+=("--override_module=platforms=$(echo "$XF_BAZEL"/share/bazel/install/*/platforms)")
+  for module in apple_support buildozer protobuf rules_{cc,java,license,proto,python} zlib; do
+    mkdir "$TEST_TMPDIR/$module"
+    echo "module(name = '$module')" >"$TEST_TMPDIR/$module/MODULE.bazel"
+    flags+=("--override_module=$module=$TEST_TMPDIR/$module")
+  done
+fi
 cat >models/BUILD.bazel <<'END'
 load("@exportfuzz//tools/bazel_rules:verdict_test.bzl", "verdict_tests")
 
@@ -41,7 +55,7 @@ program 'differs value' >models/fixed.xf
 outside_bazel() {
   env -u TEST_TMPDIR -u TEST_SRCDIR JAVA_HOME="$XF_BAZEL/lib/jvm" "$XF_BAZEL/bin/bazel-real" --batch --nohome_rc \
     --output_user_root="$XF_BAZEL/share/bazel" --output_base="$TEST_TMPDIR/output" --bazelrc="$XF_CONFIGURATION/bazelrc" \
-    test --noenable_bzlmod --sandbox_add_mount_pair=/tmp --local_test_jobs=1 --test_output=errors "$@" 2>&1 |
+    test "${flags[@]}" --sandbox_add_mount_pair=/tmp --local_test_jobs=1 --test_output=errors "$@" 2>&1 |
     tee "$TEST_TMPDIR/log" || true
 }
 expect() { grep -Eq "$1" "$TEST_TMPDIR/log" || { echo "missing: $1" && exit 1; }; }

@@ -1,0 +1,78 @@
+"""Which GPUs a worker is shown, and what `doctor` says of the pieces that CUDA needs."""
+
+import json
+import sys
+
+import pytest
+
+from tests.cli.conftest import ROOT, Cli
+
+sys.path.insert(0, str(ROOT / "src/worker/python"))
+
+from exportfuzz_worker import gpus
+
+# Notes what a worker's PyTorch finds in the environment as it is imported.
+SPY = """
+import os, sys
+
+def note(event, args):
+    if event == "import" and args[0] == "torch":
+        with open("seen", "a") as file:
+            print(repr(os.environ.get("CUDA_VISIBLE_DEVICES")), file=file)
+
+sys.addaudithook(note)
+"""
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Cli(tmp_path)
+
+
+def seen_by_workers(cli, *args, visible, code=0):
+    (cli.folder / "sitecustomize.py").write_text(SPY)
+    cli.env.update(PYTHONPATH=str(cli.folder), CUDA_VISIBLE_DEVICES=visible)
+    cli(*args, code=code)
+    return set((cli.folder / "seen").read_text().split())
+
+
+@pytest.mark.parametrize(
+    ("args", "visible"),
+    [
+        (("run", "--programs", 1, "--pipelines", "export", "--jobs", 1), "0,1"),
+        (("bench", "--out", "a.json", "--filter", "to_chain/plain/export/10$", "--device", "sim"), "GPU-1f"),
+    ],
+)
+def test_only_cuda_is_shown_the_gpus(cli, args, visible):
+    assert seen_by_workers(cli, *args, visible=visible) == {"''"}
+
+
+def test_cuda_is_shown_what_the_user_allows(cli):
+    flags = ("--out", "a.json", "--device", "cuda")
+    assert seen_by_workers(cli, "bench", *flags, visible="-1", code=2) == {"'-1'"}
+
+
+@pytest.mark.parametrize(
+    ("visible", "count", "shares"),
+    [(None, 3, "0 1 2 0"), ("5, 2", 2, "5 2 5 2"), ("GPU-a,GPU-b,none", 2, "GPU-a GPU-b GPU-a GPU-b")],
+)
+def test_jobs_take_the_gpus_in_turn(visible, count, shares):
+    assert [gpus.share_of(job, visible, count) for job in range(4)] == shares.split()
+
+
+def test_doctor_names_each_missing_piece_and_its_remedy(cli):
+    toolkit = cli.folder / "toolkit/targets/x86_64-linux/include"
+    toolkit.mkdir(parents=True)
+    (toolkit / "cuda_runtime.h").touch()
+    cli.env.update(CUDA_VISIBLE_DEVICES="", CUDA_PATH=str(cli.folder / "toolkit"))
+    flags = ("doctor", "--device", "cuda", "--pipelines", "functionalize")
+    text = cli(*flags).stdout
+    assert "GPU           missing: no GPU is visible\n                To get it: `nvidia-smi`" in text
+    assert "toolkit has no cuda/std/cstdint" in text
+
+    (toolkit / "cccl/cuda/std").mkdir(parents=True)
+    (toolkit / "cccl/cuda/std/cstdint").touch()
+    report = json.loads(cli(*flags, "--json").stdout)
+    reasons = {need["name"]: need["reason"] for need in report["devices"]["cuda"]["needs"]}
+    assert (reasons["CUDA headers"], reasons["TVM"], reasons["GPU"]) == ("", "", "no GPU is visible")
+    assert (report["device"], report["devices"]["cuda"]["works"]) == ("cpu", False)
