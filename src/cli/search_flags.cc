@@ -12,7 +12,9 @@
 namespace xf {
 
 void SearchFlags::Declare(Command command, const std::string& help_on_ops) {
-  command.Option("--jobs", jobs, "Workers; by default one for each core that it may use")
+  command
+      .Option("--jobs", jobs,
+              "Workers; by default one for each core that it may use")
       .Between(1, 1024);
   command.Option("--ops", ops, help_on_ops).Takes("A,B").NotEmpty();
   command

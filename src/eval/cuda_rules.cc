@@ -42,8 +42,8 @@ const char* CheckExactness(const Op& op, std::span<const Spread> values) {
 
 }  // namespace
 
-const char* CheckForCuda(const Op& op,
-                         std::span<const Spread> values, bool in_autocast) {
+const char* CheckForCuda(const Op& op, std::span<const Spread> values,
+                         bool in_autocast) {
   if (const char* broken = CheckExactness(op, values)) return broken;
   if (values.empty()) return nullptr;
   // The simulated device would predict another dtype for these.

@@ -12,8 +12,8 @@ namespace xf {
 
 // Returns the rule that is broken, or null. `values` are those of the operands
 // and numbers that the op computes on.
-const char* CheckForCuda(const Op& op,
-                         std::span<const Spread> values, bool in_autocast);
+const char* CheckForCuda(const Op& op, std::span<const Spread> values,
+                         bool in_autocast);
 
 }  // namespace xf
 

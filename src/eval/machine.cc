@@ -8,10 +8,10 @@
 
 #include "src/base/text.h"
 #include "src/eval/block_runner.h"
+#include "src/eval/cuda_rules.h"
 #include "src/eval/elements.h"
 #include "src/eval/memory.h"
 #include "src/eval/model_ops.h"
-#include "src/eval/cuda_rules.h"
 #include "src/eval/object_rules.h"
 #include "src/eval/observe.h"
 #include "src/eval/rules.h"

@@ -19,7 +19,7 @@ struct CodeSite {
   std::string code;
 };
 
-// How a step came to be blamed. docs/findings.md explains each.
+// How a step came to be blamed. docs/triage.md explains each.
 enum class Evidence : uint8_t {
   kNone,
   kPass,

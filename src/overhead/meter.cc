@@ -52,8 +52,7 @@ int RepetitionsFor(const Variant& variant) {
 }
 
 Meter::Meter(const WorkerOptions& worker, const std::vector<Case>& cases)
-    : connection_(
-          std::make_unique<Connection>(worker)),
+    : connection_(std::make_unique<Connection>(worker)),
       device_(worker.device),
       versions_(connection_->target().versions) {
   RequireDevice(connection_->target(), device_);

@@ -73,7 +73,8 @@ std::vector<std::string> Selection::Names() const try {
                    ": not a regular expression: " + error.what());
 }
 
-void RunSuite(const Selection& selection, const WorkerOptions& worker, const Path& out) {
+void RunSuite(const Selection& selection, const WorkerOptions& worker,
+              const Path& out) {
   const std::vector<std::string> names = selection.Names();
   const auto chosen = [&](const std::string& name) {
     return std::ranges::count(names, name) != 0;

@@ -22,7 +22,8 @@ struct Selection {
 
 // Prints a line for each benchmark as it ends. One that fails is recorded as
 // such. `out` is replaced only once all have run.
-void RunSuite(const Selection& selection, const WorkerOptions& worker, const Path& out);
+void RunSuite(const Selection& selection, const WorkerOptions& worker,
+              const Path& out);
 
 }  // namespace xf::overhead
 

@@ -19,7 +19,8 @@ constexpr std::string_view kMakeSubclass = "make_subclass";
 struct Workload {
   std::string_view name;
   std::string_view before;
-  // Repeated to make up the size. '#' stands for the statement's number, and '@' for the argument that names the device.
+  // Repeated to make up the size. '#' stands for the statement's number, and
+  // '@' for the argument that names the device.
   std::array<std::string_view, kCycle> cycle;
   // Dynamo fails on a subclass that is written to and then returned as it is.
   std::string_view after = "x = x.clone()";
@@ -114,7 +115,9 @@ std::string OnDevice(const std::string& module, Device device) {
   if (device == Device::kCpu) return ReplaceAll(module, "@)", ")");
   const std::string name = fmt::format("'{}:0'", kDeviceName(device));
   return fmt::format("{}\nDEVICE = {}\n",
-      ReplaceAll(ReplaceAll(module, "'cpu'", name), "@)", ", device=" + name + ")"), name);
+                     ReplaceAll(ReplaceAll(module, "'cpu'", name), "@)",
+                                ", device=" + name + ")"),
+                     name);
 }
 
 std::string Module(std::span<const Workload> parts, std::string_view form,
@@ -133,11 +136,12 @@ std::string Module(std::span<const Workload> parts, std::string_view form,
     lines.emplace_back(part.after);
   }
   const bool plain = form == kPlain;
-  return OnDevice(fmt::format(kModuleText,
-                     fmt::arg("subclass", plain ? "" : kSubclassText),
-                     fmt::arg("buffers", buffers ? size : 0),
-                     fmt::arg("body", Join(lines, "\n        ")),
-                     fmt::arg("cast", plain ? "" : ".as_subclass(Sub)")), device);
+  return OnDevice(
+      fmt::format(kModuleText, fmt::arg("subclass", plain ? "" : kSubclassText),
+                  fmt::arg("buffers", buffers ? size : 0),
+                  fmt::arg("body", Join(lines, "\n        ")),
+                  fmt::arg("cast", plain ? "" : ".as_subclass(Sub)")),
+      device);
 }
 
 }  // namespace
@@ -195,7 +199,8 @@ std::vector<Case> AllCases(bool full) {
 
 std::vector<std::string> WarmUpSources(Device device) {
   const auto first = std::span(kWorkloads).first(1);
-  return {Module(kWorkloads, kPlain, kCycle, device), Module(first, kSubclass, kCycle, device),
+  return {Module(kWorkloads, kPlain, kCycle, device),
+          Module(first, kSubclass, kCycle, device),
           Module(first, kMakeSubclass, kCycle, device)};
 }
 

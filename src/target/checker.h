@@ -31,7 +31,7 @@ struct CheckerOptions {
   // On another LibTorch than the linked one, the worker runs `functionalize`.
   bool native_in_worker = false;
   Heartbeat heartbeat = [] {};
-  std::optional<int> job;  // Jobs share out the GPUs by their numbers.
+  std::optional<int> job;    // Jobs share out the GPUs by their numbers.
   std::optional<int> calls;  // By default a program gets 2, and a module 4.
   // These two are for users' modules.
   Tolerance tolerance = {};

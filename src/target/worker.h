@@ -32,7 +32,8 @@ struct WorkerOptions {
   size_t memory_limit_mb = 4096;
   bool searching = false;  // It reports lines, and prepares for screening.
   Heartbeat heartbeat = [] {};
-  std::optional<int> job;  // If it is set, the worker sees that job's GPU alone.
+  std::optional<int>
+      job;  // If it is set, the worker sees that job's GPU alone.
 };
 
 struct CheckRequest {

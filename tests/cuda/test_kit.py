@@ -78,7 +78,9 @@ def test_mixing_devices_is_recorded_and_a_missing_device_is_no_result(kit, monke
     assert outcomes["add(device[2], host[2])"] == "raises"
     assert outcomes["copy_(host[2], device[2])"] == "host"
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    assert run.carry_out(run.Check("", 0, lambda seconds: probes.mixing(kit, "cuda", seconds), outcomes), 600)["exit"] == 3
+    assert (
+        run.carry_out(run.Check("", 0, lambda seconds: probes.mixing(kit, "cuda", seconds), outcomes), 600)["exit"] == 3
+    )
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,9 @@ def test_its_tag_names_the_newest_glibc_that_the_loader_is_asked_for(installed):
     files = [installed.package / "bin/exportfuzz", *installed.package.rglob("*.so*")]
     needs = subprocess.check_output([Path(sys.prefix, "bin/readelf"), "--version-info", *files], text=True)
     newest = max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", needs)))
-    assert runpy.run_path(ROOT / "tools/wheel/platform_tag.py")["of"](installed.package).startswith(f"manylinux_2_{newest}_")
+    assert runpy.run_path(ROOT / "tools/wheel/platform_tag.py")["of"](installed.package).startswith(
+        f"manylinux_2_{newest}_"
+    )
 
 
 def test_an_environment_on_top_of_another_leads_to_that_ones_headers(installed):
