@@ -15,14 +15,15 @@ if [[ $1 == workspace ]]; then
   flags=(--noenable_bzlmod)
 else
   printf "bazel_dep(name = 'exportfuzz')\nlocal_path_override(module_name = 'exportfuzz', path = '%s')\n" "$XF_ROOT" >MODULE.bazel
-  # The test reaches no registry. Of the modules that Bazel itself depends on, a test needs only `platforms`.
+  # The test reaches no registry. The modules that Bazel itself depends on are local copies, or empty where unused.
   flags=(--enable_bzlmod --noenable_workspace --lockfile_mode=off "--registry=file://$TEST_TMPDIR/bin")
-  flags+=("--override_module=platforms=$(echo "$XF_BAZEL"/share/bazel/install/*/platforms)")
-  for module in apple_support buildozer protobuf rules_{cc,java,license,proto,python} zlib; do
-    mkdir "$TEST_TMPDIR/$module"
+  cp -R "$XF_BAZEL"/share/bazel/install/*/platforms "$XF_ROOT"/tools/bazel_rules/forwarding/rules_* "$TEST_TMPDIR"
+  for module in apple_support buildozer platforms protobuf rules_{cc,java,license,proto,python} zlib; do
+    mkdir -p "$TEST_TMPDIR/$module"
     echo "module(name = '$module')" >"$TEST_TMPDIR/$module/MODULE.bazel"
     flags+=("--override_module=$module=$TEST_TMPDIR/$module")
   done
+  echo "use_repo(use_extension('//host:extension.bzl', 'host_platform'), 'host_platform')" >>"$TEST_TMPDIR/platforms/MODULE.bazel"
 fi
 cat >models/BUILD.bazel <<'END'
 load("@exportfuzz//tools/bazel_rules:verdict_test.bzl", "verdict_tests")

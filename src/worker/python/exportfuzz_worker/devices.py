@@ -45,6 +45,11 @@ def cuda_problem(device: str) -> str | None:
     return "a process dies on its first kernel" if answer is None else answer or None
 
 
+def load(device: str, sim_library: str | None) -> str | None:
+    """Returns why that failed, if it did. Only the simulated device has to be loaded."""
+    return load_sim(sim_library) if device == "sim" else None
+
+
 def synchronize() -> None:
     """Makes a failed kernel raise now, in the stage that launched it."""
     if torch.cuda.is_initialized():

@@ -101,5 +101,4 @@ def status(name: str, options: Options) -> Status:
                 problems.append(f"cannot import {module}: {error}")
     if problems:
         return Status("; ".join(problems), tuple(missing), broken=len(problems) > len(missing))
-    without_sim = options.device == "sim" and devices.load_sim(options.sim_library)
-    return Status(without_sim or traits.prepare(options))
+    return Status(devices.load(options.device, options.sim_library) or traits.prepare(options))

@@ -18,7 +18,7 @@ def build(program: ExportedProgram, second_device: str) -> ExportedProgram:
 
 
 def _prepare(options: Options) -> str | None:
-    problem = devices.problem(options.second_device, options.sim_library)
+    problem = devices.load(options.second_device, options.sim_library)
     return problem and f"there is no second device: {problem}"
 
 
