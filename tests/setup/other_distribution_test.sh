@@ -6,7 +6,7 @@ XF_ROOT=$(readlink -f "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../..")
 source "$XF_ROOT/tools/setup/environments.sh"
 
 mount -t tmpfs tmpfs /usr/include
-for tool in /usr/bin/{apt*,dpkg*,ar,as,cc,c++,cpp,gcc,g++,gcov,ld,ld.*,nm,objcopy,objdump,ranlib,strip}; do
+for tool in /usr/bin/{apt*,dpkg*,ar,as,cc,c++,cpp,gcc,g++,gcov,ld,ld.{bfd,gold,lld},nm,objcopy,objdump,ranlib,strip}; do
   [[ ! -f $tool ]] || mount --bind /dev/null "$tool"
 done
 
