@@ -17,7 +17,6 @@ DEVICE, PROGRAMS, RUNTIME, BUNDLE = sys.argv[1], *map(Path, sys.argv[2:])
 sys.path[:0] = map(str, (RUNTIME, BUNDLE, BUNDLE / "worker/python"))
 
 import gpu_check  # noqa: E402
-import tvm_ffi  # noqa: E402
 from exportfuzz_worker import forks, observe  # noqa: E402
 
 # These are DLPack's numbers, and TVM's for its pooled allocator.
@@ -30,16 +29,29 @@ def _compiled(source: str) -> bytearray:
 
 
 def _leaves(value: Any) -> list[torch.Tensor]:
-    if not isinstance(value, tvm_ffi.Tensor):
+    if not hasattr(value, "__dlpack__"):
         return [leaf for item in value for leaf in _leaves(item)]
     if 0 in value.shape:
         return [torch.empty(tuple(value.shape), dtype=getattr(torch, str(value.dtype)))]
     return [torch.from_dlpack(value)]
 
 
+def _load_runtime() -> Any:
+    """Importing tvm_ffi asks PyTorch for a GPU, which initialises the driver, so only a fork may do it."""
+    import tvm_ffi
+
+    ctypes.CDLL(str(RUNTIME / "libtvm_runtime.so"), ctypes.RTLD_GLOBAL)
+    if DEVICE == "cuda":
+        # It links libcudart, which PyTorch has loaded.
+        ctypes.CDLL(str(RUNTIME / "libtvm_runtime_cuda.so"))
+        tvm_ffi.register_global_func("tvm_callback_cuda_compile", _compiled)
+    return tvm_ffi
+
+
 def _outcome(file: Path) -> str:
     program, calls = torch.load(file), []
     try:
+        tvm_ffi = _load_runtime()
         machine = tvm_ffi.load_module(str(file.with_suffix(f".{DEVICE}.so")))["vm_load_executable"]()
         # Shapes are computed on the CPU, which has to come last.
         devices = dict.fromkeys((DEVICE, "cpu"))
@@ -55,11 +67,6 @@ def _outcome(file: Path) -> str:
 
 
 def main() -> None:
-    ctypes.CDLL(str(RUNTIME / "libtvm_runtime.so"), ctypes.RTLD_GLOBAL)
-    if DEVICE == "cuda":
-        # It links libcudart, which PyTorch has loaded.
-        ctypes.CDLL(str(RUNTIME / "libtvm_runtime_cuda.so"))
-        tvm_ffi.register_global_func("tvm_callback_cuda_compile", _compiled)
     for file in sorted(PROGRAMS.glob("*.pt")):
         # A kernel that fails leaves CUDA unusable in its process.
         outcome = forks.ask(functools.partial(_outcome, file)) or "crash"
