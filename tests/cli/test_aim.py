@@ -7,7 +7,7 @@ REFERENCES = "torch/_refs/__init__.py"
 
 
 def test_an_edited_function_is_reached_and_its_fault_found(cli):
-    cli(*BRIEF, "--baseline", SOUND, "--fail-on", "regression", plant="index_add_loses_its_sign", code=1)
+    cli(*BRIEF, "--baseline", SOUND, "--fail-on", "regression", plant="addcmul_loses_its_sign", code=1)
     summary = cli.summary()
     assert list(summary["aim"]) == [f"{REFERENCES}:addcmul"]
     assert "addcmul_" in summary["aim"][f"{REFERENCES}:addcmul"]["ops"]

@@ -46,7 +46,7 @@ def find_nvcc():
 def test_every_module_that_tvm_imports_is_lowered(kit):
     left_out = json.loads((kit / "lowered/left_out.json").read_text())
     lowered = {file.stem for file in kit.glob("lowered/*.pt")}
-    assert all(reason == "folded" or reason.startswith("tvm-import") for reason in left_out.values()), left_out
+    assert all(reason.startswith(("folded", "skipped", "tvm-import")) for reason in left_out.values()), left_out
     assert {*lowered, *left_out} == {case.stem for case in CASES}
     assert len(left_out) < len(lowered)
     assert all("__global__" in source.read_text() for source in kit.glob("lowered/*.cu"))

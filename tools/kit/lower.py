@@ -21,7 +21,7 @@ from exportfuzz_worker import eager, loading, observe, registry, tensors
 from exportfuzz_worker.errors import TargetError, blame
 from exportfuzz_worker.options import Options
 from exportfuzz_worker.relax import constants, route
-from exportfuzz_worker.trial import Trial
+from exportfuzz_worker.trial import Skip, Trial
 
 
 def _cuda_sources(module: Any) -> Iterator[str]:
@@ -35,6 +35,7 @@ def _lower(trial: Trial, arch: str, stem: Path) -> str | None:
     """Returns why it has written nothing, if so."""
     reference = eager.run(trial)
     trial.pipeline = registry.find("relax")
+    calls = [tensors.among(observe.leaves_of(trial.inputs(call))) for call in trial.calls]
     program = constants.without(trial.source())
     module = route.to_relax(program, "cpu")
     with blame("tvm-compile"):
@@ -46,7 +47,6 @@ def _lower(trial: Trial, arch: str, stem: Path) -> str | None:
     for_gpu.export_library(f"{stem}.cuda.so")
     for source in sources:
         stem.with_name(hashlib.sha256(source.encode()).hexdigest() + ".cu").write_text(source)
-    calls = [tensors.among(observe.leaves_of(trial.inputs(call))) for call in trial.calls]
     inputs = [[tensors.host_copy(each) for each in call] for call in calls]
     outputs = len(program.graph_signature.user_outputs)
     torch.save({"inputs": inputs, "outputs": outputs, "eager": json.dumps(reference)}, f"{stem}.pt")
@@ -63,6 +63,8 @@ def main(arch: str, out: str, *files: str) -> None:
                 reason = _lower(trial, arch, Path(out, file.stem))
             except TargetError as error:
                 reason = "{stage}: {type}: {message:.300}".format(**error.description)
+            except Skip as skip:
+                reason = f"skipped: {skip}"
         if reason:
             left_out[file.stem] = reason
     Path(out, "left_out.json").write_text(json.dumps(left_out, indent=1) + "\n")

@@ -55,7 +55,7 @@ def plant(names: list[str]) -> None:
     for word in wanted & SETS.keys():
         homes = {module.__name__ for module in SETS[word]}
         wanted = wanted - {word} | {name for name, fault in FAULTS.items() if fault.home in homes}
-    edited = set(edits.EDITS) if "edits" in wanted else wanted & edits.EDITS.keys()
+    edited = set(edits.MEASURED) if "edits" in wanted else wanted & edits.EDITS.keys()
     wanted -= {"edits", *edited}
     if unknown := wanted - FAULTS.keys():
         raise ValueError(f"unknown fault {', '.join(sorted(unknown))}")

@@ -8,8 +8,15 @@ import zlib
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-with (Path(__file__).parents[1] / "edits.tsv").open() as _table:
-    EDITS = {row["name"]: row for row in csv.DictReader(_table, delimiter="\t", quoting=csv.QUOTE_NONE)}
+
+def _read(name: str) -> dict[str, dict[str, str]]:
+    with (Path(__file__).parents[1] / name).open() as table:
+        return {row["name"]: row for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)}
+
+
+MEASURED = _read("edits.tsv")
+# The search was tuned with the others in view, so they serve only tests.
+EDITS = MEASURED | _read("tuned_edits.tsv")
 
 
 def _own_copy(path: Path, root: Path) -> None:
