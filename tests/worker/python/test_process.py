@@ -69,3 +69,11 @@ def test_without_tvm_the_rest_works_and_hanging_up_ends_a_stuck_child(tmp_path):
         assert worker.read() == {"event": "stage", "name": "load"}
         assert worker.close() == 0
         assert not os.path.exists(f"/proc/{worker.pid}")
+
+
+def test_an_old_tvm_is_skipped_and_says_so(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import torch, tvm\ntvm.__version__ = '0.9.dev0'\n")
+    with Worker(["relax"], env={"PYTHONPATH": str(tmp_path)}) as worker:
+        reply = worker.check(ACCUMULATOR, ["export", "relax"])
+    assert reply["relax"]["skipped"].startswith("TVM 0.9.dev0 is too old: exportfuzz needs 0.25 or later")
+    assert "calls" in reply["export"]
