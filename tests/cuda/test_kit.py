@@ -83,6 +83,18 @@ def test_mixing_devices_is_recorded_and_a_missing_device_is_no_result(kit, monke
     )
 
 
+def test_a_module_that_the_device_rejects_is_an_outcome_unless_all_are_rejected(tmp_path):
+    (tmp_path / "cases").mkdir()
+    for name in ("a.py", "b.py"):
+        (tmp_path / "cases" / name).touch()
+    line = {"file": "cases/a.py", "results": [{"pipeline": "export", "verdict": "ok", "kind": ""}]}
+    (tmp_path / "exportfuzz.py").write_text(f"print({json.dumps(line)!r})\nraise SystemExit(2)")
+    assert dict(probes.founding(tmp_path, "sim", 600)) == {"cases/a.py on export": "ok", "cases/b.py": "not valid"}
+    (tmp_path / "exportfuzz.py").write_text("raise SystemExit(2)")
+    with pytest.raises(probes.UnfinishedError):
+        list(probes.founding(tmp_path, "sim", 600))
+
+
 @pytest.mark.parametrize(
     ("script", "seconds", "code", "differences"),
     [

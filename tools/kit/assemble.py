@@ -59,12 +59,22 @@ def _compile_kernels(folder: Path, arch: str) -> None:
             source.with_suffix(".cubin").write_bytes(compiled)
 
 
+def _print_for_cpu(kit: Path, program: Path) -> None:
+    """It is exported on the CPU, where a transfer makes no copy. So a program for CUDA may be invalid there."""
+    try:
+        program.with_suffix(".py").write_text(_exportfuzz(kit, "print", program))
+    except subprocess.CalledProcessError as error:
+        if error.returncode != 2:
+            raise
+        _say(f"leaving out {program.stem}, which is not valid on the CPU")
+        program.with_suffix(".py").unlink()
+
+
 def _lower(kit: Path, arch: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         _bundle(kit, Path(scratch), _LOWERED_PROGRAMS, "relax")
-        # They are valid on CUDA, and are exported here, on the CPU.
         for program in Path(scratch).glob("programs/*.xf"):
-            program.with_suffix(".py").write_text(_exportfuzz(kit, "print", program))
+            _print_for_cpu(kit, program)
         modules = [*sorted(_CASES.glob("*.py")), *sorted(Path(scratch).glob("programs/*.py"))]
         subprocess.run([sys.executable, "-B", _HERE / "lower.py", arch, kit / "lowered", *modules], check=True)
     _compile_kernels(kit / "lowered", arch)

@@ -42,10 +42,19 @@ def _lines(kit: Path, seconds: float, *args: object) -> Iterator[str]:
 
 
 def founding(kit: Path, device: str, seconds: float) -> Outcomes:
+    """A module that mixes in a CPU tensor fails in eager on a second device, which is an outcome too."""
     flags = ("--json", "--device", device, "--pipelines", _PIPELINES)
-    for line in map(json.loads, _lines(kit, seconds, "-m", "exportfuzz", "check", "cases", *flags)):
-        for result in line["results"]:
-            yield f"{line['file']} on {result['pipeline']}", f"{result['verdict']} {result['kind']}".strip()
+    files, checked = {str(file.relative_to(kit)) for file in kit.glob("cases/*.py")}, set()
+    try:
+        for line in map(json.loads, _lines(kit, seconds, "-m", "exportfuzz", "check", "cases", *flags)):
+            checked.add(line["file"])
+            for result in line["results"]:
+                yield f"{line['file']} on {result['pipeline']}", f"{result['verdict']} {result['kind']}".strip()
+    except UnfinishedError as error:
+        if error.status != 2 or not checked:
+            raise
+    for file in sorted(files - checked):
+        yield file, "not valid"
 
 
 def mixing(kit: Path, device: str, seconds: float) -> Outcomes:
