@@ -16,6 +16,7 @@ constexpr const char* kUninitialised = "it reads uninitialised memory";
 constexpr const char* kSharedElements =
     "it writes to a tensor whose elements share memory";
 constexpr const char* kInexact = "its arithmetic may round or overflow";
+constexpr const char* kInexactSequence = "its values are not exact";
 constexpr const char* kUnbounded = "its rounding error has no tight bound";
 constexpr const char* kTooLarge =
     "its result is over the limit on elements or dimensions";
@@ -286,6 +287,14 @@ const char* Rules::CheckCasts(const at::Tensor& destination) const {
              : "it casts a value that is out of range, or rounds it to 16 bits";
 }
 
+bool Rules::HasFractionalStepInIntegers() const {
+  const Value& step = statement_.Arg("step");
+  const Value& dtype = statement_.Arg("dtype");
+  return !step.Is<Absent>() && (dtype.Is<DType>() || dtype.Is<Property>()) &&
+         IsWhole(FromScalarType(environment_.DTypeOf(dtype))) &&
+         SpreadOf(environment_.ScalarOf(step)).grain < 1;
+}
+
 const char* Rules::Before() {
   // The simulated device lends this process an allocator that a worker may
   // lack.
@@ -297,6 +306,9 @@ const char* Rules::Before() {
       op_.params[1].name != "split_size" &&
       statement_.args[1].Number() > kMaxElements)
     return kTooLarge;
+  // PyTorch 2.11 truncates such a step, and dies of dividing by zero.
+  if (op_.math == Math::kSequence && HasFractionalStepInIntegers())
+    return kInexactSequence;
   if (const char* broken = CheckValues()) return broken;
   for (const Operand& operand : operands_) {
     if (!IsWrite(operand.access)) continue;
@@ -370,7 +382,7 @@ const char* Rules::CheckSequence(const at::Tensor& result) const {
                                         environment_.ScalarOf(arg).toDouble(),
                                         &Value::Number) > 0;
   }
-  return exact ? nullptr : "its values are not exact";
+  return exact ? nullptr : kInexactSequence;
 }
 
 // On a real accelerator, the host may read such a copy before it has arrived.

@@ -50,6 +50,7 @@ class Rules {
   const char* BoundError();
   const char* CarryError(const at::Tensor& destination);
   const char* CheckCopy(const at::Tensor& result);
+  bool HasFractionalStepInIntegers() const;
   const char* CheckSequence(const at::Tensor& result) const;
   const char* CheckTransfer(const at::Tensor& result) const;
   const char* CheckRestride(const at::Tensor& result) const;

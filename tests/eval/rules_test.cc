@@ -138,6 +138,8 @@ TEST(RulesTest, Sequences) {
              "linspace(0, 2, 3, dtype=int64)");
   ExpectRule("not exact", "arange.start_step(0, 1, 0.1)",
              "arange.start_step(0, 1, 0.25)");
+  ExpectRule("not exact", "arange.start_step(0, 2, 0.5, dtype=int64)",
+             "arange.start_step(0, 2, 0.5, dtype=float64)");
   ExpectRule("not exact", "logspace(0, 1, 2, 10.0)", "logspace(0, 1, 2, 4.0)");
 }
 

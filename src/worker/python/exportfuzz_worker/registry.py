@@ -95,8 +95,9 @@ def status(name: str, options: Options) -> Status:
             importlib.import_module(module)
         except Exception as error:
             if isinstance(error, ModuleNotFoundError) and error.name == module.partition(".")[0]:
-                missing.append(package)
-                problems.append(f"{package} is not installed")
+                if package not in missing:
+                    missing.append(package)
+                    problems.append(f"{package} is not installed")
             else:
                 problems.append(f"cannot import {module}: {error}")
     if problems:
