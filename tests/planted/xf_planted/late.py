@@ -20,122 +20,127 @@ from .steps import CONVERTERS, REFS
 from .tracing import TRACE, after_tracer
 
 
+def _source_is_written_later(node: Node) -> bool:
+    return any(lineage(write)[-1] is lineage(node)[-1] for write in writes_after(node))
+
+
 @fault(TRACE)
-def at_least_recorded_as_above(module: Any) -> None:
+def ceiling_recorded_as_floor(module: Any) -> None:
     def slip(node: Node) -> None:
-        if node.target is aten("ge_.Scalar"):
-            node.target = aten("gt_.Scalar")
+        if is_op(node, "ceil_"):
+            node.target = aten("floor_.default")
 
     after_tracer(module, "_non_strict_export", slip)
 
 
 @fault(TRACE)
-def scatter_reduce_includes_self(module: Any) -> None:
+def index_put_does_not_accumulate(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "scatter_reduce_"):
-            set_argument(node, "include_self", True)
+        if is_op(node, "index_put_"):
+            set_argument(node, "accumulate", False)
 
     after_tracer(module, "_non_strict_export", slip)
 
 
 @fault(TRACE)
-def narrow_copied_before_fill(module: Any) -> None:
+def unsqueezed_view_goes_stale(module: Any) -> None:
     def slip(node: Node) -> None:
-        fills = (write for write in writes_after(node) if is_op(write, "zero_", "fill_"))
-        if node.target is aten("narrow.default") and any(node in lineage(write) for write in fills):
-            node.target = aten("narrow_copy.default")
+        if is_op(node, "unsqueeze") and not is_written_through(node) and _source_is_written_later(node):
+            node.target = aten("unsqueeze_copy.default")
 
     after_tracer(module, "_non_strict_export", slip)
 
 
 @fault(TRACE)
-def sum_over_several_loses_keepdim(module: Any) -> None:
+def lower_triangle_loses_negative_diagonal(module: Any) -> None:
     def slip(node: Node) -> None:
-        if node.target is aten("sum.dim_IntList") and len(argument(node, "dim") or ()) > 1:
-            set_argument(node, "keepdim", False)
+        if is_op(node, "tril", "tril_"):
+            set_argument(node, "diagonal", max(argument(node, "diagonal"), 0))
 
     after_tracer(module, "_strict_export", slip)
 
 
 @fault(TRACE)
-def written_flatten_copies(module: Any) -> None:
+def written_transpose_copies(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "flatten") and is_written_through(node):
-            node.update_arg(0, _cloned(node.args[0], node))
+        if is_op(node, "transpose") and is_written_through(node):
+            node.target = aten("transpose_copy.int")
 
     after_tracer(module, "_strict_export", slip)
 
 
-def _cloned(value: Node, user: Node) -> Node:
-    with user.graph.inserting_before(user):
-        clone = user.graph.call_function(aten("clone.default"), (value,))
-    clone.meta.update(value.meta | user.meta | {"val": value.meta["val"]})
-    return clone
-
-
 @fault(PROGRAM)
-def lone_upper_bound_taken_for_lower(module: Any) -> None:
+def subtraction_in_place_loses_alpha(module: Any) -> None:
     def slip(node: Node) -> None:
-        if node.target is aten("clamp_.default") and argument(node, "min") is None:
-            node.args, node.kwargs = (node.args[0], argument(node, "max")), {}
+        if is_op(node, "sub_"):
+            set_argument(node, "alpha", 1)
 
     before_decomposing(module, slip)
 
 
 @fault(PROGRAM)
-def write_through_permuted_view_lost(module: Any) -> None:
+def write_through_selected_view_lost(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "permute") and len(views_behind(node)) > 1 and is_written_through(node):
-            node.target = aten("permute_copy.default")
+        if is_op(node, "select") and len(views_behind(node)) > 1 and is_written_through(node):
+            node.target = aten("select_copy.int")
 
     before_decomposing(module, slip)
 
 
 @fault(PROGRAM)
-def casting_copy_into_view_lost(module: Any) -> None:
+def written_type_as_copies(module: Any) -> None:
     def slip(node: Node) -> None:
-        if not is_op(node, "copy_") or not isinstance(node.args[1], type(node)) or not views_behind(node):
-            return
-        if len({getattr(each.meta.get("val"), "dtype", None) for each in node.args[:2]}) > 1:
-            node.target = aten("copy.default")
+        if is_op(node, "type_as") and is_written_through(node):
+            node.target, node.args = aten("_to_copy.default"), node.args[:1]
+            node.kwargs = {"dtype": node.meta["val"].dtype}
 
     before_decomposing(module, slip)
 
 
 @fault(PASSES)
-def typed_range_stays_behind(module: Any) -> None:
-    leave_behind(module, lambda node: is_op(node, "arange") and bool(node.kwargs.get("dtype")))
+def typed_ones_stay_behind(module: Any) -> None:
+    leave_behind(module, lambda node: is_op(node, "ones") and bool(node.kwargs.get("dtype")))
 
 
 rewrite(
-    "addr_loses_beta",
+    "addcdiv_loses_its_value",
     REFS,
-    "return beta * self + alpha * torch.outer(vec1, vec2)",
-    "return self + alpha * torch.outer(vec1, vec2)",
+    "return self + value * tensor1 / tensor2",
+    "return self + tensor1 / tensor2",
 )
-rewrite("triu_stops_at_the_first_diagonal", REFS, "    ) >= diagonal\n", "    ) >= min(diagonal, 1)\n")
 rewrite(
-    "floats_saved_rounded",
+    "diag_embed_pads_one_side",
+    REFS,
+    "pair = (z, t) if offset > 0 else (t, z)",
+    "pair = (z, t)",
+)
+rewrite(
+    "rounding_modes_saved_as_trunc",
     "torch._export.serde.serialize",
-    "return Argument.create(as_float=arg)",
-    "return Argument.create(as_float=round(arg, 1))",
+    "return Argument.create(as_string=arg)",
+    'return Argument.create(as_string="trunc" if arg == "floor" else arg)',
 )
-rewrite("integer_cube_is_a_square", CONVERTERS, "for _ in range(rhs - 1):", "for _ in range(min(rhs, 2) - 1):")
 rewrite(
-    "repeats_reversed",
+    "leaky_relu_has_the_default_slope",
     CONVERTERS,
-    "relax.op.tile(x, dims))\n\n    def _roll",
-    "relax.op.tile(x, dims[::-1]))\n\n    def _roll",
+    "relax.op.nn.leakyrelu(x, alpha)",
+    "relax.op.nn.leakyrelu(x, 0.01)",
 )
 rewrite(
-    "slice_steps_at_most_two",
-    "tvm.relax.frontend.torch.exported_program_translator",
-    "stride = [step]",
-    "stride = [2 if step == 3 else step]",
+    "sum_loses_keepdim",
+    CONVERTERS,
+    "relax.op.sum(x, dim, keepdims=keepdim)",
+    "relax.op.sum(x, dim)",
 )
 rewrite(
-    "half_is_bfloat",
+    "gather_takes_the_last_axis",
+    CONVERTERS,
+    "relax.op.gather_elements(x, index, axis=dim)",
+    "relax.op.gather_elements(x, index, axis=-1 if dim == 1 else dim)",
+)
+rewrite(
+    "float_is_double",
     "tvm.relax.frontend.torch.fx_translator",
-    'relax.op.astype(self.env[node.args[0]], "float16")',
-    'relax.op.astype(self.env[node.args[0]], "bfloat16")',
+    'relax.op.astype(self.env[node.args[0]], "float32")',
+    'relax.op.astype(self.env[node.args[0]], "float64")',
 )
