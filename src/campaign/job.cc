@@ -188,13 +188,13 @@ class Job {
     }
   }
 
-  // Returns how many causes are new.
-  int Triage(const Difference& difference, bool affordable = true) {
+  Triager::Handled Triage(const Difference& difference,
+                          bool affordable = true) {
     // It may take a while, and what has been counted should show meanwhile.
     Report(false);
     const Triager::Handled handled = triager_.Handle(difference, affordable);
     Book(handled.known ? "known" : "triage");
-    return handled.is_new ? 1 : 0;
+    return handled;
   }
 
   int NativeRound(const Pipeline& pipeline) {
@@ -223,10 +223,12 @@ class Job {
     // Differences are plentiful here, and one that is passed over comes again.
     for (const Difference& difference : batch.unexplained) {
       const Seconds begun = Now();
-      const int found = Triage(
-          difference, options_.Repeats() || native_credit_ >= Seconds(0));
-      if (found == 0) native_credit_ -= Now() - begun;
-      causes += found;
+      if (Triage(difference, options_.Repeats() || native_credit_ >= Seconds(0))
+              .is_new) {
+        ++causes;
+      } else {
+        native_credit_ -= Now() - begun;
+      }
     }
     // On the linked LibTorch, the baseline could only give the same verdicts.
     if (!baseline_.Runs(pipeline) ||
@@ -235,7 +237,7 @@ class Job {
     for (Difference settled : batch.settled) {
       settled.against =
           baseline_.Compare(settled.program, pipeline, settled.verdict);
-      if (settled.against.regression()) causes += Triage(settled);
+      if (settled.against.regression() && Triage(settled).is_new) ++causes;
     }
     return causes;
   }
@@ -261,11 +263,11 @@ class Job {
     const Seconds cost = generating + Book("check");
     aimed_ += cost;
     Count(round, programs, cost);
-    int causes = 0;
+    bool found = false;
     for (const Difference& difference : round.differences)
-      causes += Triage(difference);
+      found = Triage(difference).is_new || found;
     lane_->aim().Charge(options_.Repeats() ? Seconds(leader.seconds) : cost,
-                        causes > 0);
+                        found);
   }
 
   void Count(const TracedLane::Round& round,
@@ -334,9 +336,11 @@ class Job {
     for (const Difference& difference : round.differences) {
       const Pipeline* pipeline = difference.pipeline;
       const Seconds begun = Now();
-      const int causes = Triage(difference);
-      if (adapts) scheduler.Reward(*pipeline, 0, causes);
-      if (!options_.Repeats()) scheduler.ChargeTriage(*pipeline, Now() - begun);
+      const Triager::Handled handled = Triage(difference);
+      if (adapts && handled.is_new && handled.alike == 0)
+        scheduler.Reward(*pipeline, 0, 1);
+      if (!options_.Repeats())
+        scheduler.ChargeTriage(*pipeline, Now() - begun, handled.alike);
     }
   }
 

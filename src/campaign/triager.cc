@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+#include <tuple>
 
 #include "src/base/text.h"
 #include "src/triage/identity.h"
@@ -19,6 +21,18 @@ constexpr size_t kMostWaiting = 6;
 
 std::optional<bool> IsRegression(const BaselineResult& result) {
   return result.known() ? std::optional(result.regression()) : std::nullopt;
+}
+
+int CountAlike(const KnownFaults& faults, const Fault& fault) {
+  const auto traits = [](const Fault& each) {
+    return std::tuple(each.pipeline, each.kind,
+                      each.step.told() ? each.step.stack[0].function : "");
+  };
+  return static_cast<int>(std::ranges::count_if(
+      faults.faults() | std::views::values, [&](const Fault& other) {
+        return !other.known && other.id != fault.id &&
+               traits(other) == traits(fault);
+      }));
 }
 
 }  // namespace
@@ -301,7 +315,10 @@ Triager::Handled Triager::LookInto(const Difference& difference,
     WeighFlaky(filed.id);
   if (investigation.finish)
     unfinished_.push_back({.filed = filed, .first = std::move(investigation)});
-  return {.is_new = filed.is_new, .known = store_.Find(filed.id)->known};
+  const Fault& finding = *store_.Find(filed.id);
+  return {.is_new = filed.is_new,
+          .known = finding.known,
+          .alike = CountAlike(store_.faults(), finding)};
 }
 
 bool Triager::FinishRelatives(const Fault& fault) {

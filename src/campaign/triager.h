@@ -39,6 +39,8 @@ class Triager {
     bool is_new = false;
     bool known = false;            // It came down to a fault of the known list.
     std::string_view passed_over;  // Why, if it was not looked into.
+    // So many other findings have its pipeline, its kind and its function.
+    int alike = 0;
   };
   // Keeps the difference on disk until it is settled. Unless it is
   // `affordable`, it is investigated only if it is a regression.

@@ -34,7 +34,9 @@ class Comparison {
     }
     pairs_.clear();
     for (size_t i = 0; i < expected.outputs.size(); ++i) {
+      const Kind before = verdict_.kind;
       AddLeaf(expected.outputs[i], actual.outputs[i], /*is_state=*/false);
+      if (verdict_.kind != before) verdict_.outputs = {i};
     }
     if (promise_ >= Promise::kState) AddState(expected.state, actual.state);
     if (promise_ >= Promise::kAliasing) CompareAliasing();

@@ -142,7 +142,8 @@ Failure ReadFailure(const Json& error) {
           .place = PlaceOf(error),
           .unpromised = error.value("unpromised", false),
           .refused = error.value("refused", false),
-          .traceback = TextAt(error, "traceback")};
+          .traceback = TextAt(error, "traceback"),
+          .outputs = error.value("outputs", std::vector<size_t>())};
 }
 
 PipelineRun ReadRun(const Json& result) {

@@ -74,6 +74,7 @@ struct Failure {
   bool unpromised = false;
   bool refused = false;  // The `refuses` of a user's pipeline has said so.
   std::string traceback = {};
+  std::vector<size_t> outputs = {};  // These are tied to where it stopped.
 };
 
 // A call in eager that settles a device, and where it took the device from:

@@ -98,6 +98,7 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
   }
   if (run.failure) {
     Verdict verdict = JudgeFailure(pipeline, *run.failure);
+    verdict.outputs = run.failure->outputs;
     if (pipeline.lint && verdict.differs()) {
       return Verdict::Skipped("there is no graph to lint: " + verdict.detail);
     }

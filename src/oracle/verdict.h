@@ -54,6 +54,8 @@ struct Verdict {
   int call = 0;  // A wrong result came in this call, counted from 1.
   std::string traceback = {};
   std::string submodule = {};  // This is the smallest that shows it alone.
+  // The results that it is about, counted from 0. It may leave some out.
+  std::vector<size_t> outputs = {};
 
   bool differs() const { return outcome == Outcome::kDiffers; }
 

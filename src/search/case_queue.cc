@@ -24,11 +24,18 @@ void CaseQueue::Postpone(size_t number) {
   if (!catching_up_ && TierOf(number) == 1) postponed_.insert(number);
 }
 
-void CaseQueue::Record(size_t number, bool ok) {
+void CaseQueue::Record(size_t number, const Verdict& verdict) {
   MarkDone(number);
   const Case& each = suite_.cases()[number];
-  for (Outcomes* outcomes : {&all_, &rows_[each.row], &columns_[each.column]})
-    ++(ok ? outcomes->passed : outcomes->failed);
+  Outcomes& row = rows_[each.row];
+  ++(verdict.ok() ? row.passed : row.failed);
+  // A refusal that points to its case is no reason to keep other rows apart.
+  const bool points = verdict.refuses() && !verdict.outputs.empty();
+  const double harm = verdict.ok() ? 0 : points ? tuning::kHarmOfRefusal : 1;
+  for (Outcomes* outcomes : {&all_, &columns_[each.column]}) {
+    outcomes->failed += harm;
+    outcomes->passed += 1 - harm;
+  }
 }
 
 // Its row and its column each scale the odds of all cases, as in naive Bayes.

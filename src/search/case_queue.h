@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "src/generate/suite.h"
+#include "src/oracle/verdict.h"
 #include "src/search/candidate.h"
 
 namespace xf {
@@ -41,15 +42,11 @@ class CaseQueue {
   }
   // Whether some op has yet to have its first case.
   bool in_head() const { return next_ < suite_.head() || suite_.head() == 0; }
-  bool in_first_tier() const {
-    return next_ == suite_.cases().size() ? next_ == 0 || TierOf(next_ - 1) == 1
-                                          : TierOf(next_) == 1;
-  }
   // Whether the case is this job's, and neither done nor postponed.
   bool IsDue(size_t number) const;
 
   // Call with the outcome of each case, whoever drew it.
-  void Record(size_t number, bool ok);
+  void Record(size_t number, const Verdict& verdict);
   // Whether the case is so likely to fail that it would spoil a pack.
   bool IsRisky(size_t number) const;
   // Whether these cases are likely enough to pass together.
@@ -67,6 +64,10 @@ class CaseQueue {
   };
 
   int TierOf(size_t number) const { return suite_.cases()[number].tier; }
+  bool in_first_tier() const {
+    return next_ == suite_.cases().size() ? next_ == 0 || TierOf(next_ - 1) == 1
+                                          : TierOf(next_) == 1;
+  }
   double Risk(const Case& each) const;
   void SkipDone();
 

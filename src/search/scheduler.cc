@@ -50,10 +50,12 @@ void Scheduler::Charge(const Pipeline& pipeline, Seconds cost) {
   account.recent_yield *= kept;
 }
 
-void Scheduler::ChargeTriage(const Pipeline& pipeline, Seconds cost) {
+void Scheduler::ChargeTriage(const Pipeline& pipeline, Seconds cost,
+                             int alike) {
   const double relief = std::min(
       1.0, accounts_.at(&pipeline).share / tuning::kLeastShareInTriage);
-  Charge(pipeline, cost * tuning::kTriageCharged * relief);
+  Charge(pipeline,
+         cost * std::min(1.0, tuning::kTriageCharged * relief * (1 + alike)));
 }
 
 void Scheduler::Reward(const Pipeline& pipeline, size_t new_lines,

@@ -26,7 +26,9 @@ class Scheduler {
   bool EachHasRun() const { return Least()->second.used > Seconds(0); }
 
   void Charge(const Pipeline& pipeline, Seconds cost);
-  void ChargeTriage(const Pipeline& pipeline, Seconds cost);
+  // It pays more for each earlier finding that is `alike`, so that a fault with
+  // many faces does not hold up the other pipelines.
+  void ChargeTriage(const Pipeline& pipeline, Seconds cost, int alike = 0);
   void Reward(const Pipeline& pipeline, size_t new_lines, int new_causes);
 
  private:

@@ -43,11 +43,9 @@ std::vector<Candidate> Sweeper::Draw(const Pipeline& pipeline,
                                      const ProgramSource& source) {
   if (!IsUnderWay(pipeline)) return {};
   Standing& standing = standings_.at(&pipeline);
-  const double share = standing.queue.in_first_tier()
-                           ? tuning::kShareOfFirstTier
-                           : tuning::kShareOfSweep;
   if (!standing.queue.in_head() &&
-      standing.swept >= (standing.swept + standing.searched) * share)
+      standing.swept >=
+          (standing.swept + standing.searched) * tuning::kShareOfSweep)
     return {};
   standing.unsaved = true;
   return standing.queue.Draw([&](const Candidate& candidate) {
@@ -72,7 +70,7 @@ void Sweeper::Record(const Pipeline& pipeline, size_t number,
   const auto found = standings_.find(&pipeline);
   if (found == standings_.end()) return;
   Standing& standing = found->second;
-  standing.queue.Record(number, verdict.ok());
+  standing.queue.Record(number, verdict);
   ++standing.cases;
   standing.refused += verdict.refuses() ? 1 : 0;
   standing.unsaved = true;

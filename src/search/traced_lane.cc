@@ -1,10 +1,12 @@
 #include "src/search/traced_lane.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "src/base/errors.h"
 #include "src/generate/case.h"
 #include "src/program/text.h"
+#include "src/search/splitter.h"
 #include "src/search/support_cache.h"
 #include "src/search/tuning.h"
 
@@ -303,7 +305,9 @@ std::set<const Pipeline*> TracedLane::Bisect(
     ++round.tally.invalid;
     WatchHealth(*route.back(), false);
   }
-  Pipelines unsettled = checked.invalid ? route : Pipelines();
+  std::map<const Pipeline*, Verdict> unsettled;
+  for (const Pipeline* pipeline : checked.invalid ? route : Pipelines())
+    unsettled[pipeline] = Verdict::Skipped(*checked.invalid);
   for (const Result& result : checked.results) {
     round.costs[result.pipeline] += result.cost;
     CountsOf(round.tally, programs[0], *result.pipeline).seconds +=
@@ -311,7 +315,7 @@ std::set<const Pipeline*> TracedLane::Bisect(
     aim_.Learn(programs, result);
     const bool ok = result.verdict.outcome == Outcome::kOk;
     if (ok && result.mistyped) Expose(program, *result.pipeline, round);
-    if (!ok) unsettled.push_back(result.pipeline);
+    if (!ok) unsettled[result.pipeline] = result.verdict;
     if (!ok && !alone) continue;
     for (const Candidate& each : programs) {
       Record(each, *result.pipeline, result.verdict, round);
@@ -319,10 +323,11 @@ std::set<const Pipeline*> TracedLane::Bisect(
     }
   }
   std::set<const Pipeline*> in_parts;
-  if (!alone && !unsettled.empty()) {
-    in_parts = Bisect(programs.first(programs.size() / 2), unsettled, round);
-    in_parts.merge(
-        Bisect(programs.subspan(programs.size() / 2), unsettled, round));
+  if (!alone) {
+    in_parts = SplitPack(programs, unsettled, checker_.device(),
+                         [&](auto part, const Pipelines& failed) {
+                           return Bisect(part, failed, round);
+                         });
   }
   // What shows only in a pack is a difference of the pack as one program.
   Pipelines differing;
@@ -344,7 +349,8 @@ std::set<const Pipeline*> TracedLane::Bisect(
       round.differences.push_back(
           {program, result.pipeline, result.verdict, against});
   }
-  return {unsettled.begin(), unsettled.end()};
+  const auto failed = std::views::keys(unsettled);
+  return {failed.begin(), failed.end()};
 }
 
 TracedLane::Round TracedLane::Check(std::span<const Candidate> programs,

@@ -30,10 +30,11 @@ inline constexpr double kReturnEverything = 0.6;
 inline constexpr double kUnscreened = 0.1;
 
 // The sweep.
-// Once each op has had a case, it has these shares of a pipeline's time.
-inline constexpr double kShareOfFirstTier = 0.75;
-inline constexpr double kShareOfSweep = 0.5;
+// Once each op has had a case, it has this share of a pipeline's time.
+inline constexpr double kShareOfSweep = 0.55;
 inline constexpr double kRiskOfPack = 0.4;  // So many cases in one may fail.
+// A refusal that points to its case counts as this much of a failure.
+inline constexpr double kHarmOfRefusal = 0.05;
 inline constexpr size_t kStatementsOfCases = 32;
 inline constexpr size_t kUnscreenedPack = 6;
 inline constexpr double kCasesOfTrust = 24;  // At first one in so many fails.

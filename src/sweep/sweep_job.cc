@@ -9,6 +9,7 @@
 #include "src/oracle/regression.h"
 #include "src/program/text.h"
 #include "src/search/packer.h"
+#include "src/search/splitter.h"
 #include "src/search/tuning.h"
 
 namespace xf {
@@ -137,18 +138,19 @@ std::vector<Verdict> SweepJob::Check(const Program& program,
   return verdicts;
 }
 
-Pipelines SweepJob::Bisect(std::span<const Candidate> cases,
-                           const Pipelines& route, Effort effort, Lane& lane) {
+std::set<const Pipeline*> SweepJob::Bisect(std::span<const Candidate> cases,
+                                           const Pipelines& route,
+                                           Effort effort, Lane& lane) {
   if (cases.empty() || route.empty()) return {};
   const Program module = ModuleOf(cases);
   const std::vector<Verdict> verdicts = Check(module, route, effort);
   const std::map<const Pipeline*, CaseVerdict> confirmed =
       cases.size() == 1 ? Confirm(cases[0], route, verdicts)
                         : std::map<const Pipeline*, CaseVerdict>();
-  Pipelines failed;
+  std::map<const Pipeline*, Verdict> unsettled;
   for (size_t i = 0; i < route.size(); ++i) {
     const Pipeline* pipeline = route[i];
-    if (!verdicts[i].ok()) failed.push_back(pipeline);
+    if (!verdicts[i].ok()) unsettled[pipeline] = verdicts[i];
     if (!verdicts[i].ok() && cases.size() > 1) continue;
     for (const Candidate& each : cases) {
       emit_({CaseOf(each),
@@ -156,13 +158,18 @@ Pipelines SweepJob::Bisect(std::span<const Candidate> cases,
                                    ? confirmed.at(pipeline)
                                    : CaseVerdict{verdicts[i]}}}});
       if (pipeline == lane.route.back())
-        lane.queue.Record(*each.number, verdicts[i].ok());
+        lane.queue.Record(*each.number, verdicts[i]);
     }
   }
+  const auto keys = std::views::keys(unsettled);
+  std::set<const Pipeline*> failed(keys.begin(), keys.end());
   if (cases.size() == 1) return failed;
-  const Pipelines in_parts = Split(cases, failed, effort, lane);
+  const std::set<const Pipeline*> in_parts = SplitPack(
+      cases, unsettled, suite_.device(), [&](auto part, const Pipelines& left) {
+        return Bisect(part, left, effort, lane);
+      });
   for (const Pipeline* pipeline : failed) {
-    if (std::ranges::count(in_parts, pipeline) > 0) continue;
+    if (in_parts.contains(pipeline)) continue;
     const Verdict verdict = Check(module, {pipeline}, Effort::kNormal)[0];
     if (!verdict.differs()) continue;
     emit_(
@@ -172,18 +179,6 @@ Pipelines SweepJob::Bisect(std::span<const Candidate> cases,
            {.verdict = verdict,
             .known = KnownAs(module, *pipeline, verdict)}}}});
   }
-  return failed;
-}
-
-Pipelines SweepJob::Split(std::span<const Candidate> cases,
-                          const Pipelines& route, Effort effort, Lane& lane) {
-  const auto rest = cases.subspan(cases.size() / 2);
-  Pipelines failed = Bisect(cases.first(cases.size() / 2), route, effort, lane);
-  // If one half has passed, checking the other whole would tell nothing new.
-  std::ranges::copy(failed.empty() && rest.size() > 1
-                        ? Split(rest, route, effort, lane)
-                        : Bisect(rest, route, effort, lane),
-                    std::back_inserter(failed));
   return failed;
 }
 

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -49,11 +50,9 @@ class SweepJob {
   std::vector<Verdict> Check(const Program& program, const Pipelines& route,
                              Effort effort);
   // Returns the pipelines on which some of the cases are not ok.
-  Pipelines Bisect(std::span<const Candidate> cases, const Pipelines& route,
-                   Effort effort, Lane& lane);
-  // The same, for several cases that are known to fail together.
-  Pipelines Split(std::span<const Candidate> cases, const Pipelines& route,
-                  Effort effort, Lane& lane);
+  std::set<const Pipeline*> Bisect(std::span<const Candidate> cases,
+                                   const Pipelines& route, Effort effort,
+                                   Lane& lane);
   // Labels known differences. Others, and what got worse, are run again on the
   // real route.
   std::map<const Pipeline*, CaseVerdict> Confirm(

@@ -51,6 +51,15 @@ TEST(CompareTest, NamesEachKindOfDifference) {
   EXPECT_EQ(KindAfter([](Call& c) { c.state[1].storage = 0; }), Kind::kAlias);
 }
 
+TEST(CompareTest, SaysWhichOutputIsWrong) {
+  Calls expected = Sound();
+  for (Call& call : expected) call.outputs.push_back(call.outputs[0]);
+  Calls actual = expected;
+  actual[1].outputs[1].values[0] = 5.0;
+  EXPECT_THAT(Compare(expected, actual, Promise::kOutputs).outputs,
+              testing::ElementsAre(1));
+}
+
 TEST(CompareTest, TheEarliestKindWinsAcrossCalls) {
   Calls actual = Sound();
   actual[0].outputs[0].values[0] = 9.0;

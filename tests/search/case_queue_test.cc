@@ -27,5 +27,20 @@ TEST(CaseQueueTest, DrawsEachCaseOnceAndThePostponedOneLast) {
   for (size_t i = 0; i < drawn.size(); ++i) EXPECT_EQ(drawn[i], i * kShards);
 }
 
+TEST(CaseQueueTest, RefusalsThatPointToTheirCasesLeaveOtherOpsPacked) {
+  Suite suite(Device::kCpu, 1);
+  suite.Grow();
+  constexpr size_t kTried = 40;
+  const auto would_pack = [&](const Verdict& refusal) {
+    CaseQueue queue(suite, {}, {});
+    for (size_t i = 0; i < kTried; ++i)
+      queue.Record(i, i % 2 == 0 ? refusal : Verdict());
+    EXPECT_TRUE(queue.IsRisky(0));
+    return queue.WouldPack(std::array{kTried, kTried + 1, kTried + 2});
+  };
+  EXPECT_FALSE(would_pack({.outcome = Outcome::kUnsupported}));
+  EXPECT_TRUE(would_pack({.outcome = Outcome::kUnsupported, .outputs = {0}}));
+}
+
 }  // namespace
 }  // namespace xf

@@ -136,6 +136,20 @@ TEST(SchedulerTest, AFindingDoesNotCostACheapPipelineMoreTurnsThanADearOne) {
   EXPECT_LE(turns_missed("portable"), turns_missed("decomposed") * 1.2);
 }
 
+TEST(SchedulerTest, AFindingLikeEarlierOnesCostsItsPipelineMoreTurns) {
+  const auto turns_missed = [](int alike) {
+    Scheduler scheduler(PipelinesNamed({"saveload", "relax-fx"}), true);
+    const Pipeline& finder = PipelineNamed("saveload");
+    scheduler.ChargeTriage(finder, Seconds(2), alike);
+    int turns = 0;
+    for (; &scheduler.Neediest() != &finder; ++turns)
+      scheduler.Charge(scheduler.Neediest(), Seconds(0.1));
+    return turns;
+  };
+  EXPECT_GT(turns_missed(3), 2 * turns_missed(0));
+  EXPECT_EQ(turns_missed(100), turns_missed(50));
+}
+
 TEST(SchedulerTest, FavoursWhatYieldsAndStarvesNothing) {
   const Pipelines pipelines =
       PipelinesNamed({"unflatten", "portable", "moved"});

@@ -1,4 +1,4 @@
-"""A campaign's worker: the lines that it reports, and that its shortcuts change no graph."""
+"""A campaign's worker: the lines and suspects that it reports, and that its shortcuts change no graph."""
 
 import pickle
 import sys
@@ -9,7 +9,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python"))
 
 import torch
-from exportfuzz_worker import coverage, lazy_code, reuse
+from exportfuzz_worker import coverage, errors, lazy_code, reuse, suspects
 from exportfuzz_worker.relax import kernels
 from torch._subclasses import fake_impls
 from torch.export import exported_program
@@ -54,6 +54,23 @@ def test_reused_set_up_gives_the_same_graphs_and_leaves_the_same_state(monkeypat
         assert len(calls) == recorded > 0
         assert registrations() == before
     assert exported_program._override_composite_implicit_decomp is counting
+
+
+class Members(torch.nn.Module):
+    def forward(self, a, b, c, d):
+        a.add_(1)
+        return a * 2, torch.heaviside(b, b) + 1, c.neg(), torch.logaddexp2(d, d)
+
+
+def test_what_tvm_refuses_is_traced_to_the_results_that_hang_on_it():
+    from tvm.relax.frontend.torch import from_exported_program
+
+    program = torch.export.export(Members(), tuple(torch.ones(2) for _ in range(4))).run_decompositions({})
+    assert len(program.graph_signature.output_specs) == 5
+    with pytest.raises(errors.TargetError) as refusal, errors.blame("tvm-import"):
+        from_exported_program(program, run_ep_decomposition=False)
+    assert suspects.outputs(program, refusal.value) == [1, 3]
+    assert suspects.outputs(program, errors.TargetError(ValueError("It names no op."), "build")) == []
 
 
 def test_code_that_is_generated_late_is_the_same():

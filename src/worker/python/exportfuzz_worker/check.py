@@ -9,7 +9,21 @@ from unittest import mock
 import torch.fx.config
 from torch.export import ExportedProgram
 
-from . import coverage, devices, divergence, eager, graphs, lazy_code, loading, plugin, reach, registry, reuse, steps
+from . import (
+    coverage,
+    devices,
+    divergence,
+    eager,
+    graphs,
+    lazy_code,
+    loading,
+    plugin,
+    reach,
+    registry,
+    reuse,
+    steps,
+    suspects,
+)
 from .arguments import Args
 from .channel import Json, Send
 from .errors import TargetError
@@ -85,6 +99,9 @@ def _run(name: str, trial: Trial) -> Json:
                 trial.result["calls"] = _build_and_call(trial)
     except TargetError as error:
         trial.pipeline.traits.locate(trial, failure := error)
+        # An inherited error is told from the graph on which it was first raised.
+        if trial.options.searching and "outputs" not in error.description:
+            error.description["outputs"] = suspects.outputs(trial.reached, error)
         trial.result["error"] = plugin.annotate(trial.pipeline, error) if trial.pipeline.file else error.description
     except Skip as skip:
         return {"skipped": str(skip)}

@@ -1,6 +1,6 @@
-"""Lets `run_decompositions` reuse two pieces of set-up that do not depend on the program.
+"""Lets `run_decompositions` reuse the set-up that does not depend on the program.
 
-For a small program they are five sixths of its cost. It walks the dispatcher's registrations many times over, and it
+For a small program that is five sixths of its cost. It walks the dispatcher's registrations many times over, and it
 registers a dozen kernels for each of several hundred composite ops, and takes them away again. Here PyTorch's own code
 does each once, and what it registered is put back whenever it would start from the same state. Only screening uses
 this, since generated programs register no ops.
@@ -8,6 +8,7 @@ this, since generated programs register no ops.
 
 import contextlib
 import functools
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
@@ -66,11 +67,23 @@ def _replaying(override: Callable[..., Any]) -> Callable[..., Any]:
     return replay
 
 
+def _until_next_import(make: Callable[[], Any]) -> Callable[[], Any]:
+    """Importing a module may register ops and decompositions. Callers edit what they get, so each gets a copy."""
+    made = functools.lru_cache(maxsize=1)(lambda modules: make())
+    return lambda: made(len(sys.modules)).copy()
+
+
+def _default_table(make: Callable[[], Any]) -> Callable[[], Any]:
+    return _until_next_import(lambda: dict(make().items()))
+
+
 @functools.cache
 def _replacements() -> list[tuple[Any, str, Any]]:
     """A PyTorch that is built another way is left as it is."""
     wrappers: list[tuple[Any, str, Any]] = [(utils, "_materialize_cpp_cia_ops", functools.cache)]
     wrappers += [(module, "_is_preservable_cia_op", functools.cache) for module in (utils, exported_program)]
+    wrappers.append((exported_program, "_collect_all_valid_cia_ops", _until_next_import))
+    wrappers.append((exported_program, "default_decompositions", _default_table))
     if all(hasattr(fake_impls, name) for name in _FAKE_RULES):
         wrappers.append((exported_program, "_override_composite_implicit_decomp", _replaying))
     return [(module, name, wrap(getattr(module, name))) for module, name, wrap in wrappers if hasattr(module, name)]
