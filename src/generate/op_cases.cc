@@ -103,6 +103,7 @@ Swarm OpCases::SwarmFor(DType dtype) {
   }
   swarm.Set(kBuffers, op_->family == Family::kState);
   swarm.set_new_operand(kNewOperand);
+  swarm.set_distinct_members(true);
   // A creation op's dtype is an argument, and so is a conversion's second.
   const bool mixes =
       round_ > 0 && op_->family != Family::kCreate && random_.Chance(0.5);

@@ -22,6 +22,11 @@ bool TakesDType(const Op& op, DType dtype) {
          !(op.Has(kBools) && kind != NumberKind::kBool);
 }
 
+Var NewOperand(const Draft& d, DType dtype, Dims sizes) {
+  return d.Operand([](const TensorInfo&) { return false; }, dtype,
+                   std::move(sizes));
+}
+
 Value Any(const Draft& d) {
   const Op& op = d.op();
   const auto suits = [&](const TensorInfo& info) {
@@ -34,9 +39,9 @@ Value Any(const Draft& d) {
   for (const DType fallback : {DType::kFloat32, DType::kInt64, DType::kBool}) {
     if (!TakesDType(op, dtype)) dtype = fallback;
   }
-  return d.Operand([](const TensorInfo&) { return false; }, dtype,
-                   DrawShape(d.builder.swarm(), d.random, LowestRank(op),
-                             op.Has(kMatrix) ? 2 : 5));
+  return NewOperand(d, dtype,
+                    DrawShape(d.builder.swarm(), d.random, LowestRank(op),
+                              op.Has(kMatrix) ? 2 : 5));
 }
 
 // A tensor that broadcasts to the subject, of a dtype that `takes` accepts.
@@ -125,6 +130,8 @@ Value Out(const Draft& d) {
 Value Several(const Draft& d) {
   List list = {Any(d)};
   const TensorInfo first = d.InfoOf(list[0]);
+  if (d.builder.swarm().distinct_members())
+    list.emplace_back(NewOperand(d, first.dtype, first.sizes));
   for (size_t more = d.random.Below(3); more > 0; --more) {
     const auto next = d.builder.Pick(
         [&](const TensorInfo& info) {
@@ -159,7 +166,8 @@ Value Alike(const Draft& d, bool ragged) {
       sizes[dim] = d.random.Between(1, 3);
     list.emplace_back(d.Operand(
         [&](const TensorInfo& info) {
-          return info.sizes == sizes && info.host == first.host;
+          return !d.builder.swarm().distinct_members() && info.sizes == sizes &&
+                 info.host == first.host;
         },
         first.dtype, sizes));
   }

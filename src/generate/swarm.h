@@ -81,6 +81,10 @@ class Swarm {
   // This is the chance that a second operand is a new source.
   double new_operand() const { return new_operand_; }
   void set_new_operand(double chance) { new_operand_ = chance; }
+  // A list of one tensor, or of the same one again, cannot show that its
+  // members were mixed up. With this set, a list has several that differ.
+  bool distinct_members() const { return distinct_members_; }
+  void set_distinct_members(bool distinct) { distinct_members_ = distinct; }
 
  private:
   static Swarm DrawPlain(Random& random, const OpBias& bias);
@@ -91,6 +95,7 @@ class Swarm {
   std::bitset<static_cast<size_t>(Feature::kNamedDimensions) + 1> features_;
   std::vector<DType> dtypes_;
   double new_operand_ = weights::kNewOperand;
+  bool distinct_members_ = false;
   std::vector<const Op*> ops_;
   std::vector<double> cumulative_;  // Of the weights of `ops_`.
 };

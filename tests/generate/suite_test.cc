@@ -25,6 +25,26 @@ TEST(SuiteTest, OpensWithAValidCaseOfEachOp) {
     EXPECT_EQ(rows.contains(op.name), OpCases::Exist(op)) << op.name;
 }
 
+TEST(SuiteTest, GivesAListOfTensorsMembersThatDiffer) {
+  Suite suite(Device::kCpu, 1);
+  for (int section = 0; section < 2; ++section) suite.Grow();
+  std::set<std::string> rows;
+  for (const Case& each : suite.cases()) {
+    const Program program = ParseProgram(each.text, "a case").program;
+    for (const Statement& statement : program.statements) {
+      if (statement.op->name != each.row || statement.args.empty()) continue;
+      const List* list = statement.args[0].As<List>();
+      if (list == nullptr || list->empty() || !list->front().Is<Var>())
+        continue;
+      rows.insert(each.row);
+      ASSERT_GE(list->size(), 2U) << each.text;
+      EXPECT_FALSE((*list)[0] == (*list)[1]) << each.text;
+    }
+  }
+  for (const char* name : {"cat", "stack", "_foreach_copy_"})
+    EXPECT_TRUE(rows.contains(name)) << name;
+}
+
 TEST(SuiteTest, IsTheSameWhateverItsLastTier) {
   Suite first(Device::kCpu, 1);
   Suite whole(Device::kCpu);
