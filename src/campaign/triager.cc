@@ -257,8 +257,7 @@ Triager::Handled Triager::Examine(Difference difference,
     if (like->waiting.size() < kMostWaiting) like->waiting.push_back(saved);
     return {.passed_over = "a finding like it has yet to get its trigger"};
   }
-  const Fault* namesake =
-      verdict.signature.empty() ? nullptr : faults.Named(verdict);
+  const Fault* namesake = faults.Named(verdict);
   Budget* budget = budgeted_ ? BudgetFor(difference, namesake) : nullptr;
   const Seconds begun = Now();
   if (budget != nullptr && budget->spent > (begun - opened_) * budget->share)

@@ -73,6 +73,7 @@ std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
 }
 
 const Fault* KnownFaults::Named(const Verdict& verdict) const {
+  if (verdict.signature.empty()) return nullptr;
   for (const auto& [id, fault] : faults_) {
     if (!fault.triggers.empty() && HasShown(fault, verdict)) return &fault;
   }

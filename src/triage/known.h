@@ -61,7 +61,8 @@ class KnownFaults {
                       Verdict verdict, const Recheck& recheck,
                       const Locate& locate = {}) const;
 
-  // The first fault with the verdict's kind and signature, if any.
+  // The first fault with the verdict's kind and signature, if any. A verdict
+  // with no signature, such as a wrong value, names none.
   const Fault* Named(const Verdict& verdict) const;
 
  private:

@@ -37,6 +37,14 @@ def test_what_got_worse_fails_and_is_reduced_and_what_got_better_does_not(cli):
     assert "sound.json: it has none of" in cli("sweep", *other, code=2).stderr
 
 
+def test_a_wrong_value_is_not_labelled_as_a_known_fault_whose_trigger_it_lacks(cli):
+    cli("sweep", *SHORT, "--out", "broken.json", plant="heaviside_ignores_values")
+    cases = json.loads((cli.folder / "broken.json").read_text())["cases"]
+    wrong = [each for case in cases for each in case["results"].values() if each.get("kind") == "value"]
+    assert wrong
+    assert not [each["known"] for each in wrong if each.get("known")]
+
+
 def test_lost_support_is_a_regression(cli):
     flags = ("--pipelines", "relax", "--ops", "flip")
     cli("sweep", *flags, "--out", "sound.json")
