@@ -35,13 +35,14 @@ class Job {
                  {.question = options.question,
                   .investigates_old = !options.is_gate,
                   .budgeted = !options.Repeats(),
+                  .learns = options.Has("learning"),
                   .announce =
                       [this](const std::string& line) {
                         Report(true);
                         supervisor_.Send(Dump({{"note", line}}));
                       }}),
         review_({checker_, baseline_}, store, triager_,
-                {plan.number, plan.jobs}),
+                {plan.number, plan.jobs, options.Has("variants")}),
         random_(plan.seed) {}
 
   void Run() {
@@ -241,7 +242,7 @@ class Job {
                  ? rechecked_ <= static_cast<double>(made_) * share
                  : rechecking_ <= (Now() - started_) * share;
     };
-    for (; !review_.Done() && due(); ++rechecked_) {
+    for (; options_.Has("rechecks") && !review_.Done() && due(); ++rechecked_) {
       review_.Step();
       rechecking_ += Book("known");
     }
@@ -403,7 +404,8 @@ class Job {
       unpaid -= part;
     }
     charge(leader, unpaid);
-    const bool adapts = options_.guided && !options_.Repeats();
+    const bool adapts =
+        options_.guided && !options_.Repeats() && options_.Has("guidance");
     if (adapts) scheduler.Reward(leader, round.new_lines, 0);
     for (const Difference& difference : round.differences) {
       // Eager has no account of its own.

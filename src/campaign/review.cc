@@ -49,7 +49,7 @@ void Review::Recheck(const std::string& id) {
 // fault's trigger has kept the search away from there.
 void Review::QueueVariantsIfMended(const Fault& fault) {
   Baseline& baseline = builds_.baseline;
-  if (!baseline.Runs(*fault.pipeline) ||
+  if (!share_.has_variants || !baseline.Runs(*fault.pipeline) ||
       !SameSymptom(
           fault,
           baseline.checker().CheckOne(fault.program, *fault.pipeline).verdict))

@@ -20,6 +20,7 @@ class Review {
   struct Share {
     int number = 0;
     int jobs = 1;
+    bool has_variants = true;
   };
 
   Review(Builds builds, Store& store, Triager& triager, Share share)

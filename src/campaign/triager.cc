@@ -322,6 +322,8 @@ Triager::Handled Triager::LookInto(Difference difference,
                                 IsOld(against) ? Depth::kBrief : Depth::kFirst,
                                 deadline, [&] { Publish(difference, each); });
   }
+  if (!options_.learns && investigation.fault.minimal)
+    investigation.finish = {};
   if (investigation.fault.flaky && !each.ending &&
       OnlyScreeningShows(difference))
     return {.ending = Ending::kGone};

@@ -28,6 +28,7 @@ struct TriageOptions {
   bool investigates_old = true;
   // If it is set, what cannot change the outcome gets a share of the time.
   bool budgeted = false;
+  bool learns = true;  // Whether experiments widen a trigger.
   // It gets a line on each difference that is published before its reduction.
   std::function<void(const std::string&)> announce = [](const std::string&) {};
 };

@@ -29,6 +29,7 @@ struct RunArguments {
   std::vector<std::string> known;
   bool no_guidance = false;
   bool plain = false;
+  std::string without;
   std::string ray;
   std::string ray_python;
   std::string round = "5m";
@@ -109,7 +110,10 @@ int RunCommand(const RunArguments& arguments) {
                           .shard = arguments.search.Shard(),
                           .ops = arguments.search.Ops(),
                           .focus = arguments.focus};
-  options.sweeps = options.guided && !arguments.no_sweep && !arguments.programs;
+  for (const std::string& mechanism : Split(arguments.without, ','))
+    options.without.insert(mechanism);
+  options.sweeps = options.guided && !arguments.no_sweep &&
+                   !arguments.programs && options.Has("sweep");
   if (!arguments.no_known) options.known = KnownFolders(arguments.known);
   if (!arguments.time.empty() || !arguments.programs) {
     options.time = ParseDuration(
@@ -163,6 +167,8 @@ void AddRun(Command root) {
                  "Measure coverage, but do not steer by it");
   command.Switch("--plain", run.plain,
                  "One program and one pipeline at a time, for comparison");
+  command.Option("--without", run.without, "Switch these mechanisms off")
+      .Takes("A,B");
   run.target.Declare(command);
   run.target.DeclareBaseline(command);
   const Flag ray =

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "src/report/summary.h"
@@ -32,6 +34,11 @@ struct CampaignOptions {
   std::vector<const Op*> ops;
   std::vector<std::string> focus;
 
+  std::set<std::string> without;  // These mechanisms are switched off.
+
+  bool Has(const std::string& mechanism) const {
+    return !without.contains(mechanism);
+  }
   // Then neither the clock nor the cache may affect which programs are made.
   bool Repeats() const { return seed && programs; }
 };

@@ -93,7 +93,9 @@ TracedLane::TracedLane(const CampaignOptions& options, Builds builds,
       aim_(TakeAim(options, builds, pipelines)) {
   // Which lines a program reaches depends on the target's caches too.
   const Guidance guidance{
-      options.guided, options.guided && !options.Repeats() ? &corpus_ : nullptr,
+      options.guided && options.Has("guidance"),
+      options.guided && !options.Repeats() && options.Has("breeding") ? &corpus_
+                                                                      : nullptr,
       baseline_.given() ? tuning::kRetryFaultWithBaseline
                         : tuning::kRetryFault};
   for (const Pipeline* pipeline : pipelines) {
@@ -239,7 +241,7 @@ void TracedLane::Learn(const Candidate& program, const Result& result,
                        const BaselineResult& against, const Pipelines& route,
                        Round& round) {
   const std::optional<Verdict> lesson = LessonOf(result.verdict, against);
-  if (!lesson) return;
+  if (!lesson || (!options_.Has("support") && !lesson->ok())) return;
   const bool stops = lesson->refuses() || lesson->kind == Kind::kError;
   for (auto& [pipeline, state] : states_) {
     if (pipeline == result.pipeline) {
@@ -385,8 +387,10 @@ TracedLane::Round TracedLane::Check(std::span<const Candidate> programs,
                                     const Pipeline& leader,
                                     const Pipelines& route) {
   Round round{.leader = &leader,
-              .effort = random_.Chance(tuning::kUnscreened) ? Effort::kNormal
-                                                            : Effort::kScreen};
+              .effort = !options_.Has("screening") ||
+                                random_.Chance(tuning::kUnscreened)
+                            ? Effort::kNormal
+                            : Effort::kScreen};
   // What triage has reached meanwhile is no merit of these programs.
   if (!route.back()->native) checker_.worker().TakeLines();
   for (const Candidate& each : programs) {
