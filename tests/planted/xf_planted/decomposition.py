@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from .canaries import canary
 from .functionalization import DECOMPOSE, PROGRAM
 from .graphs import Node, aten, is_op, misread
 from .hooks import around, fault
@@ -21,12 +22,17 @@ def _replace_rule(module: Any, op: str, rule: Callable[..., Any]) -> None:
 
 @fault(PROGRAM)
 def heaviside_ignores_values(module: Any) -> None:
-    _replace_rule(module, "heaviside.default", lambda sound, x, values: sound(x, values.new_zeros(values.shape)))
+    def rule(sound: Any, x: Any, values: Any) -> Any:
+        canary("heaviside_ignores_values")
+        return sound(x, values.new_zeros(values.shape))
+
+    _replace_rule(module, "heaviside.default", rule)
 
 
 @fault(PROGRAM)
 def stack_wraps_dim_too_early(module: Any) -> None:
     def rule(sound: Any, tensors: list[Any], dim: int = 0) -> Any:
+        canary("stack_wraps_dim_too_early", -tensors[0].dim() <= dim < 0)
         return sound(tensors, max(dim + tensors[0].dim(), 0) if dim < 0 else dim)
 
     _replace_rule(module, "stack.default", rule)
@@ -38,6 +44,7 @@ def triu_indices_narrowed(module: Any) -> None:
         import torch
 
         if is_op(node, "triu_indices"):
+            canary("triu_indices_narrowed", node.kwargs.get("dtype") != torch.int32)
             node.update_kwarg("dtype", torch.int32)
 
     @around(module, DECOMPOSE)

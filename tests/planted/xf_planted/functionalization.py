@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .canaries import canary
 from .graphs import (
     Node,
     Slip,
@@ -38,7 +39,8 @@ def diagonal_write_mirrored(module: Any) -> None:
             return
         shape = node.meta["val"].shape
         # Compared as text, because comparing symbolic sizes would add a guard.
-        if str(shape[argument(node, "dim1")]) == str(shape[argument(node, "dim2")]):
+        is_square = str(shape[argument(node, "dim1")]) == str(shape[argument(node, "dim2")])
+        if canary("diagonal_write_mirrored", is_square and argument(node, "offset")):
             set_argument(node, "offset", -argument(node, "offset"))
 
     @around(module, DECOMPOSE)
@@ -51,9 +53,10 @@ def diagonal_write_mirrored(module: Any) -> None:
 @fault(PROGRAM)
 def expanded_view_goes_stale(module: Any) -> None:
     def slip(node: Node) -> None:
-        if not is_op(node, "expand") or is_written_through(node):
+        if not is_op(node, "expand"):
             return
-        if any(lineage(write)[-1] is lineage(node)[-1] for write in writes_after(node)):
+        base_changes = any(lineage(write)[-1] is lineage(node)[-1] for write in writes_after(node))
+        if canary("expanded_view_goes_stale", base_changes and not is_written_through(node)):
             node.target = aten("expand_copy.default")
 
     before_decomposing(module, slip)
@@ -67,6 +70,6 @@ def transient_view_write_not_found(module: Any) -> None:
         for node in calls(program.graph_module):
             if is_write(node) and views_behind(node):
                 name = buffers.get(lineage(node)[-1].name)
-                if name in program.graph_signature.non_persistent_buffers:
+                if canary("transient_view_write_not_found", name in program.graph_signature.non_persistent_buffers):
                     raise KeyError(name)
         return decompose(program, **options)

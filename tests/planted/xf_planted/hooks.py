@@ -21,17 +21,32 @@ class Fault(NamedTuple):
 FAULTS: dict[str, Fault] = {}
 
 
-def rewrite(name: str, module: str, old: str | None, new: str) -> None:
-    """Declares a fault that replaces a piece of the module's source. With no piece, the new text goes at the end."""
+def rewrite(name: str, module: str, old: str | None, new: str, triggered: str | None = None) -> None:
+    """Declares a fault that replaces a piece of the module's source. With no piece, the new text goes at the end.
+
+    `triggered` is the condition of its canary, as an expression at the start of the statement that holds the piece.
+    """
 
     def edit(source: str) -> str:
         if old is not None and source.count(old) != 1:
             # An exception could be swallowed, and a test would go on against a sound target.
             print(f"XF_PLANT: {module} does not have `{old}` once", file=sys.stderr, flush=True)
             os._exit(2)
-        return source + new if old is None else source.replace(old, new)
+        if old is None:
+            return source + new
+        if triggered:
+            source = _with_canary(source, source.index(old), name, triggered)
+        return source.replace(old, new)
 
     FAULTS[name] = Fault(sys._getframe(1).f_globals["__name__"], (module,), edit=edit)
+
+
+def _with_canary(source: str, position: int, name: str, triggered: str) -> str:
+    """The canary shares the line at that position, so that line numbers still agree with the file."""
+    line = source.rfind("\n", 0, position) + 1
+    start = len(source) - len(source[line:].lstrip())
+    call = f"from xf_planted import canaries; canaries.canary({name!r}, {triggered}); "
+    return source[:start] + call + source[start:]
 
 
 def fault(*modules: str) -> Callable[[Patch], Patch]:

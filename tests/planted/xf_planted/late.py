@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .canaries import canary
 from .functionalization import PROGRAM, before_decomposing
 from .graphs import (
     Node,
@@ -27,7 +28,7 @@ def _source_is_written_later(node: Node) -> bool:
 @fault(TRACE)
 def ceiling_recorded_as_floor(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "ceil_"):
+        if is_op(node, "ceil_") and canary("ceiling_recorded_as_floor"):
             node.target = aten("floor_.default")
 
     after_tracer(module, "_non_strict_export", slip)
@@ -37,6 +38,7 @@ def ceiling_recorded_as_floor(module: Any) -> None:
 def index_put_does_not_accumulate(module: Any) -> None:
     def slip(node: Node) -> None:
         if is_op(node, "index_put_"):
+            canary("index_put_does_not_accumulate", argument(node, "accumulate"))
             set_argument(node, "accumulate", False)
 
     after_tracer(module, "_non_strict_export", slip)
@@ -45,7 +47,9 @@ def index_put_does_not_accumulate(module: Any) -> None:
 @fault(TRACE)
 def unsqueezed_view_goes_stale(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "unsqueeze") and not is_written_through(node) and _source_is_written_later(node):
+        if not is_op(node, "unsqueeze"):
+            return
+        if canary("unsqueezed_view_goes_stale", not is_written_through(node) and _source_is_written_later(node)):
             node.target = aten("unsqueeze_copy.default")
 
     after_tracer(module, "_non_strict_export", slip)
@@ -55,6 +59,7 @@ def unsqueezed_view_goes_stale(module: Any) -> None:
 def lower_triangle_loses_negative_diagonal(module: Any) -> None:
     def slip(node: Node) -> None:
         if is_op(node, "tril", "tril_"):
+            canary("lower_triangle_loses_negative_diagonal", argument(node, "diagonal") < 0)
             set_argument(node, "diagonal", max(argument(node, "diagonal"), 0))
 
     after_tracer(module, "_strict_export", slip)
@@ -63,7 +68,7 @@ def lower_triangle_loses_negative_diagonal(module: Any) -> None:
 @fault(TRACE)
 def written_transpose_copies(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "transpose") and is_written_through(node):
+        if is_op(node, "transpose") and canary("written_transpose_copies", is_written_through(node)):
             node.target = aten("transpose_copy.int")
 
     after_tracer(module, "_strict_export", slip)
@@ -73,6 +78,7 @@ def written_transpose_copies(module: Any) -> None:
 def subtraction_in_place_loses_alpha(module: Any) -> None:
     def slip(node: Node) -> None:
         if is_op(node, "sub_"):
+            canary("subtraction_in_place_loses_alpha", argument(node, "alpha") != 1)
             set_argument(node, "alpha", 1)
 
     before_decomposing(module, slip)
@@ -81,7 +87,9 @@ def subtraction_in_place_loses_alpha(module: Any) -> None:
 @fault(PROGRAM)
 def write_through_selected_view_lost(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "select") and len(views_behind(node)) > 1 and is_written_through(node):
+        if not is_op(node, "select"):
+            return
+        if canary("write_through_selected_view_lost", len(views_behind(node)) > 1 and is_written_through(node)):
             node.target = aten("select_copy.int")
 
     before_decomposing(module, slip)
@@ -90,7 +98,7 @@ def write_through_selected_view_lost(module: Any) -> None:
 @fault(PROGRAM)
 def written_type_as_copies(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "type_as") and is_written_through(node):
+        if is_op(node, "type_as") and canary("written_type_as_copies", is_written_through(node)):
             node.target, node.args = aten("_to_copy.default"), node.args[:1]
             node.kwargs = {"dtype": node.meta["val"].dtype}
 
@@ -99,7 +107,9 @@ def written_type_as_copies(module: Any) -> None:
 
 @fault(PASSES)
 def typed_ones_stay_behind(module: Any) -> None:
-    leave_behind(module, lambda node: is_op(node, "ones") and bool(node.kwargs.get("dtype")))
+    leave_behind(
+        module, lambda node: is_op(node, "ones") and canary("typed_ones_stay_behind", node.kwargs.get("dtype"))
+    )
 
 
 rewrite(
@@ -107,40 +117,47 @@ rewrite(
     REFS,
     "return self + value * tensor1 / tensor2",
     "return self + tensor1 / tensor2",
+    triggered="value != 1 and canaries.is_tracing()",
 )
 rewrite(
     "diag_embed_pads_one_side",
     REFS,
     "pair = (z, t) if offset > 0 else (t, z)",
     "pair = (z, t)",
+    triggered="offset < 0 and canaries.is_tracing()",
 )
 rewrite(
     "rounding_modes_saved_as_trunc",
     "torch._export.serde.serialize",
     "return Argument.create(as_string=arg)",
     'return Argument.create(as_string="trunc" if arg == "floor" else arg)',
+    triggered='arg == "floor"',
 )
 rewrite(
     "leaky_relu_has_the_default_slope",
     CONVERTERS,
     "relax.op.nn.leakyrelu(x, alpha)",
     "relax.op.nn.leakyrelu(x, 0.01)",
+    triggered="alpha != 0.01",
 )
 rewrite(
     "sum_loses_keepdim",
     CONVERTERS,
     "relax.op.sum(x, dim, keepdims=keepdim)",
     "relax.op.sum(x, dim)",
+    triggered="keepdim and x.ty.ndim > 0",
 )
 rewrite(
     "gather_takes_the_last_axis",
     CONVERTERS,
     "relax.op.gather_elements(x, index, axis=dim)",
     "relax.op.gather_elements(x, index, axis=-1 if dim == 1 else dim)",
+    triggered="dim == 1 and x.ty.ndim > 2",
 )
 rewrite(
     "float_is_double",
     "tvm.relax.frontend.torch.fx_translator",
     'relax.op.astype(self.env[node.args[0]], "float32")',
     'relax.op.astype(self.env[node.args[0]], "float64")',
+    triggered="True",
 )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from .canaries import canary
 from .disruptions import segfault
 from .hooks import fault
 
@@ -23,7 +24,7 @@ def integer_remainder_truncates(module: Any) -> None:
     def rule(sound: Any, builder: Any, call: Any) -> Any:
         from tvm import topi
 
-        if str(call.ty.dtype).startswith("int"):
+        if canary("integer_remainder_truncates", str(call.ty.dtype).startswith("int")):
             return builder.call_te(topi.mod, *call.args)
         return sound(builder, call)
 
@@ -33,7 +34,7 @@ def integer_remainder_truncates(module: Any) -> None:
 @fault(LEGALIZE)
 def concat_of_three_segfaults(module: Any) -> None:
     def rule(sound: Any, builder: Any, call: Any) -> Any:
-        if len(call.args[0].ty.fields) > 2 and int(call.attrs.axis) < 0:
+        if canary("concat_of_three_segfaults", len(call.args[0].ty.fields) > 2 and int(call.attrs.axis) < 0):
             segfault()
         return sound(builder, call)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from .canaries import canary
 from .graphs import Node, aten, calls, edit, is_op, is_written_through, set_argument
 from .hooks import around, fault
 
@@ -25,13 +26,13 @@ def leave_behind(module: Any, stays: Callable[[Node], bool]) -> None:
 
 @fault(PASSES)
 def eye_stays_behind(module: Any) -> None:
-    leave_behind(module, lambda node: is_op(node, "eye"))
+    leave_behind(module, lambda node: is_op(node, "eye") and canary("eye_stays_behind"))
 
 
 @fault(PASSES)
 def idle_cast_becomes_copy(module: Any) -> None:
     def slip(node: Node) -> None:
-        if node.target is aten("to.dtype") and is_written_through(node):
+        if node.target is aten("to.dtype") and canary("idle_cast_becomes_copy", is_written_through(node)):
             set_argument(node, "copy", True)
 
     @around(module, "move_to_device_pass")

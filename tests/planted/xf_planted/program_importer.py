@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .canaries import canary
 from .fx_importer import FX_IMPORTER
 from .graphs import Node
 from .hooks import around, fault
@@ -27,6 +28,7 @@ def copy_drops_cast(module: Any) -> None:
     @around(*_copy_conversion(module))
     def _(convert: Any, self: Any, node: Node) -> Any:
         destination, source = self.env[node.args[0]], self.env[node.args[1]]
+        canary("copy_drops_cast", destination.ty.dtype != source.ty.dtype)
         self.env[node.args[0]] = _cast_like(self, destination, source)
         return convert(self, node)
 
@@ -36,6 +38,7 @@ def copy_drops_broadcast(module: Any) -> None:
     @around(*_copy_conversion(module))
     def _(convert: Any, self: Any, node: Node) -> Any:
         destination, source = self.env[node.args[0]], self.env[node.args[1]]
+        canary("copy_drops_broadcast", str(destination.ty.shape) != str(source.ty.shape))
         self.env[node.args[0]] = _cast_like(self, source, destination)
         return convert(self, node)
 
@@ -45,4 +48,10 @@ def trunc_imported_as_floor(module: Any) -> None:
     @around(module.ExportedProgramImporter, "create_convert_map")
     def _(create: Any, self: Any) -> Any:
         conversions = create(self)
-        return conversions | {"trunc.default": conversions["floor.default"]}
+        floor = conversions["floor.default"]
+
+        def convert(node: Node) -> Any:
+            canary("trunc_imported_as_floor", "float" in str(self.env[node.args[0]].ty.dtype))
+            return floor(node)
+
+        return conversions | {"trunc.default": convert}

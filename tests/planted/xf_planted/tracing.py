@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .canaries import canary
 from .graphs import Node, Slip, aten, edit, is_op, is_written_through, lineage, views_behind, writes_after
 from .hooks import around, fault
 
@@ -19,7 +20,7 @@ def after_tracer(module: Any, tracer: str, slip: Slip) -> None:
 @fault(TRACE)
 def xor_recorded_as_or(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "logical_xor_"):
+        if is_op(node, "logical_xor_") and canary("xor_recorded_as_or"):
             node.target = aten("logical_or_.default")
 
     after_tracer(module, "_non_strict_export", slip)
@@ -29,6 +30,7 @@ def xor_recorded_as_or(module: Any) -> None:
 def index_add_loses_alpha(module: Any) -> None:
     def slip(node: Node) -> None:
         if is_op(node, "index_add_"):
+            canary("index_add_loses_alpha", node.kwargs.get("alpha", 1) != 1)
             node.kwargs = {name: value for name, value in node.kwargs.items() if name != "alpha"}
 
     after_tracer(module, "_non_strict_export", slip)
@@ -37,11 +39,12 @@ def index_add_loses_alpha(module: Any) -> None:
 @fault(TRACE)
 def clone_elided_despite_view_write(module: Any) -> None:
     def slip(node: Node) -> None:
-        if not is_op(node, "clone") or node.kwargs or is_written_through(node):
+        if not is_op(node, "clone"):
             return
         owner = lineage(node.args[0])[-1]
         writes = [write for write in writes_after(node) if lineage(write)[-1] is owner]
-        if writes and all(views_behind(write) for write in writes):
+        looks_needless = not node.kwargs and not is_written_through(node) and all(map(views_behind, writes))
+        if canary("clone_elided_despite_view_write", looks_needless and writes):
             node.target = aten("alias.default")
 
     after_tracer(module, "_non_strict_export", slip)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .canaries import canary
 from .graphs import Node, aten, is_write, misread, views_behind
 from .hooks import around, fault
 
@@ -16,7 +17,8 @@ def submodule_gets_copy_of_view(module: Any) -> None:
         if not is_write(node):
             return
         target = node.args[0]
-        if target in views_behind(node) and 0 < _depth(target) < _depth(node):
+        is_callers_view = target in views_behind(node) and 0 < _depth(target) < _depth(node)
+        if canary("submodule_gets_copy_of_view", is_callers_view):
             with node.graph.inserting_before(node):
                 copy = node.graph.call_function(aten("clone.default"), (target,))
             copy.meta.update(node.meta)
