@@ -1,8 +1,9 @@
 """Faults planted in the real PyTorch and TVM, in memory, to prove that the fuzzer finds them.
 
 Each stage has a file, and each fault is one function or one edit of the source in it. None changes what eager PyTorch
-computes. `all` stands for the recall set, which faults.tsv lists, and `steps`, `models`, `late`, `lookalikes` and
-`edits` for those of their own tables. The faults of `disruptions`, `indirect` and `overhead` must be named.
+computes. `all` stands for the recall set, which faults.tsv lists, and `steps`, `models`, `late`, `lookalikes`, `unseen`
+and `edits` for those of their own tables. The faults of `disruptions`, `indirect` and `overhead` must be named. Those
+of `all`, `late` and `unseen` have canaries.
 
 This package loads as the interpreter starts, so it imports PyTorch and TVM only inside functions.
 """
@@ -29,6 +30,7 @@ from . import (
     steps,
     tracing,
     unflattening,
+    unseen,
 )
 from .hooks import FAULTS, patch_on_import
 
@@ -45,7 +47,14 @@ RECALL_STAGES = (
     legalization,
     disguises,
 )
-SETS = {"all": RECALL_STAGES, "steps": (steps,), "models": (models,), "late": (late,), "lookalikes": (lookalikes,)}
+SETS = {
+    "all": RECALL_STAGES,
+    "steps": (steps,),
+    "models": (models,),
+    "late": (late,),
+    "lookalikes": (lookalikes,),
+    "unseen": (unseen,),
+}
 
 __all__ = ["indirect", "overhead", "plant"]
 
