@@ -5,6 +5,7 @@ suspects are the faults whose canaries it triggers. Where there are several, eac
 """
 
 import json
+import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -63,6 +64,8 @@ def _parse(log: str, folder: Path) -> dict[int, Result]:
             triggered.add(line.split("\t")[1])
         elif line.startswith(str(folder)) and line.endswith(".xf"):
             verdict, _, detail = next(lines).partition("CHANGED from ok to ")[2].partition(":")
+            # An error's detail may begin with the case's path, which differs from pass to pass.
+            detail = re.sub(rf"{re.escape(line)}:\d+: ", "", detail)
             results[int(Path(line).stem)] = Result(verdict or "ok", detail, triggered)
             triggered = set()
     return results
