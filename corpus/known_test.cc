@@ -10,7 +10,6 @@
 #include "src/target/checker.h"
 #include "src/triage/cause.h"
 #include "src/triage/identity.h"
-#include "src/triage/investigate.h"
 
 namespace xf {
 namespace {
@@ -65,7 +64,7 @@ TEST_P(KnownFaultTest, StillOccurs) {
   const Verdict& verdict = result.verdict;
   EXPECT_TRUE(FailsAsRecorded(fault_, result))
       << kOutcomeName(verdict.outcome) << ": " << verdict.detail << "\n"
-      << verdict.signature << OriginOf(result.divergence, fault_.kind).site;
+      << verdict.signature << OriginOf(result).site;
   if (!has_site && fault_.signature.empty())
     EXPECT_EQ(verdict.detail, fault_.detail);
   Fault blamed = fault_;

@@ -9,8 +9,8 @@
 #include "src/base/text.h"
 #include "src/generate/generator.h"
 #include "src/generate/mutator.h"
+#include "src/program/edit.h"
 #include "src/program/text.h"
-#include "src/search/packer.h"
 
 namespace xf {
 
@@ -24,6 +24,13 @@ const KnownFaults& Known() {
     return KnownFaults::Load({folders.begin(), folders.end()});
   }();
   return kKnown;
+}
+
+bool HasKnownMessage(const Verdict& verdict) {
+  return !verdict.signature.empty() &&
+         std::ranges::any_of(Known().faults(), [&](const auto& entry) {
+           return HasShown(entry.second, verdict);
+         });
 }
 
 void ReportDifference(const Program& program, const Pipeline& pipeline,
@@ -58,9 +65,13 @@ std::optional<Input> Read(const uint8_t* data, size_t size) {
 
 // A campaign's corpus holds packs, which are too long to mutate whole.
 Program Parent(const Input& input, Random& random) {
-  return input.program.statements.size() > weights::kFuzzerLongest
-             ? PickMember(input.program, random)
-             : input.program;
+  Program program = input.program;
+  if (program.statements.size() <= weights::kFuzzerLongest) return program;
+  while (std::ssize(program.statements) > weights::kLongest)
+    RemoveWithDependents(program, random.Below(program.statements.size()));
+  DropUnusedSources(program);
+  Renumber(program);
+  return program;
 }
 
 // A broken worker or a bad flag is no finding.
@@ -81,12 +92,10 @@ size_t WriteFirstThatFits(uint8_t* out, size_t room, unsigned seed,
   Random random(seed);
   for (int attempt = 0; attempt < weights::kFuzzerAttempts; ++attempt) {
     std::optional<Generated> made = make(TheTarget().DrawSwarm(random), random);
-    if (!made) continue;
-    const std::optional<Program> program =
-        TheTarget().Steer(std::move(made->program), random);
-    if (!program || program->statements.size() > weights::kFuzzerLongest)
+    if (!made || made->program.statements.size() > weights::kFuzzerLongest ||
+        !TheTarget().Admits(made->program, random))
       continue;
-    const std::string text = FormatProgram(*program);
+    const std::string text = FormatProgram(made->program);
     if (text.size() > room) continue;
     std::ranges::copy(text, out);
     return text.size();

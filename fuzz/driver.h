@@ -8,7 +8,6 @@
 #ifndef EXPORTFUZZ_FUZZ_DRIVER_H_
 #define EXPORTFUZZ_FUZZ_DRIVER_H_
 
-#include <optional>
 #include <span>
 
 #include "src/generate/swarm.h"
@@ -31,9 +30,9 @@ class FuzzTarget {
   virtual void Start(std::span<char*> /*arguments*/) {}
   virtual std::span<uint8_t> counters() = 0;
   virtual Swarm DrawSwarm(Random& random) { return Swarm::Draw(random); }
-  // The last word on a mutant; empty to have another made.
-  virtual std::optional<Program> Steer(Program program, Random& /*random*/) {
-    return program;
+  // The last word on a mutant. Another is made if it is not admitted.
+  virtual bool Admits(const Program& /*program*/, Random& /*random*/) {
+    return true;
   }
   virtual void Check(const Program& program, const Evaluation& evaluation) = 0;
 };
@@ -41,6 +40,9 @@ class FuzzTarget {
 FuzzTarget& TheTarget();
 
 const KnownFaults& Known();
+
+// With no triage to tell them apart, an error is known if its message is.
+bool HasKnownMessage(const Verdict& verdict);
 
 // Makes libFuzzer save the input and stop.
 [[noreturn]] void ReportDifference(const Program& program,

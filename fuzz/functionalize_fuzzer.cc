@@ -22,7 +22,11 @@ class Functionalize : public FuzzTarget {
     const Verdict verdict =
         CheckNatively(program, evaluation.eager, kFuzzedDevice);
     if (verdict.differs() &&
-        !Known().Covers(program, evaluation, pipeline_, verdict))
+        !(verdict.signature.empty()
+              ? !Known()
+                     .SetOffBy(Describe(program, evaluation), pipeline_)
+                     .empty()
+              : HasKnownMessage(verdict)))
       ReportDifference(program, pipeline_, verdict);
     // Keeping the others would breed programs that can show nothing new.
     if (verdict.outcome != Outcome::kOk) return;

@@ -2,13 +2,13 @@
 // the targets' Python code. Takes --pipelines=A,B and --python=PATH.
 
 #include <array>
-#include <list>
+#include <map>
 
 #include "fuzz/driver.h"
 #include "src/base/errors.h"
 #include "src/base/text.h"
-#include "src/search/program_source.h"
-#include "src/search/support_cache.h"
+#include "src/search/pack.h"
+#include "src/search/support.h"
 #include "src/target/checker.h"
 
 namespace xf {
@@ -38,57 +38,46 @@ class Traced : public FuzzTarget {
                                      : checker_->Unavailable(*pipeline);
       if (!reason.empty()) throw InputError(pipeline->name + ": " + reason);
       checker_->RequireHealthy(*pipeline);
-      sources_.emplace_back(*pipeline, kFuzzedDevice, Known())
-          .support()
-          .Load(
-              SupportFile(*pipeline, KeyOfBuilds(*pipeline, {checker_.get()})));
+      Baseline none;
+      support_[pipeline].Load(SupportFile({*checker_, none}, *pipeline));
     }
-    checker_->worker().TakeLines();
   }
 
   std::span<uint8_t> counters() override { return lines; }
 
   // For one pipeline at a time, as in a campaign.
-  std::optional<Program> Steer(Program program, Random& random) override {
-    ProgramSource& source =
-        *std::next(sources_.begin(),
-                   static_cast<ptrdiff_t>(random.Below(sources_.size())));
-    std::optional<Candidate> steered = source.Adopt(std::move(program), random);
-    if (!steered) return std::nullopt;
-    return std::move(steered->program);
+  bool Admits(const Program& program, Random& random) override {
+    const Pipeline& pipeline = *random.Pick(checker_->options().pipelines);
+    const std::optional<Candidate> candidate =
+        MakeCandidate(program, kFuzzedDevice);
+    return candidate && support_[&pipeline].Refusals(candidate->facts) == 0 &&
+           Known().SetOffBy(candidate->facts, pipeline).empty();
   }
 
   void Check(const Program& program, const Evaluation& evaluation) override {
     const Checked checked =
         checker_->Check(program, evaluation, checker_->options().pipelines);
-    for (const uint32_t line : checker_->worker().TakeLines())
-      lines[line % lines.size()] = 1;
+    for (const uint32_t line : checked.lines) lines[line % lines.size()] = 1;
     const Facts facts = Describe(program, evaluation);
-    auto source = sources_.begin();
     for (const Result& result : checked.results) {
-      (source++)->Learn(facts, result.verdict);
-      if (result.verdict.differs() && !IsKnown(program, result))
+      support_[result.pipeline].Record(facts, result.verdict);
+      if (result.verdict.differs() &&
+          !IsKnown({program, result.pipeline, result.verdict}))
         ReportDifference(program, *result.pipeline, result.verdict);
     }
   }
 
  private:
-  // With no triage to tell them apart, an error is known if its message is.
-  bool IsKnown(const Program& program, const Result& result) {
-    const auto explanation = Known().Explain(
-        program, kFuzzedDevice, *result.pipeline, result.verdict,
-        [&](const Program& cured, const Evaluation&) {
-          return checker_->CheckOne(cured, *result.pipeline).verdict;
-        },
-        LocateOn(*checker_, *result.pipeline));
-    return explanation.fault != nullptr ||
-           (!explanation.verdict.signature.empty() &&
-            Known().Named(explanation.verdict) != nullptr);
+  bool IsKnown(Difference difference) {
+    const size_t length = difference.program.statements.size();
+    return HasKnownMessage(difference.verdict) ||
+           Known().Explain(difference, *checker_) != nullptr ||
+           (difference.program.statements.size() < length &&
+            IsKnown(difference));
   }
 
   std::unique_ptr<Checker> checker_;
-  std::list<ProgramSource>
-      sources_;  // In the order of the checker's pipelines.
+  std::map<const Pipeline*, Support> support_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "src/campaign/job.h"
 #include "src/campaign/lifetime.h"
 #include "src/report/progress.h"
+#include "src/report/reports.h"
 #include "src/search/tuning.h"
 #include "src/store/backlog.h"
 
@@ -49,10 +50,10 @@ class Supervisor {
     for (int number = 0; number < jobs; ++number) {
       const int64_t share =
           (total / options_.jobs) + (number < total % options_.jobs ? 1 : 0);
-      JobPlan plan{.number = number,
-                   .jobs = jobs,
-                   .programs = share,
-                   .deadline = deadline};
+      JobPlan plan{
+          .job = {static_cast<size_t>(number), static_cast<size_t>(jobs)},
+          .programs = share,
+          .deadline = deadline};
       for (size_t i = number; i < backlog.size(); i += jobs)
         plan.backlog.push_back(backlog[i]);
       Launch(jobs_.emplace_back(std::move(plan)));
@@ -135,7 +136,38 @@ class Supervisor {
     double cost = 0;
     for (const Pipeline* pipeline : options_.checker.pipelines)
       cost = std::max(cost, pipeline->seconds);
-    return tuning::kJobPatience + Seconds(30 * cost);
+    return tuning::kLongestSilence + Seconds(30 * cost);
+  }
+
+  void TakeIn(Running& job, const Json& message) {
+    if (const std::string shared = TextAt(message, "shared"); !shared.empty())
+      progress_.Note(summary_.shared = shared);
+    if (const int64_t count = message.value("unchecked_faults", 0); count > 0)
+      summary_.unexamined_counted
+          ["known faults and findings that there was no time to run again"] +=
+          count;
+    if (message.contains("versions")) {
+      summary_.versions = message["versions"];
+      summary_.skipped = message["skipped"];
+      summary_.baseline = message["baseline"];
+      summary_.uncompared = message["uncompared"];
+      closed_.required = message["required"];
+    }
+    if (!message.contains("tally")) return;
+    const Tally tally = ReadTally(message["tally"]);
+    state_.Count(tally);
+    summary_.AddReach(ReadReach(message.at("aim")));
+    job.plan.programs -= tally.programs;
+    job.record += ReadRecord(message.at("record"));
+    job.under_way = ReadCounts(message.at("under_way"));
+    job.has_counted = job.has_counted || tally.programs + tally.cases > 0;
+    if (job.has_counted) job.fruitless_starts = 0;
+    if (const std::string note = TextAt(message, "note"); !note.empty())
+      progress_.Note(note);
+    for (const Json& title : message.at("news")) {
+      progress_.Note("found: " + title.get<std::string>());
+      ++news_;
+    }
   }
 
   // Returns false once the job is over.
@@ -146,53 +178,20 @@ class Supervisor {
       job.silence = {};
       if (message.contains("waiting")) continue;
       job.overtime = {};
-      if (message.contains("progress")) continue;
-      if (message.contains("shared")) {
-        progress_.Note(summary_.shared = TextAt(message, "shared"));
-        continue;
-      }
-      if (message.contains("note")) {
-        progress_.Note(TextAt(message, "note"));
-        continue;
-      }
       if (message.contains("bad_input"))
         throw InputError(TextAt(message, "bad_input"));
       if (message.contains("done")) {
-        job.is_done = true;
         ++done_;
+        job.is_done = true;
         return false;
       }
-      if (message.contains("broken")) {
-        const std::string reason = TextAt(message, "broken");
+      if (const std::string reason = TextAt(message, "broken");
+          !reason.empty()) {
         if (MayBeAKill(reason)) return Restart(job, reason);
         if (!Stopping()) summary_.broken = reason;
         return false;
       }
-      if (message.contains("versions")) {
-        summary_.versions = message["versions"];
-        summary_.skipped = message["skipped"];
-        summary_.baseline = message["baseline"];
-        summary_.uncompared = message["uncompared"];
-        closed_.required = message["required"];
-        continue;
-      }
-      const Tally tally = ReadTally(message.at("tally"));
-      state_.Count(tally);
-      summary_.AddReach(ReadReach(message.at("aim")));
-      job.plan.programs -= tally.programs;
-      job.record += ReadRecord(message.at("record"));
-      job.under_way = ReadCounts(message.at("under_way"));
-      if (const int64_t count = message.at("unchecked_faults"); count > 0) {
-        summary_.unexamined_counted
-            ["known faults and findings that there was no time to run again"] +=
-            count;
-      }
-      job.has_counted = job.has_counted || tally.programs + tally.cases > 0;
-      if (job.has_counted) job.fruitless_starts = 0;
-      for (const Json& title : message.at("news")) {
-        progress_.Note("found: " + title.get<std::string>());
-        ++news_;
-      }
+      TakeIn(job, message);
     }
     if (job.process->channel().ended()) {
       const int signal = job.process->Wait().signal;
@@ -207,10 +206,10 @@ class Supervisor {
           job.overtime.count()));
       return false;
     }
-    if (job.silence < tuning::kJobPatience) return true;
+    if (job.silence < tuning::kLongestSilence) return true;
     return Restart(
         job, fmt::format("a job made no progress for {:g} s, and was killed",
-                         tuning::kJobPatience.count()));
+                         tuning::kLongestSilence.count()));
   }
 
   // Generation runs LibTorch, which can crash, and the kernel kills processes
@@ -226,7 +225,7 @@ class Supervisor {
           "A job was lost too late to be replaced, so run again.");
       return false;
     }
-    if (++job.fruitless_starts > tuning::kJobRestarts) {
+    if (++job.fruitless_starts >= tuning::kPatience) {
       summary_.broken = reason;
       return false;
     }
@@ -277,7 +276,7 @@ CampaignResult RunCampaign(const CampaignOptions& options) {
   } catch (const std::exception& error) {
     state.summary().broken = error.what();
   }
-  return state.Close();
+  return state.Close(WriteReports);
 }
 
 }  // namespace xf

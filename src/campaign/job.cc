@@ -2,24 +2,18 @@
 
 #include <algorithm>
 #include <ctime>
-#include <map>
-#include <ranges>
-#include <set>
 
 #include "src/base/json.h"
-#include "src/campaign/review.h"
-#include "src/campaign/triager.h"
-#include "src/search/native_lane.h"
-#include "src/search/scheduler.h"
-#include "src/search/traced_lane.h"
+#include "src/campaign/rechecks.h"
+#include "src/search/aimed_source.h"
+#include "src/search/native_batch.h"
+#include "src/search/search.h"
+#include "src/search/suite_source.h"
+#include "src/search/sweep_progress.h"
 #include "src/search/tuning.h"
 
 namespace xf {
 namespace {
-
-Seconds OwnCpuTime() {
-  return Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
-}
 
 class Job {
  public:
@@ -27,433 +21,332 @@ class Job {
       const Channel& supervisor)
       : options_(options),
         plan_(plan),
-        store_(store),
         supervisor_(supervisor),
         checker_(ForSearch()),
         baseline_(options.baseline, ForSearch()),
-        triager_({checker_, baseline_}, store,
-                 {.question = options.question,
-                  .investigates_old = !options.is_gate,
-                  .budgeted = !options.Repeats(),
-                  .learns = options.Has("learning"),
-                  .announce =
-                      [this](const std::string& line) {
-                        Report(true);
-                        supervisor_.Send(Dump({{"note", line}}));
-                      }}),
-        review_({checker_, baseline_}, store, triager_,
-                {plan.number, plan.jobs, options.Has("variants")}),
-        random_(plan.seed) {}
+        findings_(builds_, store),
+        triager_(
+            findings_,
+            {.question = options.question,
+             .investigates_old = !options.is_gate,
+             .learns = options.Has(Mechanism::kLearning),
+             .clock = clock_,
+             .report = [this](const std::string& note) { Report({}, note); }}),
+        rechecks_(findings_, triager_, corpus_, plan.job),
+        traced_(Start()),
+        search_(options, pipelines_, store.faults(), random_),
+        random_source_(search_.support(), traced_, corpus_.Seeds(),
+                       checker_.device(), random_),
+        suite_source_(suite_,
+                      options.Has(Mechanism::kSweep) ? traced_ : Pipelines(),
+                      options.shard, plan.job,
+                      /*ignores_triggers=*/baseline_.given()),
+        aimed_source_(WatchFunctions(options, builds_, traced_), options.ops,
+                      random_source_, checker_.device(), random_) {}
 
   void Run() {
-    Start();
-    Scheduler scheduler(pipelines_, !options_.plain);
-    while (made_ < plan_.programs) {
-      const Pipeline* owed = Now() < plan_.deadline - tuning::kLastCall
-                                 ? nullptr
-                                 : OwedRound(pipelines_);
-      // However long start-up has taken, what the run aims at gets a round.
-      const bool has_aimed =
-          hung_ || lane_->aim().empty() || aimed_ > Seconds(0);
-      if (owed == nullptr && has_aimed && Now() > plan_.deadline) break;
-      TakeInChanges();
-      if (owed == nullptr) {
-        RecheckIfDue();
-        if (triager_.FinishOne()) Book("triage");
-      }
-      if (owed == nullptr && IsTimeToAim()) {
-        AimedRound();
-      } else if (const Pipeline& leader =
-                     owed != nullptr ? *owed : scheduler.Neediest();
-                 RunsInBulk(leader)) {
-        const Seconds begun = Now();
-        scheduler.Reward(leader, 0, NativeRound(leader));
-        scheduler.Charge(leader, Now() - begun);
-        unaimed_ += Now() - begun;
-      } else {
-        TracedRound(leader, lane_->Draw(leader, plan_.programs - made_),
-                    scheduler);
-      }
-      Report(false);
+    for (const Pipeline* pipeline : suite_source_.Leaders()) {
+      if (suite_.cases().empty()) suite_.Grow();
+      const SweepProgress progress(options_.folder, pipeline->name,
+                                   KeyOf(builds_, *pipeline), suite_,
+                                   plan_.job.number);
+      suite_source_.done(*pipeline) = progress.Load();
+      progress_.emplace(pipeline, progress);
     }
-    while (const Pipeline* owed =
-               made_ < plan_.programs ? nullptr : OwedRound(required_))
-      TracedRound(*owed, lane_->sweeper().DrawSpare(), scheduler);
-    // One native batch may be the whole run, and earns its share of rechecks.
-    if (options_.programs) RecheckIfDue();
-    while (Now() < plan_.deadline && triager_.FinishOne(/*forced=*/true))
-      Book("triage");
-    unchecked_faults_ = review_.End();
-    Save();
-    Report(true);
-    if (!options_.Repeats()) lane_->SaveSupport();
+    ShareLessons();
+    Book("start");
+    Report();
+    rechecks_.Begin(pipelines_, plan_.backlog);
+    Book("known");
+    // However long start-up has taken, what the run aims at gets a slice.
+    if (!aimed_source_.empty()) Fuzz(aimed_source_);
+    Loop loop(clock_, Queues());
+    while (loop.Step()) Report();
+    CompareOnEach();
+    while (loop.Step()) Report();
+    triager_.Close();
+    if (rechecks_.HasUnjudged() && options_.question == Question::kRegression) {
+      findings_.record.interruptions.insert(
+          "There was no time to hold all earlier findings against this "
+          "baseline, "
+          "so run again: the next run does that first.");
+    }
+    ShareLessons();
+    saved_ = {};
+    Report();
+    Send({{"unchecked_faults", rechecks_.CountLeft()}});
   }
 
  private:
+  std::vector<Queue> Queues() {
+    // The search stops in time for the reductions that it has called for.
+    const auto search = [this](bool has_work, double weight) {
+      const Seconds needed = tuning::kSlice * triager_.CountReductions();
+      const bool has_time =
+          Now() + std::max(needed - tuning::kGrace, Seconds(0)) <
+          plan_.deadline;
+      return has_work && has_time && made_ < plan_.programs ? weight : 0;
+    };
+    const auto triage = [this](auto slice) {
+      return [=, this] {
+        slice();
+        Book("triage");
+      };
+    };
+    return {
+        {[=, this] {
+           return search(
+               options_.Has(Mechanism::kRechecks) && !rechecks_.empty(),
+               tuning::kChoreWeight);
+         },
+         [this] {
+           rechecks_.RunNext();
+           Book("known");
+         }},
+        {[this] {
+           return tuning::kReduceWeight *
+                  static_cast<double>(triager_.CountReductions());
+         },
+         triage([this] { triager_.Reduce(); })},
+        {[=, this] {
+           return search(!aimed_source_.empty(), tuning::kAimWeight);
+         },
+         [this] { Fuzz(aimed_source_); }},
+        {[=, this] {
+           return search(!suite_source_.Leaders().empty(),
+                         tuning::kSweepWeight);
+         },
+         [this] { Fuzz(suite_source_); }},
+        {[=, this] { return search(!traced_.empty(), tuning::kRandomWeight); },
+         [this] { Fuzz(random_source_); }},
+        {[=, this] {
+           return search(traced_.size() < pipelines_.size(),
+                         tuning::kChoreWeight);
+         },
+         [this] { FuzzNatively(); }},
+        {[this] {
+           return triager_.CountLessons() > 0 && Now() < plan_.deadline
+                      ? tuning::kLearnWeight
+                      : 0;
+         },
+         triage([this] { triager_.Learn(); })},
+        {[=, this] {
+           return search(!traced_.empty() && !options_.Repeats(),
+                         tuning::kChoreWeight / 2);
+         },
+         [this] { ShareLessons(); }}};
+  }
+
   CheckerOptions ForSearch() {
     CheckerOptions checker = options_.checker;
-    checker.searching = !options_.plain;
-    checker.job = plan_.number;
+    checker.searching = options_.Has(Mechanism::kScreening);
+    checker.job = static_cast<int>(plan_.job.number);
     checker.deadline = plan_.deadline;
-    checker.heartbeat = [this] {
-      if (Now() < beaten_ + tuning::kReportEvery) return;
-      beaten_ = Now();
-      supervisor_.Send(Dump({{"waiting", true}}));
-    };
+    checker.heartbeat = [this] { Send({{"waiting", true}}); };
     return checker;
   }
 
-  void Save() {
-    saved_ = Now();
-    triager_.SaveHits();
-    lane_->sweeper().Save();
-  }
+  void Send(const Json& message) const { supervisor_.Send(Dump(message)); }
 
-  // If the job dies before its next report, the programs `under_way` are lost.
-  void Report(bool now, const PipelineCounts& under_way = {}) {
-    // The sweep counts a case as done once it is drawn.
-    if (under_way.empty() && Now() > saved_ + tuning::kSaveEvery) Save();
-    if (now || Now() > reported_ + tuning::kReportEvery) {
-      reported_ = Now();
-      Record record = std::exchange(triager_.record(), {});
-      record.pipelines = tally_.pipelines;
-      record.pipelines += tally_.sweep;
-      tally_.cpu["harness"] +=
-          (OwnCpuTime() - std::exchange(own_cpu_, OwnCpuTime())).count();
-      if (has_worker_)
-        tally_.cpu["worker"] += checker_.worker().TakeCpuTime().count();
-      if (has_worker_ && baseline_.given()) {
-        Worker& worker = baseline_.checker().worker();
-        tally_.cpu["baseline"] += worker.TakeCpuTime().count();
-        worker.TakeLines();  // They guide nothing.
-      }
-      supervisor_.Send(Dump({{"record", RecordJson(record)},
-                             {"under_way", CountsJson(under_way)},
-                             {"unchecked_faults", unchecked_faults_},
-                             {"tally", TallyJson(std::exchange(tally_, {}))},
-                             {"aim", ReachJson(lane_->aim().TakeReach())},
-                             {"news", triager_.TakeNews()}}));
-    }
-  }
-
-  // Books the time since the last call to an activity, and returns it.
-  Seconds Book(const std::string& activity) {
-    const Seconds spent = Now() - std::exchange(booked_, Now());
-    tally_.seconds[activity] += spent.count();
-    return spent;
-  }
-
-  // With a count of programs, a bulk batch would leave none for the others.
-  bool RunsInBulk(const Pipeline& pipeline) {
-    return checker_.RunsInProcess(pipeline) &&
-           (!options_.programs || pipelines_.size() == 1);
-  }
-
-  void ShowProgress() const { supervisor_.Send(Dump({{"progress", true}})); }
-
-  // A run must not be inconclusive for lack of time or of programs, so each of
-  // the job's share of the pipelines gets rounds until it has compared
-  // something. After a hang those could take any time.
-  const Pipeline* OwedRound(const Pipelines& pipelines) {
-    for (size_t i = plan_.number; i < pipelines.size() && !hung_;
-         i += plan_.jobs) {
-      const Pipeline* pipeline = pipelines[i];
-      if (!compared_.contains(pipeline->name) &&
-          last_rounds_[pipeline]++ < tuning::kLastRounds)
-        return pipeline;
-    }
-    return nullptr;
-  }
-
-  void Start() {
+  // Returns the pipelines that go through the worker.
+  Pipelines Start() {
     std::map<std::string, std::string> skipped;
     std::map<std::string, std::string> uncompared;
     std::vector<std::string> required;
     for (const Pipeline* pipeline : options_.checker.pipelines) {
-      std::string reason = checker_.Unavailable(*pipeline);
-      ShowProgress();
-      const bool is_required =
-          options_.checker.named || baseline_.Runs(*pipeline);
-      if (is_required) required.push_back(pipeline->name);
+      const std::string reason = checker_.Unavailable(*pipeline);
+      Send({{"progress", true}});
+      if (options_.checker.named || baseline_.Runs(*pipeline))
+        required.push_back(pipeline->name);
       if (!reason.empty()) {
-        skipped.emplace(pipeline->name, std::move(reason));
+        skipped.emplace(pipeline->name, reason);
         continue;
       }
       if (baseline_.given() && !baseline_.Runs(*pipeline))
         uncompared.emplace(pipeline->name,
                            baseline_.checker().Unavailable(*pipeline));
       pipelines_.push_back(pipeline);
-      if (is_required) required_.push_back(pipeline);
-      has_worker_ = has_worker_ || !checker_.RunsInProcess(*pipeline);
       tally_.pipelines[pipeline->name];
     }
     std::ranges::sort(pipelines_);
-    supervisor_.Send(Dump({{"versions", checker_.versions()},
-                           {"skipped", skipped},
-                           {"baseline", baseline_.versions()},
-                           {"uncompared", uncompared},
-                           {"required", required}}));
+    Send({{"versions", checker_.versions()},
+          {"skipped", skipped},
+          {"baseline", baseline_.versions()},
+          {"uncompared", uncompared},
+          {"required", required}});
     checker_.RequireAvailable();
     if (pipelines_.empty())
       throw HarnessError("no selected pipeline can run: " +
                          skipped.begin()->second);
+    Pipelines traced;
     for (const Pipeline* pipeline : pipelines_) {
       checker_.RequireHealthy(*pipeline);
-      ShowProgress();
+      Send({{"progress", true}});
+      if (!checker_.RunsInProcess(*pipeline)) traced.push_back(pipeline);
     }
     baseline_.RequireHealthy(pipelines_);
-    if (const std::string shared =
-            plan_.number == 0 ? baseline_.SharedWith(checker_) : "";
-        !shared.empty())
-      supervisor_.Send(Dump({{"shared", shared}}));
-    ShowProgress();
-    lane_.emplace(options_, Builds{checker_, baseline_}, store_.faults(),
-                  pipelines_,
-                  Stripe{static_cast<size_t>(plan_.number),
-                         static_cast<size_t>(plan_.jobs)},
-                  random_);
-    if (!options_.Repeats()) lane_->LoadSupport();
-    Book("start");
-    Report(true);
-    review_.Begin(pipelines_, lane_->corpus(), plan_.deadline);
-    Book("known");
-    review_.TakeUp(plan_.backlog, plan_.deadline);
-    Book("triage");
-    started_ = Now();
+    Send({{"shared",
+           plan_.job.number == 0 ? baseline_.SharedWith(checker_) : ""}});
+    return traced;
   }
 
-  void TakeInChanges() {
-    if (!options_.Repeats() && Now() > shared_ + tuning::kShareSupportEvery) {
-      lane_->SaveSupport();
-      shared_ = Now();
+  // If the job dies before its next report, the programs `under_way` are lost.
+  void Report(const PipelineCounts& under_way = {},
+              const std::string& note = "") {
+    if (under_way.empty() && Now() > saved_ + tuning::kSaveEvery) {
+      saved_ = Now();
+      findings_.SaveHits();
+      for (const auto& [pipeline, progress] : progress_)
+        progress.Save(suite_source_.done(*pipeline));
     }
-    store_.Refresh();
-    if (std::exchange(revision_, store_.revision()) != store_.revision())
-      lane_->AvoidErrors();
+    Record record = std::exchange(findings_.record, {});
+    record.pipelines = tally_.pipelines;
+    record.pipelines += tally_.sweep;
+    const double own = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+    tally_.cpu["harness"] = own - std::exchange(own_cpu_, own);
+    if (!traced_.empty())
+      tally_.cpu["worker"] = checker_.worker().TakeCpuTime().count();
+    if (!traced_.empty() && baseline_.given())
+      tally_.cpu["baseline"] =
+          baseline_.checker().worker().TakeCpuTime().count();
+    Send({{"record", RecordJson(record)},
+          {"under_way", CountsJson(under_way)},
+          {"tally", TallyJson(std::exchange(tally_, {}))},
+          {"aim", ReachJson(aimed_source_.TakeReach())},
+          {"news", std::exchange(findings_.news, {})},
+          {"note", note}});
   }
 
-  // Rechecks are spread out, so that a short campaign still fuzzes.
-  void RecheckIfDue() {
-    Book("generate");
-    const double share = baseline_.given() ? tuning::kRecheckShareWithBaseline
-                                           : tuning::kRecheckShare;
-    const auto due = [&] {
-      return options_.Repeats()
-                 ? rechecked_ <= static_cast<double>(made_) * share
-                 : rechecking_ <= (Now() - started_) * share;
-    };
-    for (; options_.Has("rechecks") && !review_.Done() && due(); ++rechecked_) {
-      review_.Step();
-      rechecking_ += Book("known");
-    }
+  // Books the time since the last call to an activity.
+  void Book(const std::string& activity) {
+    tally_.seconds[activity] += (Now() - std::exchange(booked_, Now())).count();
   }
 
-  Triager::Handled Triage(const Difference& difference) {
-    const Triager::Handled handled = triager_.Handle(difference);
-    Book(handled.ending == Ending::kKnown ? "known" : "triage");
-    Report(false);
-    return handled;
+  void ShareLessons() {
+    if (options_.Repeats()) return;
+    for (const Pipeline* pipeline : traced_) try {
+        Support& support = search_.support().at(pipeline);
+        const Path file = SupportFile(builds_, *pipeline);
+        support.Load(file);
+        support.Save(file);
+      } catch (const HarnessError&) {
+        return;  // A cache that cannot be written costs only learning again.
+      }
   }
 
-  void Count(const Tally& tally) {
+  void Count(const Tally& tally, const std::vector<Difference>& differences) {
+    Book("check");
     made_ += tally.programs;
     tally_ += tally;
-    for (const PipelineCounts* all : {&tally.pipelines, &tally.sweep}) {
-      triager_.NotePrograms(*all);
-      for (const auto& [name, counts] : *all) {
-        if (counts.compared() > 0) compared_.insert(name);
-      }
+    for (const PipelineCounts* counts : {&tally.pipelines, &tally.sweep}) {
+      triager_.NotePrograms(*counts);
+      totals_ += *counts;
     }
+    triager_.Take(differences);
+    Book("known");
   }
 
-  int NativeRound(const Pipeline& pipeline) {
-    const int64_t count = std::min(batch_size_, plan_.programs - made_);
-    // A fork and its first calls cost as much as some hundred programs.
-    batch_size_ = std::min(batch_size_ * 2, tuning::kLargestBatch);
-    const Seconds cpu_before = CpuTime();
-    // On the linked LibTorch, the baseline could only give the same verdicts.
+  // The sweep's cases do not count as programs.
+  void Fuzz(ProgramSource& source) {
+    Check(source, source.Leaders(),
+          &source == &suite_source_ ? tuning::kPackStatements
+                                    : plan_.programs - made_);
+  }
+
+  void Check(ProgramSource& source, const Pipelines& leaders, size_t most) {
+    const Seconds begun = clock_();
+    findings_.store().Refresh();
+    const Batch batch = search_.Draw(source, leaders, most);
+    Book("generate");
+    PipelineCounts under_way;
+    for (const Pipeline* pipeline : batch.route)
+      under_way[pipeline->name].sent = std::ssize(batch.programs);
+    Report(under_way);
+    const Execution execution = executor_.Run(batch);
+    search_.Hear(execution);
+    suite_source_.Hear(execution);
+    aimed_source_.Hear(execution);
+    corpus_.Offer(execution, checker_.versions());
+    Count(TallyOf(batch, execution), execution.Differences());
+    search_.Charge(clock_() - begun);
+  }
+
+  void FuzzNatively() {
+    const Pipeline& pipeline = PipelineNamed("functionalize");
+    // A whole batch would leave none of a count of programs for the others.
+    const int64_t count = std::min(
+        options_.programs && !traced_.empty() ? 1 : tuning::kNativeBatch,
+        plan_.programs - made_);
+    // On the linked LibTorch, the baseline could only refuse and crash alike.
     const bool is_baseline =
         baseline_.given() && baseline_.checker().RunsInProcess(pipeline);
-    const bool asks = baseline_.given() && !is_baseline;
-    const bool explains =
-        !options_.is_gate || options_.question == Question::kNew;
+    const Seconds before = CpuTime();
     NativeBatch batch =
         RunNativeBatch(random_.Next(), count, checker_.options(),
-                       explains ? &store_.faults() : nullptr, asks);
-    const double cpu = (CpuTime() - cpu_before).count();
-    tally_.cpu["native"] += cpu;
-    tally_.pipelines[pipeline.name].seconds += cpu;
+                       baseline_.given() && !is_baseline);
+    ProgramCounts& counts = batch.tally.pipelines[pipeline.name];
+    batch.tally.cpu["native"] = counts.seconds = (CpuTime() - before).count();
+    native_time_ += Seconds(pipeline.seconds) * tuning::kNativeBatch;
     if (batch.tally.invalid > 0 && !is_baseline)
-      triager_.record().interruptions.emplace(kLibTorchCrashed);
-    if (batch.tally.pipelines.at(pipeline.name).checked == 0)
-      checker_.RequireHealthy(pipeline);
-    Book("check");
-    std::vector<const Difference*> open;
-    for (auto& [difference, fault] : batch.failed) {
-      auto& [program, _, verdict, against] = difference;
+      findings_.record.interruptions.emplace(kLibTorchCrashed);
+    if (counts.checked == 0) checker_.RequireHealthy(pipeline);
+    for (auto& [program, _, verdict, against] : batch.failed)
       against = is_baseline ? BaselineResult{Change::kNone, verdict}
                             : baseline_.Compare(program, pipeline, verdict);
-      Report(false);
-      if (!IsFault(verdict, against) ||
-          (!fault.empty() && triager_.CountHit(fault, difference)))
-        continue;
-      triager_.Note(difference);
-      open.push_back(&difference);
-    }
-    Count(batch.tally);
-    Book("known");
-    return static_cast<int>(
-        std::ranges::count_if(open, [&](const Difference* difference) {
-          return Triage(*difference).is_new;
-        }));
+    std::erase_if(batch.failed, [](const Difference& each) {
+      return !IsFault(each.verdict, each.against);
+    });
+    Count(batch.tally, batch.failed);
   }
 
-  bool IsTimeToAim() {
-    if (lane_->aim().empty()) return false;
-    return options_.programs
-               ? random_.Chance(tuning::kShareOfAim)
-               : aimed_ <= (aimed_ + unaimed_) * tuning::kShareOfAim;
-  }
-
-  TracedLane::Round Check(std::span<const Candidate> programs,
-                          const Pipeline& leader, const Pipelines& route) {
-    PipelineCounts under_way;
-    for (const Pipeline* pipeline : route)
-      under_way[pipeline->name].sent = std::ssize(programs);
-    Report(true, under_way);
-    return lane_->Check(programs, leader, route);
-  }
-
-  // It has a share of its own, so the scheduler is charged with none of it.
-  void AimedRound() {
-    const Pipeline& leader = lane_->aim().Choose(random_);
-    const std::vector<Candidate> programs =
-        lane_->DrawAimed(leader, plan_.programs - made_);
-    const Seconds generating = Book("generate");
-    const TracedLane::Round round =
-        Check(programs, leader, RouteOf(leader, programs, nullptr));
-    const Seconds cost = generating + Book("check");
-    aimed_ += cost;
-    Count(round, programs, cost);
-    bool found = false;
-    for (const Difference& difference : round.differences)
-      found = Triage(difference).is_new || found;
-    lane_->aim().Charge(options_.Repeats() ? Seconds(leader.seconds) : cost,
-                        found);
-  }
-
-  void Count(const TracedLane::Round& round,
-             std::span<const Candidate> programs, Seconds cost) {
-    for (const Difference& difference : round.differences)
-      triager_.Note(difference);
-    hung_ = hung_ || round.hung;
-    Count(round.tally);
-    lane_->sweeper().Charge(*round.leader, cost,
-                            programs[0].number.has_value());
-    Report(true);
-  }
-
-  static bool Joins(const Pipeline& pipeline, const Pipeline& leader) {
-    const Pipeline* each = &leader;
-    while (each != nullptr && each != &pipeline) each = each->after;
-    return each == nullptr;
-  }
-
-  // The pipelines that the leader starts from cost little, since they run
-  // anyway. Others join only if there is a scheduler to give them room.
-  Pipelines RouteOf(const Pipeline& leader, std::span<const Candidate> programs,
-                    const Scheduler* scheduler) {
-    Pipelines route;
-    std::ranges::copy_if(
-        pipelines_, std::back_inserter(route), [&](const Pipeline* pipeline) {
-          if (options_.plain) return pipeline == &leader;
-          return !Joins(*pipeline, leader) ||
-                 (scheduler != nullptr && !RunsInBulk(*pipeline) &&
-                  scheduler->HasRoom(*pipeline) &&
-                  lane_->Takes(*pipeline, leader, programs));
-        });
-    return route;
-  }
-
-  void TracedRound(const Pipeline& leader, std::span<const Candidate> programs,
-                   Scheduler& scheduler) {
-    const auto joins = [&](const Pipeline* each) {
-      return Joins(*each, leader);
-    };
-    const Pipelines route = RouteOf(leader, programs, &scheduler);
-    const Seconds generating = Book("generate");
-    TracedLane::Round round = Check(programs, leader, route);
-    const Seconds checking = Book("check");
-    unaimed_ += generating + checking;
-    Count(round, programs, generating + checking);
-
-    // The leader pays for the stages that it needs, and the others for their
-    // own. CPU time misses a compiler's, so it only divides the round's time.
-    Seconds cpu{1e-6};
-    for (const auto& [pipeline, cost] : round.costs) cpu += cost;
-    const auto charge = [&](const Pipeline& pipeline, Seconds measured) {
-      scheduler.Charge(pipeline,
-                       options_.Repeats()
-                           ? Seconds(pipeline.seconds) * programs.size()
-                           : measured);
-    };
-    Seconds unpaid = generating + checking;
-    for (const Pipeline* pipeline : route | std::views::filter(joins)) {
-      const Seconds part = checking * (round.costs[pipeline] / cpu);
-      charge(*pipeline, part);
-      unpaid -= part;
-    }
-    charge(leader, unpaid);
-    const bool adapts =
-        options_.guided && !options_.Repeats() && options_.Has("guidance");
-    if (adapts) scheduler.Reward(leader, round.new_lines, 0);
-    for (const Difference& difference : round.differences) {
-      // Eager has no account of its own.
-      const Pipeline* pipeline =
-          std::ranges::count(route, difference.pipeline) > 0
-              ? difference.pipeline
-              : &leader;
-      const Seconds begun = Now();
-      const Triager::Handled handled = Triage(difference);
-      if (adapts && handled.is_new && handled.alike == 0)
-        scheduler.Reward(*pipeline, 0, 1);
-      if (!options_.Repeats())
-        scheduler.ChargeTriage(*pipeline, Now() - begun, handled.alike);
+  // A run must not be inconclusive for lack of time or of programs, so each of
+  // the job's share of the pipelines gets cases until it has compared one.
+  // After a hang those could take any time.
+  void CompareOnEach() {
+    SuiteSource cases(suite_, pipelines_);
+    for (size_t i = plan_.job.number; i < pipelines_.size();
+         i += plan_.job.count) {
+      const Pipeline* pipeline = pipelines_[i];
+      for (int tries = 0; tries < tuning::kPatience && !executor_.has_hung() &&
+                          totals_[pipeline->name].compared() == 0;
+           ++tries)
+        Check(cases, {pipeline}, 1);
     }
   }
 
   const CampaignOptions& options_;
   const JobPlan& plan_;
-  Store& store_;
   const Channel& supervisor_;
-  Seconds beaten_{0};
+  Seconds booked_ = Now();
+  Seconds saved_ = Now();
+  Seconds native_time_{0};
+  double own_cpu_ = 0;
+  int64_t made_ = 0;
+  Tally tally_;  // It starts over after each report.
+  PipelineCounts totals_;
+  Random random_{plan_.seed};
   Checker checker_;
   Baseline baseline_;
+  Builds builds_{checker_, baseline_};
+  Clock clock_ = [this] {
+    if (!options_.Repeats()) return Now();
+    return native_time_ + checker_.nominal_time() +
+           (baseline_.given() ? baseline_.checker().nominal_time()
+                              : Seconds(0));
+  };
+  Corpus corpus_{options_.folder / "corpus"};
+  Executor executor_{builds_};
+  Findings findings_;
   Triager triager_;
-  Review review_;
-  Random random_;
+  Rechecks rechecks_;
   Pipelines pipelines_;
-  Pipelines required_;  // Each of these has to compare something.
-  std::optional<TracedLane> lane_;
-  bool has_worker_ = false;
-  Tally tally_;  // It starts over after each report.
-  int64_t made_ = 0;
-  int64_t batch_size_ = tuning::kFirstBatch;
-  std::set<std::string> compared_;  // These pipelines have compared something.
-  std::map<const Pipeline*, int> last_rounds_;
-  bool hung_ = false;
-  int64_t unchecked_faults_ = 0;
-  int rechecked_ = 0;
-  int revision_ = -1;
-  Seconds booked_ = Now();
-  Seconds started_ = Now();
-  Seconds reported_ = Now();
-  Seconds saved_ = Now();
-  Seconds shared_ = Now();
-  Seconds rechecking_{0};
-  Seconds aimed_{0};
-  Seconds unaimed_{0};
-  Seconds own_cpu_{0};
+  Pipelines traced_;
+  Search search_;
+  Suite suite_{checker_.device()};
+  RandomSource random_source_;
+  SuiteSource suite_source_;
+  AimedSource aimed_source_;
+  std::map<const Pipeline*, SweepProgress> progress_;
 };
 
 }  // namespace

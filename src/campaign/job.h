@@ -15,8 +15,7 @@ inline constexpr std::string_view kLibTorchCrashed =
     "build with --python, where such a crash is a finding.";
 
 struct JobPlan {
-  int number = 0;
-  int jobs = 1;
+  Shard job;
   uint64_t seed = 0;
   int64_t programs = 0;
   Seconds deadline = Seconds::max();
@@ -24,10 +23,9 @@ struct JobPlan {
   std::vector<Backlog::Entry> backlog;
 };
 
-// Sends the supervisor JSON lines: "versions" and "shared" once, "tally" and
-// its like as it goes, a "note" for the user, "progress" after a step that
-// counts nothing, "waiting" while it times a child, and last "done", "broken"
-// or "bad_input".
+// Sends the supervisor JSON lines: "versions", "shared" and "unchecked_faults"
+// once, "tally" and its like as it goes, "progress" while it starts, "waiting"
+// while it times a child, and last "done", "broken" or "bad_input".
 void RunJob(const CampaignOptions& options, const JobPlan& plan, Store& store,
             const Channel& supervisor);
 

@@ -1,24 +1,18 @@
-// What a job does with a difference: ask the baseline, prove that it is a
-// reported fault, or publish, investigate and file it. Also rechecks the known
-// faults.
+// Takes each difference to its ending: old, a hit of a reported fault, or a
+// finding. A finding is published at once, and then reduced in slices.
 
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_TRIAGER_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_TRIAGER_H_
 
-#include <cstdint>
 #include <functional>
 #include <list>
-#include <map>
-#include <set>
+#include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "src/outcome/record.h"
-#include "src/report/summary.h"
-#include "src/search/tuning.h"
+#include "src/campaign/findings.h"
+#include "src/campaign/loop.h"
 #include "src/store/backlog.h"
-#include "src/store/store.h"
 
 namespace xf {
 
@@ -26,123 +20,74 @@ struct TriageOptions {
   Question question = Question::kNew;
   // Whether a fault that the baseline has too is investigated at all.
   bool investigates_old = true;
-  // If it is set, what cannot change the outcome gets a share of the time.
-  bool budgeted = false;
-  bool learns = true;  // Whether experiments widen a trigger.
-  // It gets a line on each difference that is published before its reduction.
-  std::function<void(const std::string&)> announce = [](const std::string&) {};
+  bool learns = true;  // Whether repeated hits are reduced, for their triggers.
+  Clock clock = Now;
+  // It is called after each difference, with a line if the user should know.
+  std::function<void(const std::string&)> report = [](const std::string&) {};
 };
 
 class Triager {
  public:
-  // Past the deadline of the target's checker, differences are still settled,
+  // Past the deadline of the target's checker, differences are still confirmed,
   // and no longer reduced.
-  Triager(Builds builds, Store& store, TriageOptions options = {});
+  explicit Triager(Findings& findings, TriageOptions options = {});
 
-  Question question() const { return options_.question; }
-  // It has the differences, and whoever takes counts out of it sends them on.
-  Record& record() { return record_; }
-  // Call with each round's counts, against which failure rates are held.
+  // Keeps them on disk, and does what cannot wait. `published` is the id of an
+  // unreduced finding that an earlier run made of the only one.
+  void Take(const std::vector<Difference>& differences,
+            const std::string& published = "");
+  // Call with each batch's counts, against which failure rates are held.
   void NotePrograms(const PipelineCounts& counts) { programs_ += counts; }
 
-  // Counts a difference as seen, and keeps it on disk. Handle has to follow.
-  void Note(const Difference& difference);
-  struct Handled {
-    Ending ending = Ending::kFinding;
-    bool is_new = false;
-    // So many other findings have its pipeline, its kind and its function.
-    int alike = 0;
-  };
-  // `published` is the id of its unreduced finding, if it has one.
-  Handled Handle(const Difference& difference, std::string published = "");
-  // Takes the place of both, for a difference that a native batch has put down
-  // to this fault. Returns false, with nothing counted, if that does not hold.
-  bool CountHit(const std::string& id, const Difference& difference);
+  // So many differences can have their reduction now. A slice goes to one.
+  size_t CountReductions() const;
+  void Reduce();
+  // The same, for those that cannot change the outcome.
+  size_t CountLessons() const { return lessons_.size(); }
+  void Learn();
+  // Ends what is left, as unreduced findings or as pending behind one.
+  void Close();
 
-  // Does what one first investigation put off, if there is time for that or if
-  // it is `forced`. Returns whether it did.
-  bool FinishOne(bool forced = false);
-  // Makes a finding of the investigation, or adds it to one. Unless it is
-  // `confirmed`, a regression first has to be.
-  Store::Filed File(Investigation investigation, bool confirmed = false);
-
-  // Where this campaign can run the fault's program; null if nowhere.
-  const Pipeline* PipelineFor(const Fault& fault);
-  // With `file`, an entry of a known list that still occurs becomes a finding.
-  void Recheck(const std::string& id, bool file = false);
-
-  void SaveHits();
-  // The titles of the findings made since the last call.
-  std::vector<std::string> TakeNews() { return std::exchange(news_, {}); }
+  // Reduces the difference in one go, and returns its finding.
+  const Fault& Investigate(const Difference& difference);
 
  private:
   // One difference on its way through triage.
   struct Case {
-    const Difference& seen;  // The backlog holds this.
-    std::string published;
-    bool stays_unreduced = false;
-    bool is_unjudged = false;
-    std::optional<Ending> ending = std::nullopt;
-    std::string why_pending = {};
-  };
-  // Time for investigations that cannot change the outcome.
-  struct Budget {
-    double share;
-    Seconds spent{0};
-  };
-  // A finding whose trigger is still to be learned.
-  struct Unfinished {
-    Store::Filed filed;
-    Investigation first;
+    Difference seen;         // The backlog holds this.
+    Difference left = seen;  // It lacks the triggers that did not cure it.
+    std::optional<Investigation> investigation = {};
+    std::string published = {};
+    std::optional<Ending> ending = {};
+    bool is_lesson = false;     // It has had its ending already.
+    bool is_examined = false;   // Only its reduction is left.
+    bool is_confirmed = false;  // Both builds have run it again.
   };
 
   bool IsOld(const BaselineResult& against) const;
-  bool IsLeftAlone(const BaselineResult& against) const;
-  Seconds DeadlineFor(Kind kind) const;
-  void End(Case& each, Ending ending);
-  Handled Examine(Difference difference, Case& each);
-  Handled ExamineSkipped(const Difference& difference, Case& each);
-  KnownFaults::Explanation Explain(const Difference& difference,
-                                   const KnownFaults& faults);
-  // Returns the finding that has taken the hit; null if the fault is gone.
-  const Fault* AddHit(const std::string& id, const BaselineResult& against);
+  bool IsLate(const Case& each) const;
+  bool IsReady(const Case& each) const;
+  bool Waits(const Case& each) const;
+  // These return the ending, unless the case has more to come.
+  std::optional<Ending> Examine(Case& each);
+  std::optional<Ending> Confirm(Case& each);
+  void Advance(std::list<Case>& queue, std::list<Case>::iterator each,
+               bool reduces);
+  const Fault& File(Case& each);
+  void End(Case& each, Ending ending, const std::string& why_pending = "");
+  void Postpone(const Case& each);
   bool FailsTooOften(const Fault& known, const Difference& difference);
-  bool JoinsOpenFinding(const Difference& difference,
-                        const KnownFaults& faults);
-  Handled LookInto(Difference difference, const KnownFaults& faults,
-                   Case& each);
-  void Publish(const Difference& difference, Case& each);
   bool OnlyScreeningShows(const Difference& difference);
-  // Finishes those that could have the fault's cause. Returns whether any
-  // could.
-  bool FinishRelatives(const Fault& fault);
-  void Finish(std::list<Unfinished>::iterator which);
-  bool IsSpent(const Budget& budget) const;
-  // Makes the finding of a known fault if need be. Null if the fault is gone.
-  const Fault* FindingOf(const std::string& id);
-  bool IsOutOfReach(const Fault& fault);
-  bool FailsAsBefore(const Fault& fault, Result& result, Effort effort);
 
-  Builds builds_;
-  Checker& checker_;
+  Findings& findings_;
   Store& store_;
+  Builds builds_;
   Backlog backlog_;
   TriageOptions options_;
-  Record record_;
+  std::list<Case> open_;
+  std::list<Case> lessons_;
   PipelineCounts programs_;
-  Seconds opened_ = Now();
-  std::list<Unfinished> unfinished_;
-  std::vector<Fault> unreduced_;  // There was no time left to reduce these.
-  Budget finishing_{tuning::kFinishingShare};
-  Budget duplicates_{tuning::kDuplicateShare};
-  Budget old_faults_{tuning::kOldFaultShare};
-  // For each known fault, its hits that no trigger of its list foretold.
-  Hits unforeseen_;
-  // These have not been seen to fail in this run: the lists' entries, and the
-  // findings of earlier runs.
-  std::set<std::string> unproven_;
-  Hits hits_;
-  std::vector<std::string> news_;
+  Hits unforeseen_;  // No listed trigger of the known cause foretold these.
 };
 
 }  // namespace xf

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "src/base/text.h"
+#include "src/report/closing_text.h"
 
 namespace xf {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "src/base/json.h"
+#include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/report/finding_files.h"
-#include "src/search/support_cache.h"
-#include "src/search/support_model.h"
+#include "src/search/support.h"
 
 namespace xf {
 namespace {
@@ -26,14 +26,15 @@ Json Examine(Checker& checker, const Pipeline& pipeline) {
   if (reason.empty() &&
       (pipeline.use != Use::kOnRequest || checker.options().named))
     reason = checker.SelfTest(pipeline);
-  SupportModel support;
-  support.Load(SupportFile(pipeline, KeyOfBuilds(pipeline, {&checker})));
+  Support support;
+  Baseline none;
+  support.Load(SupportFile({checker, none}, pipeline));
   const auto accepted = std::ranges::count_if(
-      AllOps(), [&](const Op& op) { return support.Accepted(op) > 0; });
+      AllOps(), [&](const Op& op) { return support.HasTaken(op); });
   Json entry = Entry(reason);
   entry.update({{"on_request", pipeline.use == Use::kOnRequest},
                 {"accepted_ops", accepted},
-                {"refuses", support.Refusals()}});
+                {"refuses", support.RefusedOps()}});
   return entry;
 }
 

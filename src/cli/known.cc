@@ -63,7 +63,7 @@ int KnownAddCommand(const KnownArguments& arguments) {
                            ? folder
                            : list / ("." + folder.filename().string());
     WriteFile(draft / "program.xf", FormatProgram(fault.program));
-    WriteFile(draft / "finding.json", FaultJson(fault));
+    WriteFault(draft, fault);
     std::filesystem::rename(draft, folder);
     fmt::print("added {}\n", folder.string());
   }
@@ -95,7 +95,7 @@ int KnownBlameCommand(const BlameArguments& arguments) {
         std::exchange(fault.step, std::move(result.step)).told();
     // Findings carry the entry's cause, so one that rests on a step stays.
     if (!had_step && fault.step.told()) fault.cause = CauseOf(fault);
-    WriteFile(list / id / "finding.json", FaultJson(fault));
+    WriteFault(list / id, fault);
     fmt::print("{}\n  {}\n", id, OneLine(DescribeCause(fault), 300));
   }
   return 0;

@@ -2,6 +2,7 @@
 
 #include "src/cli/commands.h"
 #include "src/cli/conclude.h"
+#include "src/report/reports.h"
 
 namespace xf {
 namespace {
@@ -15,7 +16,7 @@ struct MergeArguments {
 int MergeCommand(const MergeArguments& arguments) {
   const std::optional<Question> gate = GateOf(arguments.fail_on);
   return Conclude(Merge({arguments.folders.begin(), arguments.folders.end()},
-                        arguments.out, gate),
+                        arguments.out, gate, WriteReports),
                   arguments.out, gate.has_value());
 }
 

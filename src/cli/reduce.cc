@@ -59,14 +59,13 @@ int ReduceCommand(const ReduceArguments& arguments) {
   baseline.RequireHealthy(pipelines);
   Store store(arguments.out, KnownFaults::Load(KnownFolders({})));
   store.BeginRun();
-  const Builds builds{checker, baseline};
-  const std::string id =
-      Triager(builds, store).File(Investigate(builds, {}, difference)).id;
-  const Fault& fault = *store.Find(id);
-  fmt::print("{}{}{}{}\n  {}\n", fault.title,
-             fault.IsRegression() ? " (regression)" : "",
-             fault.known ? " (known)" : "", FlakyNote(fault),
-             (Path(arguments.out) / "findings" / id / "report.md").string());
+  Findings findings({checker, baseline}, store);
+  const Fault& fault = Triager(findings).Investigate(difference);
+  fmt::print(
+      "{}{}{}{}\n  {}\n", fault.title,
+      fault.IsRegression() ? " (regression)" : "",
+      fault.known ? " (known)" : "", FlakyNote(fault),
+      (Path(arguments.out) / "findings" / fault.id / "report.md").string());
   return 0;
 }
 

@@ -27,7 +27,6 @@ struct RunArguments {
   std::string fail_on;
   bool no_known = false;
   std::vector<std::string> known;
-  bool no_guidance = false;
   bool plain = false;
   std::string without;
   std::string ray;
@@ -68,16 +67,31 @@ ClusterOptions ClusterOf(const RunArguments& arguments) {
         {"--pipelines=", Join(pipelines, ",")},
         {"--fail-on=", arguments.fail_on},
         {"--ops=", arguments.search.ops},
+        {"--without=", arguments.without},
         {"--timeout=", target.timeout}}) {
     if (!value.empty()) cluster.flags.push_back(flag + value);
   }
   for (const auto& [flag, on] : {std::pair{"--no-known", arguments.no_known},
-                                 {"--no-guidance", arguments.no_guidance},
                                  {"--no-sweep", arguments.no_sweep},
                                  {"--plain", arguments.plain}}) {
     if (on) cluster.flags.emplace_back(flag);
   }
   return cluster;
+}
+
+std::set<Mechanism> Without(const RunArguments& arguments) {
+  using enum Mechanism;
+  std::set<Mechanism> without;
+  if (arguments.plain) without = {kSweep, kAim, kPacks, kScreening};
+  if (arguments.no_sweep) without.insert(kSweep);
+  for (const std::string& name : Split(arguments.without, ',')) {
+    const std::optional<Mechanism> mechanism = kMechanismName.Find(name);
+    if (!mechanism)
+      throw InputError(fmt::format("--without {}: expected one of {}", name,
+                                   Join(kMechanismName.All(), ", ")));
+    without.insert(*mechanism);
+  }
+  return without;
 }
 
 int RunCommand(const RunArguments& arguments) {
@@ -105,15 +119,10 @@ int RunCommand(const RunArguments& arguments) {
                           .programs = arguments.programs,
                           .seed = arguments.seed,
                           .jobs = arguments.search.Jobs(),
-                          .guided = !arguments.no_guidance && !arguments.plain,
-                          .plain = arguments.plain,
-                          .shard = arguments.search.Shard(),
+                          .without = Without(arguments),
+                          .shard = arguments.search.OwnShard(),
                           .ops = arguments.search.Ops(),
                           .focus = arguments.focus};
-  for (const std::string& mechanism : Split(arguments.without, ','))
-    options.without.insert(mechanism);
-  options.sweeps = options.guided && !arguments.no_sweep &&
-                   !arguments.programs && options.Has("sweep");
   if (!arguments.no_known) options.known = KnownFolders(arguments.known);
   if (!arguments.time.empty() || !arguments.programs) {
     options.time = ParseDuration(
@@ -163,11 +172,12 @@ void AddRun(Command root) {
   command.Option("--known", run.known, "Another folder of known faults")
       .Takes("DIR")
       .Excludes(no_known);
-  command.Switch("--no-guidance", run.no_guidance,
-                 "Measure coverage, but do not steer by it");
   command.Switch("--plain", run.plain,
                  "One program and one pipeline at a time, for comparison");
-  command.Option("--without", run.without, "Switch these mechanisms off")
+  command
+      .Option("--without", run.without,
+              "Switch these off, to measure them: " +
+                  Join(kMechanismName.All(), ", "))
       .Takes("A,B");
   run.target.Declare(command);
   run.target.DeclareBaseline(command);

@@ -7,7 +7,6 @@
 #include "src/base/quota.h"
 #include "src/base/text.h"
 #include "src/campaign/campaign.h"
-#include "src/search/aim.h"
 
 namespace xf {
 
@@ -32,13 +31,23 @@ int SearchFlags::Jobs() const {
 
 std::vector<const Op*> SearchFlags::Ops() const {
   std::vector<const Op*> named;
-  for (const std::string& name : Split(ops, ','))
-    std::ranges::copy(OpsNamed(name), std::back_inserter(named));
+  for (const std::string& name : Split(ops, ',')) {
+    const size_t before = named.size();
+    std::vector<std::string> stems;
+    for (const Op& op : AllOps()) {
+      if (op.ContinuesBlock()) continue;
+      if (op.name == name || op.Stem() == name) named.push_back(&op);
+      stems.emplace_back(op.Stem());
+    }
+    if (named.size() == before)
+      throw InputError("--ops " + name + ": `exportfuzz ops` lists no such op" +
+                       Suggestion(name, stems));
+  }
   return named;
 }
 
 // Some CI systems count from 0 and others from 1, so 0/N is N/N.
-Stripe SearchFlags::Shard() const {
+Shard SearchFlags::OwnShard() const {
   if (shard.empty()) return {};
   std::smatch parts;
   if (std::regex_match(shard, parts, std::regex("([0-9]{1,6})/([0-9]{1,6})"))) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "src/cli/command.h"
-#include "src/search/case_queue.h"
+#include "src/search/options.h"
 
 namespace xf {
 
@@ -21,7 +21,7 @@ struct SearchFlags {
   int Jobs() const;
   // These throw InputError.
   std::vector<const Op*> Ops() const;
-  Stripe Shard() const;
+  Shard OwnShard() const;
 };
 
 }  // namespace xf

@@ -5,6 +5,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/conclude.h"
 #include "src/cli/search_flags.h"
+#include "src/generate/suite.h"
 #include "src/program/python.h"
 #include "src/program/text.h"
 #include "src/sweep/runner.h"
@@ -60,7 +61,7 @@ void PrintComparison(const SweepComparison& comparison, Device device) {
 
 SweepOptions OptionsOf(const SweepArguments& arguments) {
   SweepOptions options{.tier = arguments.tier,
-                       .shard = arguments.search.Shard(),
+                       .shard = arguments.search.OwnShard(),
                        .jobs = arguments.search.Jobs(),
                        .ops = arguments.search.Ops(),
                        .known = KnownFaults::Load(KnownFolders({})),

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <set>
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
@@ -12,6 +11,7 @@
 #include "src/campaign/lifetime.h"
 #include "src/cluster/ray_link.h"
 #include "src/report/progress.h"
+#include "src/report/reports.h"
 #include "src/search/sweep_progress.h"
 #include "src/search/tuning.h"
 #include "src/store/backlog.h"
@@ -142,12 +142,12 @@ class Coordinator {
       add({"--known", fmt::format("known{}", i)});
     }
     if (options_.seed) add({"--seed", std::to_string(random_.Next())});
-    size_t stripe = 0;
-    while (std::ranges::count(stripes_ | std::views::values, stripe) > 0)
-      ++stripe;
-    stripes_[task.number] = stripe;
+    size_t number = 0;
+    while (std::ranges::count(shard_numbers_ | std::views::values, number) > 0)
+      ++number;
+    shard_numbers_[task.number] = number;
     add({"--shard",
-         fmt::format("{}/{}", stripe, std::max<size_t>(stripe + 1, Shards()))});
+         fmt::format("{}/{}", number, std::max<size_t>(number + 1, Shards()))});
     int64_t share = 0;
     if (unassigned_) {
       share = ((*unassigned_ - 1) / (Shards() - std::ssize(running_))) + 1;
@@ -160,8 +160,8 @@ class Coordinator {
 
   void Finish(const TaskResult& result) {
     const int64_t share = running_.extract(result.number).mapped();
-    stripes_.erase(result.number);
-    const std::optional<Summary> theirs = TakeIn(Inbox(result.number) / "out");
+    shard_numbers_.erase(result.number);
+    const std::optional<Summary> theirs = TakeIn(result.number);
     const int64_t made = theirs ? theirs->tally.programs : 0;
     fs::remove_all(Inbox(result.number));
     if (unassigned_) *unassigned_ += std::max<int64_t>(0, share - made);
@@ -179,7 +179,7 @@ class Coordinator {
           result.exit < 0
               ? SignalName(-result.exit) + " on the node " + result.node
               : result.log;
-      if (++losses_ > tuning::kJobRestarts + Shards())
+      if (++losses_ > tuning::kPatience + Shards())
         throw HarnessError("a round was lost: " + reason);
       NoteMissing(reason);
     } else {
@@ -188,13 +188,18 @@ class Coordinator {
     }
   }
 
-  std::optional<Summary> TakeIn(const Path& shard) {
+  std::optional<Summary> TakeIn(int64_t task) {
+    const Path shard = Inbox(task) / "out";
     if (!fs::exists(shard / "summary.json")) return std::nullopt;
     const Summary theirs = ReadSummary(shard / "summary.json");
+    // A round that began after something was settled has met that anew.
+    std::erase_if(settled_, [&](const auto& entry) {
+      return entry.second < task && HoldsUnsettled(shard, entry.first);
+    });
     Hits hits;
     for (const auto& [id, run] : ReadRunRecords(shard)) {
       hits = run.hits;
-      settled_.insert(run.settled.begin(), run.settled.end());
+      for (const std::string& name : run.settled) settled_[name] = launched_;
     }
     for (const Located& finding : LocateFindings(shard)) {
       if (!merger_.Add(finding, hits[finding.fault.id]).is_new) continue;
@@ -206,7 +211,9 @@ class Coordinator {
     state_.Count(theirs.tally);
     Backlog(options_.folder).AddThoseOf(shard);
     // Another shard may have had its own copy of what this one has settled.
-    if (state_.Drop(settled_)) merger_ = FindingMerger(options_.folder);
+    const auto names = std::views::keys(settled_);
+    if (state_.Drop({names.begin(), names.end()}))
+      merger_ = FindingMerger(options_.folder);
     state_.NoteRun(theirs, std::identity());
     Record record = theirs.record;
     record.shards.clear();  // Those only share out the sweep among the rounds.
@@ -227,12 +234,14 @@ class Coordinator {
   Progress progress_;
   std::optional<int64_t> unassigned_;   // Programs, if they are limited.
   std::map<int64_t, int64_t> running_;  // Each task's share of them.
-  std::map<int64_t, size_t> stripes_;   // Each task has its own of the sweep.
+  std::map<int64_t, size_t>
+      shard_numbers_;  // Each task has its own of the sweep.
   Seconds deadline_{0};
   bool out_of_time_ = false;
   int64_t launched_ = 0;
   int64_t examiner_ = 0;  // This task was the last to be sent the backlog.
-  std::set<std::string> settled_;
+  // Each name has the number of the last task that began before it was settled.
+  std::map<std::string, int64_t> settled_;
   int rounds_ = 0;
   int losses_ = 0;  // In a row.
   int news_ = 0;
@@ -257,7 +266,7 @@ CampaignResult RunOnCluster(const CampaignOptions& options,
   }
   if (Lifetime::Interrupted())
     state.summary().record.interruptions.insert(StoppedAfter(Now() - begun));
-  return state.Close();
+  return state.Close(WriteReports);
 }
 
 }  // namespace xf

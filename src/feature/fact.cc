@@ -40,6 +40,15 @@ bool Fact::IsCommonplace() const {
   return kValues.contains(value);
 }
 
+bool Fact::IsCircumstance() const {
+  static const std::set<std::string_view> kValues = {
+      "no_grad",    "submodule",       "subclass",      "dynamic",
+      "in-block",   "more-calls",      "caller-writes", "new-layout",
+      "same-state", "named-dimension", "number-input",  "nested-state",
+      "attribute"};
+  return kValues.contains(value) || value.starts_with("passed-");
+}
+
 void Normalise(FactSet& facts) {
   std::ranges::sort(facts);
   facts.erase(std::ranges::unique(facts).begin(), facts.end());

@@ -46,6 +46,9 @@ struct Fact {
   // Whether most plain programs have it, the reducer's among them, so that a
   // minimal program having it is no sign that it matters.
   bool IsCommonplace() const;
+  // Whether it is about how the module is built or called, or about the block
+  // that a statement is in. Those take other code through a target.
+  bool IsCircumstance() const;
   // Returns what it says of a tensor, whichever tensor that is.
   Fact OfAnyTensor() const {
     return topic == Topic::kTensor ? Flag(value) : *this;

@@ -9,9 +9,24 @@ namespace xf {
 namespace {
 
 bool Holds(const Clause& clause, const FactSet& facts, Strictness strictness) {
-  return std::ranges::includes(facts, strictness == Strictness::kAllFacts
-                                          ? clause.facts
-                                          : clause.needed);
+  if (strictness == Strictness::kAllFacts)
+    return std::ranges::includes(facts, clause.facts);
+  // A commonplace fact says little beside an op, unless that is an assignment,
+  // which does nothing but name a tensor.
+  const bool op_tells =
+      !clause.ops.empty() && !Has(clause.facts, {Topic::kGroup, "state"});
+  return std::ranges::all_of(clause.needed, [&](const Fact& fact) {
+    return (op_tells && fact.IsCommonplace()) || Has(facts, fact);
+  });
+}
+
+bool Lists(const Clause& clause, const Op& op, Strictness strictness) {
+  return clause.ops.empty() ||
+         std::ranges::any_of(clause.ops, [&](std::string_view name) {
+           return strictness == Strictness::kAllFacts
+                      ? name == op.name
+                      : name.substr(0, name.find('.')) == op.Stem();
+         });
 }
 
 // Extends `chosen`, which fits the first clauses, to all of them.
@@ -22,13 +37,11 @@ bool Search(const Trigger& trigger, const Facts& facts, Strictness strictness,
   for (size_t i = chosen.empty() ? 0 : chosen.back() + 1;
        i < facts.statements.size(); ++i) {
     const StatementFacts& statement = facts.statements[i];
-    const bool fits =
-        (clause.ops.empty() ||
-         std::ranges::count(clause.ops, statement.op->name) > 0) &&
-        Holds(clause, statement.facts, strictness) &&
-        std::ranges::all_of(clause.links, [&](size_t link) {
-          return facts.Linked(chosen[link], i);
-        });
+    const bool fits = Lists(clause, *statement.op, strictness) &&
+                      Holds(clause, statement.facts, strictness) &&
+                      std::ranges::all_of(clause.links, [&](size_t link) {
+                        return facts.Linked(chosen[link], i);
+                      });
     if (!fits) continue;
     chosen.push_back(i);
     if (Search(trigger, facts, strictness, chosen)) return true;
@@ -148,15 +161,40 @@ std::optional<std::vector<size_t>> Match(const Trigger& trigger,
   return chosen;
 }
 
-Trigger ExactTrigger(const Facts& facts) {
-  Trigger trigger{.program = {.facts = facts.program}};
-  for (size_t i = 0; i < facts.statements.size(); ++i) {
-    Clause& clause = trigger.statements.emplace_back(
-        Clause{.ops = {facts.statements[i].op->name},
-               .facts = facts.statements[i].facts});
-    for (size_t earlier = 0; earlier < i; ++earlier) {
-      if (facts.Linked(earlier, i)) clause.links.push_back(earlier);
+Trigger TriggerOf(std::span<const Facts> failing) {
+  const Facts& minimal = failing.back();
+  Trigger trigger{.program = {.facts = minimal.program}};
+  for (const Facts& form : failing)
+    trigger.program.facts = Common(trigger.program.facts, form.program);
+  // The statements' own facts have their operands' dtypes and ranks.
+  std::erase_if(trigger.program.facts, [](const Fact& fact) {
+    return fact.IsCommonplace() ||
+           (fact.topic == Topic::kTensor && fact.value != "strided");
+  });
+  trigger.program.needed = trigger.program.facts;
+  for (size_t i = 0; i < minimal.statements.size(); ++i) {
+    Clause clause{.facts = minimal.statements[i].facts};
+    for (const Facts& form : failing) {
+      clause.facts = Common(clause.facts, form.statements[i].facts);
+      if (const Op& op = *form.statements[i].op;
+          std::ranges::count(clause.ops, op.name) == 0)
+        clause.ops.push_back(op.name);
     }
+    // An earlier clause has the op that a write goes through.
+    std::erase_if(clause.facts, [](const Fact& fact) {
+      return fact.IsCommonplace() || fact.topic == Topic::kVia;
+    });
+    // If the reducer's plain op fails as well, then any of its kind may, given
+    // the other statement or the special tensor that the fault is about.
+    if (clause.ops.size() > 1 &&
+        ((i > 0 && !trigger.statements[0].ops.empty()) ||
+         std::ranges::count(clause.facts, Topic::kTensor, &Fact::topic) > 0))
+      clause.ops.clear();
+    clause.needed = clause.facts;
+    for (size_t earlier = 0; earlier < i; ++earlier) {
+      if (minimal.Linked(earlier, i)) clause.links.push_back(earlier);
+    }
+    trigger.statements.push_back(std::move(clause));
   }
   return trigger;
 }

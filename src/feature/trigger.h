@@ -4,6 +4,7 @@
 #define EXPORTFUZZ_SRC_FEATURE_TRIGGER_H_
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,8 +29,10 @@ struct Trigger {
 };
 
 enum class Strictness : uint8_t {
-  kAllFacts,     // For steering, which must hide as little as it can.
-  kNeededFacts,  // For asking whether a minimal program has the same cause.
+  kAllFacts,  // For steering, which must hide as little as it can.
+  // For asking whether a minimal program has the same cause. An op stands for
+  // all its overloads, which share their code.
+  kNeededFacts,
 };
 
 // The statement that fits each clause, if all of them fit.
@@ -37,8 +40,11 @@ std::optional<std::vector<size_t>> Match(
     const Trigger& trigger, const Facts& facts,
     Strictness strictness = Strictness::kAllFacts);
 
-// A trigger that asks for all that is true of the program.
-Trigger ExactTrigger(const Facts& facts);
+// The trigger of a reduction's result, which is the last of `failing`. Those
+// are the forms that it went through once it had lost its last statement. The
+// reducer has tried to take away all that is special, so what each of them has
+// is needed.
+Trigger TriggerOf(std::span<const Facts> failing);
 
 // Whether `wide` matches all that `narrow` does. Both must name their
 // pipelines.

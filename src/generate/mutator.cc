@@ -247,26 +247,4 @@ std::optional<Generated> Splice(const Program& head, const Program& tail,
   return builder.Finish();
 }
 
-std::optional<Program> Vary(const Program& original, Device device,
-                            Random& random) {
-  static const Swarm kSwarm = Swarm::Everything();
-  const Mutation mutation = random.OneOf(
-      {Mutation::kChangeArgument, Mutation::kChangeArgument,
-       Mutation::kChangeOp, Mutation::kChangeOp, Mutation::kChangeSource,
-       Mutation::kChangeSource, Mutation::kChangeForm});
-  const size_t place = random.Below(original.statements.size());
-  const Program program = Prepare(original, mutation, place, kSwarm, random);
-  Builder builder(program, device, kSwarm, random);
-  if (!Rebuild(builder, program, mutation, place) ||
-      builder.program().statements.size() != program.statements.size()) {
-    return std::nullopt;
-  }
-  Program varied = builder.program();
-  varied.outputs = program.outputs;
-  DropUnusedSources(varied);
-  Renumber(varied);
-  if (!Evaluate(varied, device).valid()) return std::nullopt;
-  return varied;
-}
-
 }  // namespace xf

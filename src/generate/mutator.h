@@ -34,11 +34,6 @@ std::optional<Generated> Splice(const Program& head, const Program& tail,
                                 const Swarm& swarm, Device device,
                                 Random& random);
 
-// Keeps the statements' number and order, and the outputs as they are, so that
-// the result can be held against the original statement by statement.
-std::optional<Program> Vary(const Program& program, Device device,
-                            Random& random);
-
 }  // namespace xf
 
 #endif  // EXPORTFUZZ_SRC_GENERATE_MUTATOR_H_

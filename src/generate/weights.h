@@ -161,7 +161,7 @@ inline constexpr auto kMutation = std::to_array<double>({4, 2, 2, 4, 3, 2, 1});
 // Under libFuzzer.
 inline constexpr double kFuzzerStartsAfresh = 0.05;
 inline constexpr size_t kFuzzerLongest = 24;
-inline constexpr int kFuzzerAttempts = 8;
+inline constexpr int kFuzzerAttempts = 32;
 
 }  // namespace xf::weights
 

@@ -79,7 +79,6 @@ std::vector<BaselineResult> Compare(Checker& checker, Baseline& baseline,
     against = baseline.Confirm(checker, now, against, [&](Checker& build) {
       return VerdictOn(pipeline, CheckOrSkip(build, file, {pipeline}));
     });
-    if (!against.confirmed) against.change = Change::kNone;
   }
   return all;
 }

@@ -146,9 +146,11 @@ bool Inherits(const Pipeline& pipeline, const Pipeline& ancestor) {
   return std::ranges::count(Lineage(pipeline), &ancestor) > 0;
 }
 
-bool AreSiblings(const Pipeline& one, const Pipeline& other) {
-  return &one != &other && one.after != nullptr && one.after == other.after &&
-         !one.sources.empty() && one.sources == other.sources;
+bool RunsWith(const Pipelines& selected, const Pipeline& pipeline) {
+  return &pipeline == &Eager() ||
+         std::ranges::any_of(selected, [&](const Pipeline* each) {
+           return Inherits(*each, pipeline);
+         });
 }
 
 }  // namespace xf

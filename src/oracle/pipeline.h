@@ -101,9 +101,8 @@ Pipelines Lineage(const Pipeline& pipeline);
 // Whether `pipeline` is `ancestor`, or inherits from it.
 bool Inherits(const Pipeline& pipeline, const Pipeline& ancestor);
 
-// Whether two pipelines hand the same graph to the same packages, and so share
-// most of their code.
-bool AreSiblings(const Pipeline& one, const Pipeline& other);
+// Whether a run of the `selected` pipelines can run this one too.
+bool RunsWith(const Pipelines& selected, const Pipeline& pipeline);
 
 }  // namespace xf
 

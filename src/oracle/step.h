@@ -19,24 +19,26 @@ struct CodeSite {
   std::string code;
 };
 
-// How a step came to be blamed. docs/triage.md explains each.
+// How a step came to be blamed. docs/findings.md explains each.
 enum class Evidence : uint8_t {
   kNone,
   kPass,
   kRelaxPass,
   kHandler,
   kConverter,
+  kBackEnd,
   kTracer,
   kRaised,
 };
-inline constexpr auto kEvidenceName = NamesOf<Evidence>(
-    "", "pass", "relax-pass", "handler", "converter", "tracer", "raised");
+inline constexpr auto kEvidenceName =
+    NamesOf<Evidence>("", "pass", "relax-pass", "handler", "converter",
+                      "back-end", "tracer", "raised");
 
 struct Step {
   Evidence evidence = Evidence::kNone;
   std::vector<CodeSite> stack;  // The step comes first, and then its callers.
   std::string mistake;  // It says what the step did, as in "removes `copy`".
-  std::string path;  // This is a hash of the converter's statements that ran.
+  std::string path;     // This is a hash of the step's statements that ran.
   // These are the few nodes that it changed.
   std::vector<std::string> before;
   std::vector<std::string> after;

@@ -57,6 +57,10 @@ struct DifferenceCounts {
   DifferenceCounts& operator+=(const DifferenceCounts& other);
 };
 
+// A campaign fails on any fault that is not accepted, or only on regressions.
+enum class Question : uint8_t { kNew, kRegression };
+inline constexpr auto kQuestionName = NamesOf<Question>("new", "regression");
+
 // Reasons are the keys.
 using Reasons = std::map<std::string, int64_t>;
 

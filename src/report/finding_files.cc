@@ -6,25 +6,10 @@
 
 #include "src/base/data.h"
 #include "src/base/text.h"
-#include "src/program/python.h"
 #include "src/program/text.h"
 #include "src/report/bug_report.h"
 
 namespace xf {
-namespace {
-
-std::string ReproScript(const Fault& fault, Worker& worker, bool brief) {
-  const std::string source = PrintPython(fault.program, fault.device);
-  const auto ask = [&](bool form) {
-    return worker.Repro(source, *fault.pipeline, fault.kind, fault.detail,
-                        form);
-  };
-  std::string script = brief ? ask(true) : "";
-  if (script.empty()) script = ask(false);
-  return fmt::format("# {}\n{}", OneLine(fault.title, 200), script);
-}
-
-}  // namespace
 
 std::string DescribeVersions(const Versions& versions) {
   std::vector<std::string> parts;
@@ -51,12 +36,16 @@ std::string DescribeBaseline(const Fault& fault) {
 }
 
 Path WriteEvidence(const Path& folder, const Fault& fault,
-                   const std::string& graph, Worker& worker, bool brief) {
-  const std::string repro = ReproScript(fault, worker, brief && !fault.flaky);
+                   const std::string& graph, Checker& checker, bool brief) {
+  const std::string repro =
+      fmt::format("# {}\n{}", OneLine(fault.title, 200),
+                  checker.Repro(fault.program, *fault.pipeline, fault.kind,
+                                fault.detail, brief));
   WriteFile(folder / "program.xf", FormatProgram(fault.program));
   WriteFile(folder / "repro.py", repro);
   if (Contains(repro, "sim_device.so")) {
-    WriteFile(folder / "sim_device.so", ReadFile(worker.target().sim_library));
+    WriteFile(folder / "sim_device.so",
+              ReadFile(checker.worker().target().sim_library));
     // With these, the script builds the device for any other PyTorch.
     for (const char* name : {"build_sim_device.py", "sim_device_all.cc"})
       WriteFile(folder / name, ReadFile(DataPath("src/device") / name));
@@ -67,14 +56,14 @@ Path WriteEvidence(const Path& folder, const Fault& fault,
   return folder / "repro.py";
 }
 
-void WriteDescription(const Path& folder, const Fault& fault) {
+void WriteBugReport(const Path& folder, const Fault& fault) {
   const auto text_of = [&](const char* name) {
     return std::filesystem::exists(folder / name) ? ReadFile(folder / name)
                                                   : "";
   };
-  WriteFile(folder / "report.md",
-            BugReport(fault, text_of("repro.py"), text_of(kGraphFile)));
-  WriteFile(folder / "finding.json", FaultJson(fault));
+  const std::string report =
+      BugReport(fault, text_of("repro.py"), text_of(kGraphFile));
+  if (report != text_of("report.md")) WriteFile(folder / "report.md", report);
 }
 
 }  // namespace xf

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "src/target/worker.h"
+#include "src/target/checker.h"
 #include "src/triage/fault.h"
 
 namespace xf {
@@ -13,13 +13,12 @@ namespace xf {
 // The blamed stage's graph, where it has one.
 inline constexpr const char* kGraphFile = "graph.txt";
 
-// Writes program.xf, repro.py and the graph into `folder`. Returns the script,
-// which is `brief` only if a few lines show the fault.
+// Writes program.xf, repro.py and the graph into `folder`. Returns the script.
 Path WriteEvidence(const Path& folder, const Fault& fault,
-                   const std::string& graph, Worker& worker, bool brief);
+                   const std::string& graph, Checker& checker, bool brief);
 
-// Writes finding.json, and report.md from the files that are there.
-void WriteDescription(const Path& folder, const Fault& fault);
+// Writes report.md from the files that are there, unless it is up to date.
+void WriteBugReport(const Path& folder, const Fault& fault);
 
 // A sentence with the versions of both builds; empty if the fault has been held
 // against no baseline.

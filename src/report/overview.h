@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "src/report/summary.h"
+#include "src/report/closing_text.h"
 
 namespace xf {
 

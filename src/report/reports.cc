@@ -104,6 +104,9 @@ void WriteReports(const Path& campaign_folder) {
   // The small ones come first, in case the disk is nearly full.
   WriteFile(campaign_folder / kMarkdownFile, MarkdownSummary(overview));
   WriteFile(campaign_folder / kJUnitFile, JUnitXml(overview));
+  for (const Overview::Finding& finding : overview.findings)
+    WriteBugReport(campaign_folder / "findings" / finding.fault.id,
+                   finding.fault);
   WritePage(
       campaign_folder / kPageFile,
       {.title = "exportfuzz: " + overview.Headline(),

@@ -12,8 +12,8 @@ inline constexpr const char* kJUnitFile = "junit.xml";
 inline constexpr const char* kMarkdownFile = "summary.md";
 
 // Writes those into the folder, each in one step, from its summary.json and
-// findings. Throws InputError if it holds no campaign, and HarnessError if a
-// file cannot be written.
+// findings, and brings each finding's report.md up to date. Throws InputError
+// if it holds no campaign, and HarnessError if a file cannot be written.
 void WriteReports(const Path& campaign_folder);
 
 }  // namespace xf

@@ -74,34 +74,43 @@ void Corpus::Refresh() {
   });
 }
 
+std::vector<Program> Corpus::Seeds() const {
+  std::vector<Program> seeds;
+  for (const auto& [name, entry] : entries_) {
+    if (entry.pipeline == nullptr) seeds.push_back(entry.program);
+  }
+  return seeds;
+}
+
 size_t Corpus::CountLines(const Versions& versions) const {
   const auto found = reached_.find(TargetOf(versions));
   return found == reached_.end() ? 0 : found->second.size();
 }
 
-size_t Corpus::Offer(const Program& program, const Pipeline& pipeline,
-                     const Versions& versions, Lines reached,
-                     const Pipelines& passed) {
-  const std::string target = TargetOf(versions);
-  const auto drop_old = [&, &old = reached_[target]] {
-    std::erase_if(reached, [&](uint32_t line) { return old.contains(line); });
-  };
-  drop_old();
-  if (reached.empty()) return 0;
-  Refresh();
-  drop_old();
-  if (reached.empty()) return 0;
-  std::ranges::sort(reached);
-  reached.erase(std::ranges::unique(reached).begin(), reached.end());
-  const std::string text = fmt::format(
-      "{}{}{}{} {} {:x}\n", Trim(FormatProgram(program)),
-      passed.empty() ? "" : std::string(kPassed) + Join(NamesOf(passed), " "),
-      kNote, pipeline.name, target, fmt::join(reached, " "));
-  const std::string name = fmt::format("{:016x}.xf", StableHash(text));
-  WriteFile(folder_ / name, text);
-  const size_t count = reached.size();
-  Put(name, {program, &pipeline, target, std::move(reached), passed});
-  return count;
+void Corpus::Offer(const Execution& execution, const Versions& versions) {
+  for (const auto& [members, program, results, lines] : execution.modules) {
+    Entry entry{program, results.back().pipeline, TargetOf(versions)};
+    const auto is_new = [&](uint32_t line) {
+      return !reached_[entry.target].contains(line);
+    };
+    // Another job may just have reached the same lines.
+    if (std::ranges::any_of(lines, is_new)) Refresh();
+    std::ranges::copy_if(std::set(lines.begin(), lines.end()),
+                         std::back_inserter(entry.lines), is_new);
+    if (entry.lines.empty()) continue;
+    for (const Result& result : results) {
+      if (result.verdict.ok()) entry.passed.push_back(result.pipeline);
+    }
+    const std::string text = fmt::format(
+        "{}{}{}{} {} {:x}\n", Trim(FormatProgram(program)),
+        entry.passed.empty()
+            ? ""
+            : std::string(kPassed) + Join(NamesOf(entry.passed), " "),
+        kNote, entry.pipeline->name, entry.target, fmt::join(entry.lines, " "));
+    const std::string name = fmt::format("{:016x}.xf", StableHash(text));
+    WriteFile(folder_ / name, text);
+    Put(name, std::move(entry));
+  }
 }
 
 void Corpus::Remove(const std::string& name) {

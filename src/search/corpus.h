@@ -14,9 +14,7 @@
 #include <vector>
 
 #include "src/base/files.h"
-#include "src/oracle/pipeline.h"
-#include "src/program/program.h"
-#include "src/target/target.h"
+#include "src/search/executor.h"
 
 namespace xf {
 
@@ -38,13 +36,13 @@ class Corpus {
   void Refresh();
 
   const std::map<std::string, Entry>& entries() const { return entries_; }
+  // Returns the programs that the user has put there.
+  std::vector<Program> Seeds() const;
   // How many lines the entries reach, on the target with these versions.
   size_t CountLines(const Versions& versions) const;
 
-  // Keeps the program if any of `reached` is new, and returns how many are.
-  size_t Offer(const Program& program, const Pipeline& pipeline,
-               const Versions& versions, Lines reached,
-               const Pipelines& passed = {});
+  // Keeps each module that has reached a new line.
+  void Offer(const Execution& execution, const Versions& versions);
   void Remove(const std::string& name);
 
   // Removes the entries whose lines others reach too.

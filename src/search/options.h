@@ -9,11 +9,31 @@
 #include <string>
 #include <vector>
 
-#include "src/report/summary.h"
-#include "src/search/case_queue.h"
+#include "src/outcome/record.h"
 #include "src/target/checker.h"
 
 namespace xf {
+
+// One of several equal parts of some work.
+struct Shard {
+  size_t number = 0;
+  size_t count = 1;
+
+  bool Has(uint64_t key) const { return key % count == number; }
+};
+
+// Each of these can be switched off, to measure what it is worth.
+enum class Mechanism : uint8_t {
+  kSweep,
+  kAim,
+  kSupport,
+  kLearning,
+  kRechecks,
+  kPacks,
+  kScreening,
+};
+inline constexpr auto kMechanismName = NamesOf<Mechanism>(
+    "sweep", "aim", "support", "learning", "rechecks", "packs", "screening");
 
 struct CampaignOptions {
   CheckerOptions checker;
@@ -26,20 +46,14 @@ struct CampaignOptions {
   std::optional<int64_t> programs;
   std::optional<uint64_t> seed;
   int jobs = 1;
-  bool guided = true;  // Rarity and coverage steer the search.
-  bool plain = false;  // No packs, and no stage shared among pipelines.
-  bool sweeps = true;
-  Stripe shard;  // It runs this part of the sweep.
+  std::set<Mechanism> without;
+  Shard shard;  // It runs this part of the sweep.
   // It aims at these, or if there are none, at what differs from the baseline.
   std::vector<const Op*> ops;
   std::vector<std::string> focus;
 
-  std::set<std::string> without;  // These mechanisms are switched off.
-
-  bool Has(const std::string& mechanism) const {
-    return !without.contains(mechanism);
-  }
-  // Then neither the clock nor the cache may affect which programs are made.
+  bool Has(Mechanism mechanism) const { return !without.contains(mechanism); }
+  // Such a run goes by a nominal clock, and starts with nothing learned.
   bool Repeats() const { return seed && programs; }
 };
 

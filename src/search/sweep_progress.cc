@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "src/base/text.h"
+
 namespace xf {
 namespace {
 
@@ -32,9 +34,12 @@ void Write(const Path& file, const std::vector<bool>& done) {
 }  // namespace
 
 SweepProgress::SweepProgress(const Path& campaign, const std::string& pipeline,
-                             uint64_t key, size_t writer)
-    : file_(FolderOf(campaign) /
-            fmt::format("{}.{:016x}.{}", pipeline, key, writer)) {
+                             uint64_t key, const Suite& suite, size_t writer) {
+  // Another release numbers its cases in another way.
+  for (size_t i = 0; i < suite.head(); ++i)
+    key ^= StableHash(suite.cases()[i].text) + i;
+  file_ =
+      FolderOf(campaign) / fmt::format("{}.{:016x}.{}", pipeline, key, writer);
   for (const Path& other : ListFolder(file_.parent_path())) {
     std::error_code gone;
     if (other.stem().stem() == pipeline && other.stem() != file_.stem())

@@ -10,15 +10,16 @@
 #include <vector>
 
 #include "src/base/files.h"
+#include "src/generate/suite.h"
 
 namespace xf {
 
 class SweepProgress {
  public:
-  // `key` stands for the builds and the suite. The pipeline's files with other
-  // keys are removed.
+  // `key` stands for the builds, and the suite has its first section. The
+  // pipeline's files for other builds or suites are removed.
   SweepProgress(const Path& campaign, const std::string& pipeline, uint64_t key,
-                size_t writer);
+                const Suite& suite, size_t writer);
 
   // A file that is damaged only has some cases run again.
   std::vector<bool> Load() const;

@@ -58,11 +58,8 @@ std::vector<Path> Backlog::Files() const {
 }
 
 bool Backlog::Entry::Concerns(const Pipelines& pipelines, Device device) const {
-  const auto is_run = [&](const Pipeline* wanted) {
-    return wanted == &Eager() ||
-           std::ranges::any_of(pipelines, [&](const Pipeline* pipeline) {
-             return Inherits(*pipeline, *wanted);
-           });
+  const auto is_run = [&](const Pipeline* each) {
+    return RunsWith(pipelines, *each);
   };
   return seen.device.value_or(device) == device &&
          std::ranges::all_of(seen.pipelines(), is_run);
@@ -85,6 +82,11 @@ std::vector<Backlog::Entry> Backlog::Entries() const {
     }
   }
   return entries;
+}
+
+bool HoldsUnsettled(const Path& campaign, const std::string& name) {
+  return std::filesystem::exists(Backlog(campaign).folder() / name) ||
+         std::filesystem::exists(campaign / "findings" / name);
 }
 
 }  // namespace xf

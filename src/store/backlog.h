@@ -10,7 +10,7 @@
 
 #include "src/base/files.h"
 #include "src/model/expectations.h"
-#include "src/triage/investigate.h"
+#include "src/target/baseline.h"
 
 namespace xf {
 
@@ -46,6 +46,9 @@ class Backlog {
  private:
   Path folder_;
 };
+
+// Whether the campaign has a pending difference or a finding of that name.
+bool HoldsUnsettled(const Path& campaign, const std::string& name);
 
 }  // namespace xf
 

@@ -8,7 +8,6 @@
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
-#include "src/report/reports.h"
 #include "src/store/backlog.h"
 #include "src/store/damage.h"
 #include "src/store/finding_folder.h"
@@ -216,7 +215,7 @@ void CampaignState::Save() {
   WriteFile(SummaryFile(), SummaryJson(summary_, findings_));
 }
 
-CampaignResult CampaignState::Close() {
+CampaignResult CampaignState::Close(const Reporter& report) {
   // On a full disk, this and the drafts make room for the summary.
   corpus_.Minimise();
   std::error_code ignored;
@@ -224,7 +223,7 @@ CampaignResult CampaignState::Close() {
   summary_.ended = true;
   try {
     Save();
-    WriteReports(folder_);
+    report(folder_);
   } catch (const HarnessError& error) {
     if (summary_.broken.empty()) summary_.broken = error.what();
   }

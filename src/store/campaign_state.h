@@ -1,5 +1,5 @@
 // Holds a campaign's state for the command that has locked its folder:
-// the summary, the record of the current run, and the closing reports.
+// the summary, and the record of the current run.
 
 #ifndef EXPORTFUZZ_SRC_STORE_CAMPAIGN_STATE_H_
 #define EXPORTFUZZ_SRC_STORE_CAMPAIGN_STATE_H_
@@ -11,12 +11,12 @@
 #include <vector>
 
 #include "src/base/random.h"
-#include "src/report/summary.h"
 #include "src/search/corpus.h"
 #include "src/search/options.h"
 #include "src/store/finding_folder.h"
 #include "src/store/folder_lock.h"
 #include "src/store/run_record.h"
+#include "src/store/summary.h"
 
 namespace xf {
 
@@ -24,6 +24,9 @@ struct CampaignResult {
   Summary summary;
   std::vector<Fault> findings;
 };
+
+// It is called on the finished folder, while that is still locked.
+using Reporter = std::function<void(const Path&)>;
 
 class CampaignState {
  public:
@@ -51,9 +54,9 @@ class CampaignState {
   std::string Status(const CampaignOptions& options, int news) const;
 
   void Save();
-  // Minimises the corpus, saves, and writes the reports. If the disk refuses,
+  // Minimises the corpus, saves and reports. If the disk refuses,
   // the result says so in `broken`.
-  CampaignResult Close();
+  CampaignResult Close(const Reporter& report);
 
  private:
   Path SummaryFile() const { return folder_ / "summary.json"; }

@@ -8,10 +8,10 @@
 #include "src/base/text.h"
 #include "src/model/expectations.h"
 #include "src/program/text.h"
-#include "src/report/summary.h"
 #include "src/store/backlog.h"
 #include "src/store/finding_folder.h"
 #include "src/store/run_record.h"
+#include "src/store/summary.h"
 
 namespace xf {
 namespace {

@@ -1,6 +1,5 @@
 #include "src/store/finding_merger.h"
 
-#include "src/report/finding_files.h"
 #include "src/store/folder_lock.h"
 
 namespace xf {
@@ -13,15 +12,14 @@ void Combine(Fault& fault, const Fault& other) {
   Absorb(fault, other);
   fault.hits = hits;
   // The built-in list may be all that made an old fault known.
-  fault.known =
-      fault.known || (other.known && MayTakeIn(other, fault.IsRegression()));
+  fault.known = fault.known || (other.known && CanMerge(other, fault.change()));
   if (fault.description.empty()) fault.description = other.description;
   if (fault.link.empty()) fault.link = other.link;
 }
 
 void Rewrite(const Located& finding) {
   if (FaultJson(finding.fault) != ReadFile(finding.folder / "finding.json"))
-    WriteDescription(finding.folder, finding.fault);
+    WriteFault(finding.folder, finding.fault);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Shard {
+struct Campaign {
   Path folder;
   Summary summary;
   std::vector<Located> findings;
@@ -48,22 +48,22 @@ RunRecords RunsOf(const Path& folder, const Summary& summary,
   return {{fmt::format("0-{:016x}", StableHash(contents)), whole}};
 }
 
-Shard ReadShard(const Path& folder) {
+Campaign ReadCampaign(const Path& folder) {
   const bool has_summary = fs::exists(folder / "summary.json");
   if (!has_summary && !fs::is_directory(folder / "findings"))
     throw InputError(
         folder.string() +
         ": holds no campaign: it has neither summary.json nor findings");
-  Shard part{.folder = folder, .findings = LocateFindings(folder)};
+  Campaign part{.folder = folder, .findings = LocateFindings(folder)};
   if (has_summary) part.summary = ReadSummary(folder / "summary.json");
   part.runs = RunsOf(folder, part.summary, part.findings);
   return part;
 }
 
 // The first finding of a cause is the one that is kept, so the best go first.
-void JoinFindings(std::vector<Shard>& parts, FindingMerger& merger) {
-  std::vector<std::pair<Shard*, const Located*>> queue;
-  for (Shard& part : parts) {
+void JoinFindings(std::vector<Campaign>& parts, FindingMerger& merger) {
+  std::vector<std::pair<Campaign*, const Located*>> queue;
+  for (Campaign& part : parts) {
     for (const Located& finding : part.findings)
       queue.emplace_back(&part, &finding);
   }
@@ -77,7 +77,7 @@ void JoinFindings(std::vector<Shard>& parts, FindingMerger& merger) {
 }
 
 // Of two records of one run, one was copied while it still ran.
-void JoinRuns(const Shard& part, RunRecords& runs) {
+void JoinRuns(const Campaign& part, RunRecords& runs) {
   for (const auto& [id, theirs] : part.runs) {
     if (runs.contains(id) && runs.at(id).seconds >= theirs.seconds) continue;
     RunRecord& run = runs[id] = theirs;
@@ -101,13 +101,11 @@ void AddUp(const RunRecords& runs, CampaignState& state,
 
 // A folder that has a run, and still holds what that run settled, has met it
 // again since.
-std::set<std::string> MetAgain(const Shard& part) {
+std::set<std::string> MetAgain(const Campaign& part) {
   std::set<std::string> names;
   for (const auto& [id, run] : part.runs) {
     for (const std::string& name : run.settled) {
-      if (fs::exists(Backlog(part.folder).folder() / name) ||
-          fs::exists(part.folder / "findings" / name))
-        names.insert(name);
+      if (HoldsUnsettled(part.folder, name)) names.insert(name);
     }
   }
   return names;
@@ -124,12 +122,12 @@ void CarryStatus(const Path& folder, const Summary& theirs, Summary& summary) {
 }  // namespace
 
 CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
-                     std::optional<Question> gate) {
-  std::vector<Shard> parts;
+                     std::optional<Question> gate, const Reporter& report) {
+  std::vector<Campaign> parts;
   Summary status{.question = Question::kRegression};
   std::set<std::string> latest_runs;
   for (const Path& folder : folders) {
-    Shard part = ReadShard(folder);
+    Campaign part = ReadCampaign(folder);
     CarryStatus(folder, part.summary, status);
     if (part.summary.question == Question::kNew)
       status.question = Question::kNew;
@@ -146,7 +144,7 @@ CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
       parts.push_back(std::move(part));
   }
   // The latest has the last word on versions and rechecks.
-  std::ranges::stable_sort(parts, {}, [](const Shard& part) {
+  std::ranges::stable_sort(parts, {}, [](const Campaign& part) {
     return part.runs.empty() ? "" : part.runs.rbegin()->first;
   });
 
@@ -160,10 +158,10 @@ CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
   RunRecords runs = is_fresh ? ReadRunRecords(out)
                              : RunsOf(out, summary, LocateFindings(out));
   std::set<std::string> met_again = MetAgain({.folder = out, .runs = runs});
-  for (const Shard& part : parts) met_again.merge(MetAgain(part));
+  for (const Campaign& part : parts) met_again.merge(MetAgain(part));
   FindingMerger merger(out);
   JoinFindings(parts, merger);
-  for (const Shard& part : parts) {
+  for (const Campaign& part : parts) {
     merger.AddCorpusOf(part.folder);
     SweepProgress::Merge(part.folder, out);
     Backlog(out).AddThoseOf(part.folder);
@@ -187,7 +185,7 @@ CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
     settled.insert(run.settled.begin(), run.settled.end());
   for (const std::string& name : met_again) settled.erase(name);
   state.Drop(settled);
-  return state.Close();
+  return state.Close(report);
 }
 
 }  // namespace xf

@@ -16,7 +16,7 @@ namespace xf {
 // `gate` is about regressions and one ran without a baseline. Its record is the
 // sum of those of their latest runs, and it is broken if one of those is.
 CampaignResult Merge(const std::vector<Path>& folders, const Path& out,
-                     std::optional<Question> gate);
+                     std::optional<Question> gate, const Reporter& report);
 
 }  // namespace xf
 

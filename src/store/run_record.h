@@ -10,7 +10,7 @@
 #include <string>
 
 #include "src/base/files.h"
-#include "src/report/tally.h"
+#include "src/outcome/tally.h"
 
 namespace xf {
 

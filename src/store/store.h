@@ -10,8 +10,6 @@
 #include <vector>
 
 #include "src/store/finding_folder.h"
-#include "src/target/checker.h"
-#include "src/triage/investigate.h"
 #include "src/triage/known.h"
 
 namespace xf {
@@ -25,8 +23,6 @@ class Store {
   const KnownFaults& faults() const { return faults_; }
   // The known faults, as their lists have them.
   const KnownFaults& listed() const { return known_; }
-  // Changes whenever faults() does.
-  int revision() const { return revision_; }
   // Takes in what other jobs have filed.
   void Refresh();
 
@@ -42,33 +38,34 @@ class Store {
   // The fault of which this one is a duplicate; null if it is news.
   const Fault* TwinOf(const Fault& fault) const;
 
-  struct Filed {
-    std::string id;
-    bool is_new = false;  // One that is back after a fix is new too.
-  };
-  // Makes a finding of a difference as it is, and returns its id. Other jobs
-  // are not told of it, since it lasts only until Withdraw.
-  std::string FileUnreduced(Fault fault, Builds builds);
+  // The findings that no longer occur.
+  const std::map<std::string, Fault>& dormant() const { return dormant_; }
+  Path FolderOf(const std::string& id) const {
+    return folder_ / "findings" / id;
+  }
+
+  // Returns an empty folder, in which this job can write a finding's files.
+  Path NewDraft() const;
+  // Makes a finding of the draft and the fault, unless another job has just
+  // made one of its cause, which `hit` then joins. Returns the finding's id.
+  std::string Add(const Path& draft, const Fault& fault, const Fault& hit);
+  // Adds the hit's triggers and symptoms to a finding.
+  void Join(const std::string& id, const Fault& hit);
+  // Other jobs are not told of an unreduced finding, since it lasts only until
+  // Withdraw.
+  std::string AddUnreduced(const Path& draft, Fault fault);
   void Withdraw(const std::string& id);
-  // Adds the trigger to the fault with the same cause, or makes a finding.
-  Filed File(const Investigation& investigation, Builds builds);
-  // Adds what was put off to the finding that took in the first investigation.
-  // One that was made of it gets the smaller program, if there is one.
-  void Amend(const Filed& filed, const Investigation& finished, Builds builds);
-  // Makes a finding of an entry of a known list, unless its cause has one.
-  void FileListed(Fault fault, const std::string& graph, Builds builds);
   void AddHits(const Hits& hits);
 
   // The ids to recheck in this run, the most urgent first.
   struct Due {
     // The verdict rests on these, so they run however short the time is.
     std::vector<std::string> regressions;
-    // Findings last run on other versions, or held against another baseline.
+    // Findings last run on other versions, or to be held against a baseline.
     std::vector<std::string> at_once;
     std::vector<std::string> later;  // Other findings, then known faults.
   };
-  // `baseline` is empty if there is none.
-  Due DueForRecheck(const Versions& versions, const Versions& baseline) const;
+  Due DueForRecheck(const Versions& versions, bool has_baseline) const;
 
   // What rechecking each fault has shown in this run.
   const std::map<std::string, Rechecked>& statuses() const { return statuses_; }
@@ -82,28 +79,20 @@ class Store {
   void BeginRun();
 
  private:
-  Path FolderOf(const std::string& id) const {
-    return folder_ / "findings" / id;
-  }
-  Path Draft(Fault& fault, const std::string& graph, Builds builds) const;
-
-  bool Revive(const Fault& fault, Builds builds);
   void Load(Fault finding);
   FileLock Lock() const;
 
   // These require the lock.
-  void Join(const std::string& id, const Fault& fault);
-  bool JoinsFinding(const Fault& listed);
+  void JoinLocked(const std::string& id, const Fault& hit);
   void Announce(const std::string& line);
   void AnnounceStrays();
 
   Path folder_;
   KnownFaults known_;
   KnownFaults faults_;
-  std::map<std::string, Fault> dormant_;  // Findings that are not in faults_.
+  std::map<std::string, Fault> dormant_;
   std::map<std::string, Rechecked> statuses_;
   size_t journal_read_ = 0;
-  int revision_ = 0;
 };
 
 }  // namespace xf

@@ -108,21 +108,20 @@ std::vector<std::string> ReduceRegressions(const SweepComparison& comparison,
   SetAsideDamage(folder);
   Store store(folder, {});
   store.BeginRun();
-  Triager triager(builds, store);
+  Findings findings(builds, store);
+  Triager triager(findings);
   for (const SweepComparison::Regression& each : comparison.regressions) {
     if (Now() > builds.target.options().deadline) break;
-    store.Refresh();
     const Difference difference{
         ParseProgram(each.swept->ProgramFor(each.pipeline),
                      "a case of the sweep")
             .program,
         &PipelineNamed(each.pipeline), each.now()};
-    triager.Note(difference);
-    triager.Handle(difference);
-    while (triager.FinishOne(/*forced=*/true)) {
-    }
+    triager.Take({difference});
+    while (triager.CountReductions() > 0) triager.Reduce();
   }
-  triager.SaveHits();
+  triager.Close();
+  findings.SaveHits();
   std::vector<std::string> titles;
   for (const Fault& fault : ReadFindings(folder)) titles.push_back(fault.title);
   return titles;

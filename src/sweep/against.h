@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "src/sweep/record.h"
-#include "src/triage/investigate.h"
+#include "src/target/baseline.h"
 
 namespace xf {
 

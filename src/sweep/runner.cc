@@ -14,7 +14,7 @@
 namespace xf {
 namespace {
 
-void RunJob(const SweepOptions& options, Suite& suite, Stripe job,
+void RunJob(const SweepOptions& options, Suite& suite, Shard job,
             Seconds deadline, const Channel& parent) {
   try {
     SweepJob sweep(options, suite, job, [&](const SweptCase& each) {

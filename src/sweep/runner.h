@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "src/search/case_queue.h"
+#include "src/search/options.h"
 #include "src/sweep/record.h"
 #include "src/target/checker.h"
 #include "src/triage/known.h"
@@ -16,7 +16,7 @@ namespace xf {
 struct SweepOptions {
   CheckerOptions checker;
   int tier = 1;
-  Stripe shard;
+  Shard shard;
   int jobs = 1;
   std::optional<Seconds> time;
   std::vector<const Op*> ops;  // If there are any, a case needs one of them.

@@ -7,10 +7,10 @@
 
 #include <functional>
 #include <map>
-#include <set>
-#include <span>
 #include <vector>
 
+#include "src/search/suite_source.h"
+#include "src/search/support.h"
 #include "src/sweep/runner.h"
 
 namespace xf {
@@ -20,11 +20,11 @@ class SweepJob {
   using Emit = std::function<void(const SweptCase&)>;
 
   // The suite is complete. Throws HarnessError if a pipeline cannot run.
-  SweepJob(const SweepOptions& options, Suite& suite, Stripe job, Emit emit);
+  SweepJob(const SweepOptions& options, Suite& suite, Shard job, Emit emit);
 
   Versions versions() { return checker_.versions(); }
-  bool done() const;
-  // Checks the next pack.
+  bool done() const { return routes_.empty(); }
+  // Takes the next case for each route, and checks the packs that are full.
   void Step();
   // Returns the CPU time of the job and its worker. Throws HarnessError if a
   // pipeline has broken down meanwhile.
@@ -32,32 +32,17 @@ class SweepJob {
 
  private:
   // A pipeline and those that it starts from share their packs.
-  struct Lane {
-    Pipelines route;
-    CaseQueue queue;
-    size_t drawn = 0;
-    // These wait to fill a pack for the real route.
-    std::vector<Candidate> unscreened = {};
-
-    bool done() const { return queue.exhausted() && unscreened.empty(); }
+  struct Route {
+    Pipelines pipelines;
+    Support support = {};
+    std::map<Effort, Packer> packers = {};
   };
 
   const Case& CaseOf(const Candidate& candidate) const;
   const Verdict* Earlier(const Candidate& candidate,
                          const Pipeline& pipeline) const;
-  CaseQueue::Admission Admit(const Candidate& candidate, Lane& lane) const;
-  Program ModuleOf(std::span<const Candidate> cases) const;
-  std::vector<Verdict> Check(const Program& program, const Pipelines& route,
-                             Effort effort);
-  // Returns the pipelines on which some of the cases are not ok.
-  std::set<const Pipeline*> Bisect(std::span<const Candidate> cases,
-                                   const Pipelines& route, Effort effort,
-                                   Lane& lane);
-  // Labels known differences. Others, and what got worse, are run again on the
-  // real route.
-  std::map<const Pipeline*, CaseVerdict> Confirm(
-      const Candidate& candidate, const Pipelines& route,
-      const std::vector<Verdict>& seen);
+  void Check(Route& route, std::vector<Candidate> cases, Effort effort);
+  CaseVerdict Confirm(const Execution::Answer& answer);
   std::string KnownAs(const Program& program, const Pipeline& pipeline,
                       const Verdict& verdict) const;
 
@@ -65,8 +50,10 @@ class SweepJob {
   const Suite& suite_;
   Emit emit_;
   Checker checker_;
-  Candidate companion_;
-  std::vector<Lane> lanes_;
+  Baseline none_;
+  Executor executor_;
+  SuiteSource source_;
+  std::vector<Route> routes_;
 };
 
 }  // namespace xf

@@ -22,7 +22,7 @@ std::string BaselineResult::WhyUnjudged(const Pipeline& pipeline,
 Baseline::Baseline(const Path& python, CheckerOptions of_target) {
   if (python.empty()) return;
   of_target.python = python;
-  checker_.emplace(std::move(of_target));
+  checker_ = std::make_unique<Checker>(std::move(of_target));
 }
 
 void Baseline::RequireHealthy(const Pipelines& pipelines) {
@@ -111,6 +111,7 @@ BaselineResult Baseline::Confirm(Checker& target, const Verdict& now,
       });
   first.confirmed = trials.differ;
   first.flaky = !trials.differ || trials.failures < trials.runs;
+  if (!trials.differ) first.change = Change::kNone;
   if (trials.differ || trials.baseline_failures == 0) return first;
   ++false_alarms_;
   return {.change = Change::kNone, .before = now, .flaky = true};

@@ -5,7 +5,7 @@
 #define EXPORTFUZZ_SRC_TARGET_BASELINE_H_
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -29,9 +29,13 @@ struct BaselineResult {
   std::string WhyUnjudged(const Pipeline& pipeline, const Verdict& now) const;
 };
 
+inline bool CouldFailAGate(const BaselineResult& against) {
+  return against.regression() || against.unjudged();
+}
+
 // A program that is refused or skipped is a fault only if the baseline took it.
 inline bool IsFault(const Verdict& verdict, const BaselineResult& against) {
-  return verdict.differs() || against.regression() || against.unjudged();
+  return verdict.differs() || CouldFailAGate(against);
 }
 
 class Baseline {
@@ -40,10 +44,12 @@ class Baseline {
   Baseline() = default;
   // The same, if `python` is empty. Starts no process until one is needed.
   Baseline(const Path& python, CheckerOptions of_target);
+  explicit Baseline(std::unique_ptr<Checker> checker)
+      : checker_(std::move(checker)) {}
 
-  bool given() const { return checker_.has_value(); }
+  bool given() const { return checker_ != nullptr; }
   // Requires `given()`.
-  Checker& checker() { return checker_.value(); }
+  Checker& checker() { return *checker_; }
   Versions versions() { return given() ? checker_->versions() : Versions(); }
 
   bool Runs(const Pipeline& pipeline) {
@@ -62,9 +68,9 @@ class Baseline {
 
   // A fault that comes and goes may pass on the baseline by chance. So both
   // builds run the module again on the real route, until it is clear whether
-  // they differ, or the target's deadline has passed. The change is kNone if
-  // the baseline fails about as often. If the verdict does not come back, the
-  // change stays, and is not confirmed.
+  // they differ, or the target's deadline has passed. A change that is not
+  // confirmed is kNone. If the baseline fails about as often, its verdict
+  // becomes `now`.
   BaselineResult Confirm(Checker& target, const Verdict& now,
                          BaselineResult first,
                          const std::function<Verdict(Checker&)>& run);
@@ -73,8 +79,21 @@ class Baseline {
                          const Pipeline& pipeline);
 
  private:
-  std::optional<Checker> checker_;
+  std::unique_ptr<Checker> checker_;
   int false_alarms_ = 0;  // So many changes have turned out to be accidents.
+};
+
+struct Builds {
+  Checker& target;
+  Baseline& baseline;
+};
+
+// A program that differs, or that is refused although it used to pass.
+struct Difference {
+  Program program;
+  const Pipeline* pipeline = nullptr;
+  Verdict verdict;
+  BaselineResult against = {};  // It is unknown until the baseline is asked.
 };
 
 }  // namespace xf

@@ -194,6 +194,10 @@ Checked Checker::Ask(CheckRequest request, Spool* spool,
   if (request.pipelines.empty()) return checked;
   // In the table's order, shared stages come first.
   std::ranges::sort(request.pipelines);
+  // Half of a usual program's cost is fixed.
+  const size_t length = program == nullptr ? 0 : program->statements.size();
+  for (const Pipeline* pipeline : request.pipelines)
+    nominal_time_ += Seconds(pipeline->seconds) * (10 + length) / 20;
   CheckReply reply = Timed(request);
   if (const auto& failure = reply.invalid) {
     if (request.pipelines == Pipelines{&Eager()} && failure->stage != "load") {
@@ -269,7 +273,10 @@ Result Checker::Blame(const Program& program, const Pipeline& pipeline,
 Checked Checker::Check(const Program& program, const Evaluation& evaluation,
                        const Pipelines& pipelines, Effort effort) {
   const CheckRequest request = RequestFor(program, pipelines, effort);
+  // What other requests have reached is no merit of this program.
+  if (worker_) worker_->TakeLines();
   Checked checked = Ask(request, nullptr, &program);
+  if (worker_) checked.lines = worker_->TakeLines();
   const auto native = std::ranges::find_if(
       pipelines, [&](const Pipeline* p) { return RunsInProcess(*p); });
   if (checked.invalid || native == pipelines.end()) return checked;
@@ -297,6 +304,17 @@ Result Checker::CheckOne(const Program& program, const Pipeline& pipeline,
     return {.pipeline = &pipeline,
             .verdict = Verdict::Skipped(*checked.invalid)};
   return std::move(checked.results[0]);
+}
+
+std::string Checker::Repro(const Program& program, const Pipeline& pipeline,
+                           Kind kind, const std::string& detail, bool brief) {
+  return worker().Repro(PrintPython(program, device()), pipeline, kind, detail,
+                        brief);
+}
+
+bool Checker::ScriptFails(const Path& script, Seconds timeout) {
+  Refresh();
+  return worker().ScriptFails(script, timeout);
 }
 
 std::string Checker::SelfTest(const Pipeline& pipeline) {

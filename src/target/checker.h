@@ -54,6 +54,7 @@ struct Checked {
   // They are in the order asked, unless it is invalid.
   std::vector<Result> results;
   std::optional<Failure> failure;  // What `invalid` describes, if it ran.
+  Lines lines = {};  // The worker has run these for the first time.
 
   // What was asked for or, if eager has failed on a valid program, a result of
   // `eager` that differs and then the others, skipped.
@@ -72,10 +73,13 @@ inline Effort EffortFor(Kind kind, Effort otherwise = Effort::kNormal) {
   return kind == Kind::kHang ? Effort::kHasty : otherwise;
 }
 
+// Unit tests of scheduling and triage put a stand-in behind the virtual
+// methods.
 class Checker {
  public:
   // Starts no process until one is needed.
   explicit Checker(CheckerOptions options);
+  virtual ~Checker() = default;
 
   const CheckerOptions& options() const { return options_; }
   Device device() const { return options_.device; }
@@ -85,9 +89,9 @@ class Checker {
   // Throws InputError if the device under test cannot be used.
   Worker& worker();
   // Returns the versions of what really runs the selected pipelines.
-  Versions versions();
+  virtual Versions versions();
   // Why the pipeline cannot run here; empty if it can.
-  std::string Unavailable(const Pipeline& pipeline);
+  virtual std::string Unavailable(const Pipeline& pipeline);
   // Throws HarnessError if a pipeline that the user named cannot run, or if a
   // package that one needs is installed and fails to import.
   void RequireAvailable();
@@ -98,14 +102,16 @@ class Checker {
   void Refresh();
 
   // `evaluation` is that of `program`, and valid.
-  Checked Check(const Program& program, const Evaluation& evaluation,
-                const Pipelines& pipelines, Effort effort = Effort::kNormal);
+  virtual Checked Check(const Program& program, const Evaluation& evaluation,
+                        const Pipelines& pipelines,
+                        Effort effort = Effort::kNormal);
   // On one pipeline; `skipped` if the program is invalid, or if it fails in
   // eager and the pipeline is another.
   Result CheckOne(const Program& program, const Pipeline& pipeline,
                   Effort effort = Effort::kNormal);
   // Explains a difference of this kind, and finds the step at fault for it.
-  Result Blame(const Program& program, const Pipeline& pipeline, Kind kind);
+  virtual Result Blame(const Program& program, const Pipeline& pipeline,
+                       Kind kind);
   // Judges the worker's reply. A user's module comes with a spool, and is
   // compared within the tolerance. A printed one comes with its program.
   Checked Ask(CheckRequest request, Spool* spool = nullptr,
@@ -113,11 +119,21 @@ class Checker {
 
   // What is wrong, if the pipeline fails a trivial program or its oracle
   // misses a falsified observation; empty if it is healthy.
-  std::string SelfTest(const Pipeline& pipeline);
+  virtual std::string SelfTest(const Pipeline& pipeline);
   // Throws HarnessError unless the pipeline passes that test, at the latest in
   // a fresh worker.
   void RequireHealthy(const Pipeline& pipeline);
 
+  // Returns a script that fails as the program does. A `brief` one is as short
+  // as will show that, and making it runs the program.
+  virtual std::string Repro(const Program& program, const Pipeline& pipeline,
+                            Kind kind, const std::string& detail, bool brief);
+  // Whether the script fails in a fresh worker.
+  virtual bool ScriptFails(const Path& script, Seconds timeout);
+
+  // What its checks would have cost by the pipelines' declarations. Unlike a
+  // clock's, this time is the same on any machine.
+  Seconds nominal_time() const { return nominal_time_; }
   // One stage has this long, for a program of so many statements.
   Seconds Timeout(const Pipelines& pipelines, Effort effort = Effort::kNormal,
                   size_t statements = 0) const;
@@ -132,6 +148,7 @@ class Checker {
   CheckerOptions options_;
   std::optional<Worker> worker_;
   std::optional<bool> shares_libtorch_;
+  Seconds nominal_time_{0};
   // Each pipeline has taken at most this long to answer.
   std::map<const Pipeline*, Seconds> slowest_;
 };

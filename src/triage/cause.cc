@@ -7,19 +7,9 @@
 
 #include "src/base/text.h"
 #include "src/oracle/oracle.h"
-#include "src/program/text.h"
 
 namespace xf {
 namespace {
-
-std::string Named(std::string_view name, std::string_view evidence) {
-  return fmt::format("{}-{:08x}", name, StableHash(evidence) >> 32);
-}
-
-// What follows the last of these characters.
-std::string After(const std::string& text, char separator) {
-  return text.substr(text.rfind(separator) + 1);
-}
 
 std::string OpsOf(const Program& program) {
   std::set<std::string> ops;
@@ -41,30 +31,52 @@ bool IsConclusive(const Step& step) {
          step.evidence != Evidence::kRaised;
 }
 
-std::string CauseOf(const Fault& fault) {
-  const Step& step = fault.step;
-  // The importers keep no record of aliases, so no one converter is at fault.
-  if (fault.site == kLostWrite) return Named("importer", kLostWrite);
-  if (!step.told()) {
-    const std::string& stage = fault.pipeline->stage;
-    return Named("untold", fault.signature.empty()
-                               ? stage + fault.site + OpsOf(fault.program)
-                               : fault.signature);
-  }
-  // Python 3.10 does not tell a method's class.
-  const std::string function = After(step.stack[0].function, '.');
-  std::string evidence = After(step.stack[0].file, '/') + function;
-  evidence += step.mistake + step.path;
-  // A graph that a pass has rebuilt wrongly fails in any number of ways.
-  if (step.mistake.empty() && step.evidence != Evidence::kPass)
-    evidence += fault.signature;
-  if (step.evidence == Evidence::kTracer && step.mistake.empty())
-    evidence += fault.pipeline->stage + OpsOf(fault.program);
-  return Named(function, evidence);
+std::string Hashed(std::string_view name, std::string_view text) {
+  return fmt::format("{}-{:08x}", name, StableHash(text) >> 32);
 }
 
-std::string DistinctCause(const Fault& fault) {
-  return Named(fault.cause, FormatProgram(fault.program));
+std::string FunctionOf(const Step& step) {
+  if (!step.told()) return "";
+  const std::string& name = step.stack[0].function;
+  return name.substr(name.rfind('.') + 1);
+}
+
+std::string EvidenceOf(const Fault& fault) {
+  const Step& step = fault.step;
+  // The importers keep no record of aliases, so no one converter is at fault.
+  if (fault.site == kLostWrite) return fault.site;
+  if (!step.told() && !fault.signature.empty()) return fault.signature;
+  if (!step.told()) return fault.pipeline->stage + fault.site;
+  const CodeSite& site = step.stack[0];
+  std::string evidence =
+      Path(site.file).filename().string() + FunctionOf(step) + step.path;
+  switch (step.evidence) {
+    case Evidence::kRaised:
+      for (const CodeSite& caller : step.stack)
+        evidence += caller.function.substr(caller.function.rfind('.') + 1);
+      return evidence + fault.signature;
+    case Evidence::kTracer:
+      return evidence + step.mistake + fault.signature + fault.pipeline->stage;
+    case Evidence::kHandler:
+    case Evidence::kConverter:
+      return evidence + (step.mistake.empty() ? fault.signature : step.mistake);
+    default:
+      // One line of a pass may edit any op, with any number of symptoms.
+      return evidence + site.code;
+  }
+}
+
+bool TellsCause(const Fault& fault) {
+  return IsConclusive(fault.step) || fault.site == kLostWrite ||
+         fault.kind == Kind::kError || fault.kind > Kind::kAlias;
+}
+
+std::string CauseOf(const Fault& fault) {
+  const std::string name = fault.site == kLostWrite ? "importer"
+                           : fault.step.told()      ? FunctionOf(fault.step)
+                                                    : "untold";
+  return Hashed(name, EvidenceOf(fault) +
+                          (TellsCause(fault) ? "" : OpsOf(fault.program)));
 }
 
 std::string DescribeCause(const Fault& fault) {
@@ -98,6 +110,10 @@ std::string DescribeCause(const Fault& fault) {
       return fmt::format(
           "{} {}. The graph is right before it, and wrong after.", where,
           step.mistake.empty() ? "edits the graph" : step.mistake);
+    case Evidence::kBackEnd:
+      return fmt::format(
+          "The back end runs {} for this program, and not for one that passes.",
+          where);
     default:
       return fmt::format("{} {}.", where, step.mistake);
   }

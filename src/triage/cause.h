@@ -13,13 +13,24 @@ namespace xf {
 // the fault surfaced, or nothing could be told.
 bool IsConclusive(const Step& step);
 
-// The blamed function's name and a hash of what it did. It holds nothing of a
-// machine, a line number or a campaign, and where a step was told, nothing of
-// the program or of the symptom.
+// The key by which faults are grouped: the blamed step and what it did, or the
+// message and the frames of an error. It holds nothing of a machine, a line
+// number or the program, so a difference has it before it is reduced.
+std::string EvidenceOf(const Fault& fault);
+
+// Whether equal evidence is enough to make two faults one. Otherwise it only
+// names a stage, and their minimal programs have to tell.
+bool TellsCause(const Fault& fault);
+
+// The blamed function's name, and a hash of what tells the cause.
 std::string CauseOf(const Fault& fault);
 
-// For a fault that evidence has kept apart from another with the same cause.
-std::string DistinctCause(const Fault& fault);
+// Returns "NAME-HASH".
+std::string Hashed(std::string_view name, std::string_view text);
+
+// Returns the blamed function's name without its class, which Python 3.10 does
+// not tell. It is empty if there is no step.
+std::string FunctionOf(const Step& step);
 
 // A sentence that names the function and its mistake, or says that no step
 // could be told. Code stands in backquotes.

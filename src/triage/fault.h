@@ -13,6 +13,7 @@
 #include "src/base/names.h"
 #include "src/feature/trigger.h"
 #include "src/oracle/pipeline.h"
+#include "src/oracle/regression.h"
 #include "src/oracle/step.h"
 #include "src/oracle/verdict.h"
 #include "src/target/target.h"
@@ -66,7 +67,7 @@ struct Fault {
   Versions versions;
   int64_t hits = 0;
   bool known = false;
-  bool minimal = true;  // It is false if its reduction ran out of time.
+  bool minimal = true;  // It is false until its reduction has ended.
   bool flaky = false;   // It did not repeat alone, in a fresh worker.
 
   // It is unset if no baseline was asked.
@@ -79,6 +80,10 @@ struct Fault {
   // It is confirmed and published, and its investigation is still to be done.
   bool IsUnreduced() const { return triggers.empty() && !flaky && !minimal; }
   bool IsRegression() const { return baseline && baseline->regression; }
+  Change change() const {
+    if (!baseline) return Change::kUnknown;
+    return baseline->regression ? Change::kRegression : Change::kNone;
+  }
 };
 
 // The site of every write that an importer does not carry to an older tensor.
@@ -97,6 +102,9 @@ std::vector<Fault> ReadFindings(const Path& folder);
 
 // The text of finding.json.
 std::string FaultJson(const Fault& fault);
+inline void WriteFault(const Path& folder, const Fault& fault) {
+  WriteFile(folder / "finding.json", FaultJson(fault));
+}
 
 }  // namespace xf
 

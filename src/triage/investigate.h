@@ -1,62 +1,61 @@
-// Turns a differing program into a fault: blamed, minimal and confirmed.
+// Turns a difference into a fault: confirmed, blamed and minimal. The reduction
+// can be stopped at any check, and taken up again.
 
 #ifndef EXPORTFUZZ_SRC_TRIAGE_INVESTIGATE_H_
 #define EXPORTFUZZ_SRC_TRIAGE_INVESTIGATE_H_
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "src/target/baseline.h"
-#include "src/target/checker.h"
 #include "src/triage/known.h"
 
 namespace xf {
 
-// A program that differs, or that is refused although it used to pass.
-struct Difference {
-  Program program;
-  const Pipeline* pipeline = nullptr;
-  Verdict verdict;
-  BaselineResult against = {};  // It is unknown until the baseline is asked.
+class Investigation {
+ public:
+  // Runs nothing yet. Its fault is the difference as it is.
+  Investigation(Builds builds, const Difference& difference);
+
+  // The fault has an id from its content, and once it is minimal a trigger.
+  const Fault& fault() const { return fault_; }
+  const Difference& difference() const { return now_; }
+  const std::string& graph() const { return graph_; }
+
+  // Runs the program on the real route, moves to the earliest pipeline that
+  // shows it, and blames a step. Returns false if it does not come back.
+  bool Confirm();
+  // Runs both builds until it is clear whether this is a regression.
+  void ConfirmRegression();
+  // Reduces until it is done, and then returns true, or until `is_over`. It
+  // keeps out of the triggers of `reported`, and a regression stays one. If the
+  // result does not repeat, the fault is the first difference, and is flaky.
+  bool Reduce(const KnownFaults& reported,
+              const std::function<bool()>& is_over);
+  // Takes the program as minimal, and gives the fault its trigger.
+  void Conclude();
+
+ private:
+  bool Shrink(const KnownFaults& reported,
+              const std::function<bool()>& is_over);
+  bool Persists(const Program& program, const Evaluation& evaluation);
+  bool MoveToEarliest();
+  bool MoveToRoot();
+  void Blame();
+  void Name();
+
+  Builds builds_;
+  Difference first_;
+  Difference now_;
+  Fault fault_;
+  std::string graph_;
+  Effort effort_ = Effort::kScreen;  // The reducer's candidates get this.
+  std::set<std::string> tried_;
+  std::vector<Facts> failing_;  // These forms had the fault, at this length.
 };
-
-struct Investigation {
-  // It has an id from its content, and one trigger. If the difference did not
-  // come back it is flaky, unreduced, and has no trigger.
-  Fault fault;
-  Verdict verdict;  // The fault's program has this one.
-  std::string graph;
-  // The deadline came before its reduction ended, so `fault` is of no use.
-  bool cut_short = false;
-  // A first investigation has this. It does what was put off, and returns the
-  // same fault with all that is then known.
-  std::function<Investigation()> finish = {};
-};
-
-enum class Depth : uint8_t {
-  kFull,
-  kFirst,  // It reduces for a few seconds and blames, and puts off the rest.
-  kBrief,  // The same, but only as far as is needed to steer around the fault.
-  kBlameOnly,  // The program is minimal already.
-};
-
-struct Builds {
-  Checker& target;
-  Baseline& baseline;
-};
-
-// Reduction never steps into a trigger of `known`, and a regression stays one.
-// `on_confirmed` is called as soon as the difference has come back on the real
-// route.
-Investigation Investigate(Builds builds, const KnownFaults& known,
-                          const Difference& difference,
-                          Depth depth = Depth::kFull,
-                          Seconds deadline = Seconds::max(),
-                          const std::function<void()>& on_confirmed = {});
-
-// The difference as a fault, with nothing run to learn more of it.
-Fault Unreduced(Builds builds, const Difference& difference);
 
 // What a fault stores of the result; empty if that is unknown.
 std::optional<OnBaseline> Stored(Baseline& baseline,

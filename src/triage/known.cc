@@ -1,7 +1,6 @@
 #include "src/triage/known.h"
 
 #include <algorithm>
-#include <set>
 
 #include "src/base/data.h"
 #include "src/base/errors.h"
@@ -25,23 +24,10 @@ KnownFaults KnownFaults::Load(const std::vector<Path>& folders) {
       fault.hits = 0;
       fault.shipped = folder == ShippedList();
       if (fault.shipped) fault.baseline.reset();
-      known.Put(std::move(fault));
+      known.Put(fault);
     }
   }
   return known;
-}
-
-void KnownFaults::Put(Fault fault) {
-  const std::string id = fault.id;
-  faults_.insert_or_assign(id, std::move(fault));
-}
-
-KnownFaults KnownFaults::For(std::optional<bool> regression) const {
-  KnownFaults chosen;
-  for (const auto& [id, fault] : faults_) {
-    if (MayTakeIn(fault, regression)) chosen.Put(fault);
-  }
-  return chosen;
 }
 
 bool KnownFaults::Excuses(const Fault& finding) const {
@@ -53,9 +39,9 @@ bool KnownFaults::Excuses(const Fault& finding) const {
   });
 }
 
-std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
+std::vector<KnownFaults::Triggered> KnownFaults::SetOffBy(
     const Facts& facts, const Pipeline& pipeline) const {
-  std::vector<Obstacle> obstacles;
+  std::vector<Triggered> triggered;
   Pipelines lineage = Lineage(pipeline);
   lineage.push_back(&Eager());
   for (const auto& [id, fault] : faults_) {
@@ -67,77 +53,44 @@ std::vector<KnownFaults::Obstacle> KnownFaults::Obstacles(
               lineage.end())
         continue;
       if (auto statements = Match(trigger, facts))
-        obstacles.push_back({&fault, *std::move(statements)});
+        triggered.push_back({&fault, *std::move(statements)});
     }
   }
-  return obstacles;
+  return triggered;
 }
 
-const Fault* KnownFaults::Named(const Verdict& verdict) const {
-  if (verdict.signature.empty()) return nullptr;
-  for (const auto& [id, fault] : faults_) {
-    if (!fault.triggers.empty() && HasShown(fault, verdict)) return &fault;
+const Fault* KnownFaults::Explain(Difference& difference,
+                                  Checker& checker) const {
+  auto& [program, pipeline, verdict, against] = difference;
+  const Evaluation evaluation = Evaluate(program, checker.device());
+  if (!evaluation.valid()) return nullptr;
+  std::optional<Origin> origin;
+  for (const auto& [fault, statements] :
+       SetOffBy(Describe(program, evaluation), *pipeline)) {
+    if (!CanMerge(*fault, against.change) || !HasShown(*fault, verdict))
+      continue;
+    // A signature holds the frame that raised.
+    if (verdict.signature.empty() && !pipeline->native) {
+      if (!origin)
+        origin = OriginOf(checker.Blame(program, *pipeline, verdict.kind));
+      if (!GoesWrongAt(*fault, *origin)) continue;
+    }
+    if (statements.empty()) return fault;
+    Program cut = program;
+    Bypass(cut, statements.back());
+    if (cut.outputs.empty() && !cut.sources.empty())
+      cut.outputs = {cut.sources[0].var};
+    std::optional<Generated> cured = Repair(std::move(cut), checker.device());
+    if (!cured) return fault;
+    Verdict rest = checker
+                       .CheckOne(cured->program, *pipeline,
+                                 EffortFor(verdict.kind, Effort::kScreen))
+                       .verdict;
+    if (!rest.differs() && !(verdict.refuses() && rest.refuses())) return fault;
+    difference = {std::move(cured->program), pipeline, std::move(rest)};
+    return nullptr;
   }
   return nullptr;
-}
-
-bool KnownFaults::Covers(const Program& program, const Evaluation& evaluation,
-                         const Pipeline& pipeline,
-                         const Verdict& verdict) const {
-  if (!verdict.signature.empty()) return Named(verdict) != nullptr;
-  return !Obstacles(Describe(program, evaluation), pipeline).empty();
-}
-
-KnownFaults::Explanation KnownFaults::Explain(Program program, Device device,
-                                              const Pipeline& pipeline,
-                                              Verdict verdict,
-                                              const Recheck& recheck,
-                                              const Locate& locate) const {
-  for (Evaluation evaluation = Evaluate(program, device); evaluation.valid();) {
-    const std::vector<Obstacle> obstacles =
-        Obstacles(Describe(program, evaluation), pipeline);
-    std::map<bool, std::optional<Origin>> origins;
-    const auto suspect =
-        std::ranges::find_if(obstacles, [&](const Obstacle& o) {
-          return AccountsFor(*o.fault, verdict, [&](bool step) {
-            std::optional<Origin>& origin = origins[step];
-            if (locate && !origin) origin = locate(program, verdict, step);
-            return origin;
-          });
-        });
-    if (suspect == obstacles.end()) break;
-    std::optional<Program> cured;
-    if (!suspect->statements.empty())
-      cured = RemoveStatements(program, {suspect->statements.back()}, device);
-    if (!cured) return {.fault = suspect->fault};
-    evaluation = Evaluate(*cured, device);
-    const bool was_refused = verdict.refuses();
-    verdict = recheck(*cured, evaluation);
-    if (!verdict.differs() && !(was_refused && verdict.refuses()))
-      return {.fault = suspect->fault};
-    program = *std::move(cured);
-  }
-  return {nullptr, std::move(program), std::move(verdict)};
-}
-
-KnownFaults::Locate LocateOn(Checker& checker, const Pipeline& pipeline) {
-  return [&](const Program& program, const Verdict& verdict, bool step) {
-    return OriginOf(
-        step ? checker.Blame(program, pipeline, verdict.kind)
-             : checker.CheckOne(program, pipeline, Effort::kExplain));
-  };
-}
-
-std::optional<Program> RemoveStatements(Program program,
-                                        const std::vector<size_t>& statements,
-                                        Device device) {
-  const std::set<size_t> distinct(statements.begin(), statements.end());
-  Bypass(program, std::vector(distinct.begin(), distinct.end()));
-  if (program.outputs.empty() && !program.sources.empty())
-    program.outputs = {program.sources[0].var};
-  std::optional<Generated> repaired = Repair(std::move(program), device);
-  if (!repaired) return std::nullopt;
-  return std::move(repaired->program);
 }
 
 }  // namespace xf

@@ -185,8 +185,6 @@ Edit Become(size_t i, const char* name, List args) {
   };
 }
 
-}  // namespace
-
 Edit Retype(DType from, DType to) {
   return [=](Program& program) {
     for (Source& source : program.sources) {
@@ -197,6 +195,8 @@ Edit Retype(DType from, DType to) {
     }
   };
 }
+
+}  // namespace
 
 bool HasSoundForm(const Program& program) {
   Program earlier;

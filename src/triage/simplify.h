@@ -15,9 +15,6 @@ namespace xf {
 // applied together. The result may be invalid.
 using Edit = std::function<void(Program&)>;
 
-// Changes a dtype wherever the program states it.
-Edit Retype(DType from, DType to);
-
 // Whether an edited program would still parse, once printed.
 bool HasSoundForm(const Program& program);
 

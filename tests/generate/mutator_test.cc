@@ -65,23 +65,5 @@ TEST_F(MutatorTest, ExtendingKeepsProgramsValid) {
       });
 }
 
-TEST_F(MutatorTest, VariantsAreValidAndKeepTheirLength) {
-  int variants = 0;
-  for (const Generated& each : Sample(1'500, Device::kCpu, random_)) {
-    const std::optional<Program> varied =
-        Vary(each.program, Device::kCpu, random_);
-    if (!varied) continue;
-    ++variants;
-    SCOPED_TRACE(FormatProgram(*varied));
-    const Evaluation evaluation =
-        Evaluate(ParseProgram(FormatProgram(*varied), "varied.xf").program,
-                 Device::kCpu);
-    ASSERT_TRUE(evaluation.valid()) << evaluation.rejection->reason;
-    ASSERT_EQ(varied->statements.size(), each.program.statements.size());
-    ASSERT_EQ(varied->outputs.size(), each.program.outputs.size());
-  }
-  EXPECT_GT(variants, 750);
-}
-
 }  // namespace
 }  // namespace xf

@@ -4,7 +4,7 @@
 #include "src/base/text.h"
 #include "src/report/bug_report.h"
 #include "src/report/overview.h"
-#include "src/report/summary.h"
+#include "src/store/summary.h"
 
 namespace xf {
 namespace {

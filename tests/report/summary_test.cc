@@ -1,4 +1,4 @@
-#include "src/report/summary.h"
+#include "src/store/summary.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,234 @@
+#include "src/search/executor.h"
+
+#include <algorithm>
+
+#include "src/base/text.h"
+#include "src/generate/case.h"
+#include "src/program/python.h"
+#include "src/program/text.h"
+#include "src/search/tuning.h"
+
+namespace xf {
+namespace {
+
+// A verdict points to members by their outputs, or by their lines.
+std::set<const Candidate*> Suspects(std::span<const Candidate* const> members,
+                                    const Program& module,
+                                    const Verdict& verdict, Device device) {
+  std::vector<const Candidate*> of_output;
+  std::vector<const Candidate*> of_statement;
+  for (const Candidate* each : members) {
+    of_output.insert(of_output.end(), each->program.outputs.size(), each);
+    of_statement.insert(of_statement.end(), each->program.statements.size(),
+                        each);
+  }
+  std::set<const Candidate*> suspects;
+  for (const size_t output : verdict.outputs) {
+    if (output < of_output.size()) suspects.insert(of_output[output]);
+  }
+  if (verdict.places.empty()) return suspects;
+  const std::map<int, size_t> lines = StatementsByLine(module, device);
+  for (const Place& place : verdict.places) {
+    if (const auto found = lines.find(place.line); found != lines.end())
+      suspects.insert(of_statement[found->second]);
+  }
+  return suspects;
+}
+
+}  // namespace
+
+std::vector<Difference> Execution::Differences() const {
+  std::vector<Difference> differences;
+  std::ranges::transform(found, std::back_inserter(differences),
+                         &Found::difference);
+  std::ranges::stable_partition(differences, [](const Difference& each) {
+    return each.against.regression();
+  });
+  return differences;
+}
+
+Tally TallyOf(const Batch& batch, const Execution& execution) {
+  Tally tally{.invalid = execution.invalid};
+  for (const Candidate& each : batch.programs) {
+    tally += each.number
+                 ? Tally{.cases = 1}
+                 : Tally{.programs = 1,
+                         .traced = 1,
+                         .statements = std::ssize(each.program.statements),
+                         .digest = StableHash(FormatProgram(each.program))};
+  }
+  PipelineCounts& counts = tally.cases > 0 ? tally.sweep : tally.pipelines;
+  for (const Execution::Answer& answer : execution.answers)
+    counts[answer.pipeline->name].End(answer.verdict);
+  for (const Pipeline* pipeline :
+       batch.programs.empty() ? Pipelines() : batch.route) {
+    ProgramCounts& own = counts[pipeline->name];
+    own.sent = std::ssize(batch.programs);
+    own.lost = own.sent - own.ended();
+    for (const Execution::Module& module : execution.modules) {
+      for (const Result& result : module.results)
+        own.seconds += result.pipeline == pipeline ? result.cost.count() : 0;
+    }
+  }
+  return tally;
+}
+
+Execution Executor::Run(const Batch& batch) {
+  execution_ = {};
+  effort_ = batch.effort;
+  std::vector<const Candidate*> members;
+  for (const Candidate& each : batch.programs) members.push_back(&each);
+  if (!members.empty()) Bisect(members, batch.route);
+  for (const Execution::Answer& answer : execution_.answers) {
+    int& streak = streaks_[answer.pipeline];
+    streak = answer.verdict.ok() ? 0 : streak + 1;
+    if (streak > 0 && streak % tuning::kPatience == 0)
+      builds_.target.RequireHealthy(*answer.pipeline);
+  }
+  return std::move(execution_);
+}
+
+Program Executor::ModuleOf(Members members) const {
+  if (members.size() > 1) return Pack(members);
+  return companion_ && IsPackable(*members[0])
+             ? Pack(std::array{members[0], &*companion_})
+             : members[0]->program;
+}
+
+Executor::Failed Executor::Bisect(Members members, const Pipelines& route) {
+  Checker& checker = builds_.target;
+  // Each part of a pack that hangs may cost a whole timeout.
+  if (effort_ == Effort::kHasty &&
+      Now() + tuning::kGrace > checker.options().deadline)
+    return {};
+  Execution::Module module{.members = {members.begin(), members.end()},
+                           .program = ModuleOf(members)};
+  const Evaluation evaluation = Evaluate(module.program, checker.device());
+  Checked checked =
+      evaluation.valid()
+          ? checker.Check(module.program, evaluation, route, effort_)
+          : Checked{.invalid = evaluation.rejection->reason};
+  const bool is_invalid = checked.invalid.has_value();
+  execution_.invalid += is_invalid && members.size() == 1 ? 1 : 0;
+  module.lines = std::move(checked.lines);
+  module.results = std::move(checked).WithEager(route);
+  execution_.modules.push_back(module);
+  Failed failed;
+  for (const Result& result : module.results) {
+    if (result.verdict.kind == Kind::kHang) {
+      has_hung_ = true;
+      effort_ = Effort::kHasty;
+    }
+    if (result.verdict.ok() && result.mistyped)
+      Expose(module.program, *result.pipeline);
+    if (!result.verdict.ok() && std::ranges::count(route, result.pipeline) > 0)
+      failed[result.pipeline] =
+          (is_invalid ? module.results[0] : result).verdict;
+  }
+  Judge(module, route,
+        members.size() > 1 ? Split(members, module.program, failed) : Failed());
+  return failed;
+}
+
+// Suspects go alone, and the others stay together. With none, each half goes.
+Executor::Failed Executor::Split(Members members, const Program& module,
+                                 const Failed& failed) {
+  // Pipelines with the same suspects go on sharing their stages.
+  std::map<std::vector<bool>, Pipelines> routes;
+  for (const auto& [pipeline, verdict] : failed) {
+    const auto suspects =
+        Suspects(members, module, verdict, builds_.target.device());
+    std::vector<bool> is_suspect;
+    for (const Candidate* each : members)
+      is_suspect.push_back(suspects.contains(each));
+    routes[is_suspect].push_back(pipeline);
+  }
+  Failed in_parts;
+  for (const auto& [is_suspect, route] : routes) {
+    std::vector<const Candidate*> others;
+    for (size_t i = 0; i < members.size(); ++i) {
+      if (is_suspect[i]) {
+        in_parts.merge(Bisect(members.subspan(i, 1), route));
+      } else {
+        others.push_back(members[i]);
+      }
+    }
+    if (others.size() == members.size()) {
+      in_parts.merge(Halve(members, route));
+    } else if (!others.empty()) {
+      in_parts.merge(Bisect(others, route));
+    }
+  }
+  return in_parts;
+}
+
+// If one half has passed, checking the other whole would tell nothing new.
+Executor::Failed Executor::Halve(Members members, const Pipelines& route) {
+  const Members rest = members.subspan(members.size() / 2);
+  Failed failed = Bisect(members.first(members.size() / 2), route);
+  failed.merge(failed.empty() && rest.size() > 1 ? Halve(rest, route)
+                                                 : Bisect(rest, route));
+  return failed;
+}
+
+// What shows in a pack and in none of its parts is a difference of the pack.
+void Executor::Judge(const Execution::Module& module, const Pipelines& route,
+                     const Failed& in_parts) {
+  const bool alone = module.members.size() == 1;
+  const bool fails_in_eager = module.results[0].pipeline != route[0];
+  std::vector<Difference> shown;
+  for (const Result& result : module.results) {
+    const Verdict& verdict = result.verdict;
+    Difference each{{}, result.pipeline, verdict};
+    const bool is_news = fails_in_eager
+                             ? result.pipeline == &Eager() && in_parts.empty()
+                             : !verdict.ok() && (alone || !verdict.skipped());
+    if (is_news) {
+      const auto earlier =
+          std::ranges::find_if(shown, [&](const Difference& other) {
+            return Inherits(*result.pipeline, *other.pipeline);
+          });
+      const bool inherits = earlier != shown.end();
+      if (inherits &&
+          ChangeBetween(earlier->verdict, verdict) == Change::kNone) {
+        each.against = earlier->against;
+      } else if (!in_parts.contains(result.pipeline)) {
+        each.against = builds_.baseline.Compare(
+            module.program, *result.pipeline, verdict, effort_);
+      }
+      // A regression is not inherited from an old fault.
+      const bool is_own =
+          !inherits || !IsFault(earlier->verdict, earlier->against) ||
+          (CouldFailAGate(each.against) && !CouldFailAGate(earlier->against));
+      if (is_own && IsFault(verdict, each.against) &&
+          !in_parts.contains(result.pipeline)) {
+        execution_.found.push_back(
+            {{module.program, result.pipeline, verdict, each.against},
+             alone ? module.members[0] : nullptr});
+      }
+      shown.push_back(each);
+    }
+    if ((!alone && !verdict.ok()) ||
+        std::ranges::count(route, result.pipeline) == 0)
+      continue;
+    for (const Candidate* member : module.members)
+      execution_.answers.push_back(
+          {member, result.pipeline, verdict, each.against});
+  }
+}
+
+// A node of the wrong type may show once every intermediate is returned.
+void Executor::Expose(Program program, const Pipeline& pipeline) {
+  const size_t outputs = program.outputs.size();
+  ReturnEverything(program, builds_.target.device());
+  if (program.outputs.size() == outputs) return;
+  const Verdict verdict =
+      builds_.target.CheckOne(program, pipeline, effort_).verdict;
+  if (!verdict.differs()) return;
+  execution_.found.push_back(
+      {{program, &pipeline, verdict,
+        builds_.baseline.Compare(program, pipeline, verdict, effort_)},
+       nullptr});
+}
+
+}  // namespace xf

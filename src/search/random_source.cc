@@ -1,0 +1,61 @@
+#include "src/search/random_source.h"
+
+#include "src/generate/case.h"
+#include "src/generate/data.h"
+#include "src/generate/generator.h"
+#include "src/generate/liveness.h"
+#include "src/generate/mutator.h"
+#include "src/search/tuning.h"
+
+namespace xf {
+namespace {
+
+// Only then does it matter whether a transfer copies.
+bool WritesAfterTransfer(const Candidate& candidate) {
+  for (size_t i = 0; i < candidate.program.statements.size(); ++i) {
+    const Statement& statement = candidate.program.statements[i];
+    if (statement.op->family == Family::kConvert &&
+        (statement.op->name == "to.other" ||
+         !statement.Arg("device").Is<Absent>()) &&
+        Has(candidate.facts.statements[i].facts,
+            {Topic::kTensor, "written-later", "result"}))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<Candidate> RandomSource::Next(const Pipeline& pipeline,
+                                            const Filter& admits) {
+  const Support& support = support_.at(&pipeline);
+  const bool needs_transfer =
+      (pipeline.lint || pipeline.moves) && random_.Chance(0.5);
+  const bool from_seed = !seeds_.empty() && random_.Chance(tuning::kExceptions);
+  for (int draw = 0;; ++draw) {
+    const Swarm swarm =
+        Swarm::Draw(random_, [&](const Op& op) { return support.Bias(op); });
+    std::optional<Generated> made;
+    if (from_seed) made = Repair(random_.Pick(seeds_), device_);
+    if (made) made = Mutate(made->program, swarm, device_, random_);
+    std::optional<Candidate> first = MakeCandidate(
+        (made ? *std::move(made) : Generate(swarm, device_, random_)).program,
+        device_);
+    if (!first) continue;
+    if (draw >= tuning::kDraws) return first;
+    if ((needs_transfer && draw < tuning::kDraws / 2 &&
+         !WritesAfterTransfer(*first)) ||
+        !admits(*first))
+      continue;
+    // Outputs keep a stage from dropping or fusing their statements, and wide
+    // values rule out most arithmetic, so half of the programs go without.
+    Program program = std::move(first->program);
+    if (random_.Chance(0.5)) Widen(program, device_, random_);
+    if (random_.Chance(0.5)) ReturnEverything(program, device_);
+    PruneDeadWrites(program, device_);
+    std::optional<Candidate> last = MakeCandidate(std::move(program), device_);
+    if (last && IsWorthTracing(last->program) && admits(*last)) return last;
+  }
+}
+
+}  // namespace xf

@@ -1,0 +1,43 @@
+// Random programs, each from a swarm that leans toward what its pipeline takes
+// and has tried least.
+
+#ifndef EXPORTFUZZ_SRC_SEARCH_RANDOM_SOURCE_H_
+#define EXPORTFUZZ_SRC_SEARCH_RANDOM_SOURCE_H_
+
+#include <map>
+#include <vector>
+
+#include "src/base/random.h"
+#include "src/search/source.h"
+#include "src/search/support.h"
+
+namespace xf {
+
+using SupportByPipeline = std::map<const Pipeline*, Support>;
+
+class RandomSource : public ProgramSource {
+ public:
+  // Some of its programs are mutants of the `seeds`.
+  RandomSource(const SupportByPipeline& support, Pipelines pipelines,
+               std::vector<Program> seeds, Device device, Random& random)
+      : support_(support),
+        pipelines_(std::move(pipelines)),
+        seeds_(std::move(seeds)),
+        device_(device),
+        random_(random) {}
+
+  Pipelines Leaders() override { return pipelines_; }
+  std::optional<Candidate> Next(const Pipeline& pipeline,
+                                const Filter& admits) override;
+
+ private:
+  const SupportByPipeline& support_;
+  Pipelines pipelines_;
+  std::vector<Program> seeds_;
+  Device device_;
+  Random& random_;
+};
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_SEARCH_RANDOM_SOURCE_H_

@@ -1,0 +1,109 @@
+#include "src/search/search.h"
+
+#include <algorithm>
+
+#include "src/search/tuning.h"
+
+namespace xf {
+
+Search::Search(const CampaignOptions& options, const Pipelines& pipelines,
+               const KnownFaults& faults, Random& random)
+    : options_(options), faults_(faults), random_(random) {
+  for (const Pipeline* pipeline : pipelines) support_[pipeline];
+}
+
+bool Search::Admits(const Pipeline& pipeline, const Candidate& program,
+                    Leave leave) const {
+  if ((program.evaluation.eager.mutates_shared &&
+       !pipeline.takes_shared_mutation) ||
+      (program.program.ChangesLayout() && !pipeline.takes_new_layouts) ||
+      support_.at(&pipeline).Refusals(program.facts) > leave.refusals)
+    return false;
+  return std::ranges::all_of(faults_.SetOffBy(program.facts, pipeline),
+                             [&](const KnownFaults::Triggered& each) {
+                               return leave.triggers &&
+                                      each.fault->kind != Kind::kHang;
+                             });
+}
+
+Batch Search::Draw(ProgramSource& source, const Pipelines& leaders,
+                   size_t most) {
+  const Pipeline& leader =
+      leaders.size() == 1 ? *leaders[0] : *shares_.Next(leaders);
+  Packer& packer = packers_[{&source, &leader}];
+  const bool is_exception = random_.Chance(tuning::kExceptions);
+  Batch batch{.effort = is_exception ? Effort::kNormal : Effort::kScreen};
+  while (batch.programs.empty()) {
+    // Thin evidence is questioned often, and thick evidence seldom.
+    const Leave leave{
+        source.IgnoresTriggers() || random_.Chance(tuning::kExceptions),
+        2 * tuning::kExceptions / (1 - random_.Unit())};
+    std::optional<Candidate> next =
+        packer.size() >= most ? std::nullopt
+                              : source.Next(leader, [&](const Candidate& each) {
+                                  return Admits(leader, each, leave);
+                                });
+    if (!next) {
+      batch.programs = packer.Flush();
+      batch.programs.resize(std::min(batch.programs.size(), most));
+      break;
+    }
+    const bool goes_alone = is_exception || !options_.Has(Mechanism::kPacks) ||
+                            !Admits(leader, *next, {});
+    const double risk = goes_alone ? 1 : support_[&leader].Risk(next->facts);
+    batch.programs = packer.Add(*std::move(next), risk);
+  }
+  batch.route = RouteOf(source, leader, batch.programs);
+  return batch;
+}
+
+// The pipelines that the leader starts from run anyway. Others join where that
+// saves them an export, unless the programs keep to what a back end takes.
+Pipelines Search::RouteOf(const ProgramSource& source, const Pipeline& leader,
+                          const std::vector<Candidate>& programs) {
+  std::set<const Pipeline*> route;
+  for (const Pipeline* each = &leader; each != nullptr; each = each->after) {
+    if (support_.contains(each)) route.insert(each);
+  }
+  payers_ = {{&leader, leader.seconds}};
+  for (const auto& [pipeline, support] : support_) {
+    double risk = 0;
+    const auto suits = [&](const Candidate& each) {
+      risk += support.Risk(each.facts);
+      return source.Wants(*pipeline, each) && Admits(*pipeline, each, {}) &&
+             (programs.size() == 1 || risk < 2 * tuning::kPackRisk);
+    };
+    if (options_.Has(Mechanism::kPacks) && !programs.empty() &&
+        pipeline->after != nullptr && !route.contains(pipeline) &&
+        route.contains(pipeline->after) &&
+        (leader.sources.empty() || leader.sources == pipeline->sources) &&
+        shares_.LeadOf(pipeline) < tuning::kSlice &&
+        std::ranges::all_of(programs, suits)) {
+      route.insert(pipeline);
+      payers_[pipeline] = pipeline->seconds - pipeline->after->seconds;
+    }
+  }
+  return {route.begin(), route.end()};
+}
+
+void Search::Hear(const Execution& execution) {
+  for (const auto& [program, pipeline, verdict, against] : execution.answers) {
+    if (support_.contains(pipeline) && (options_.Has(Mechanism::kSupport) ||
+                                        verdict.ok() || verdict.differs()))
+      support_[pipeline].Record(program->facts, verdict, against);
+  }
+}
+
+void Search::Charge(Seconds cost) {
+  double total = 0;
+  for (auto& [pipeline, seconds] : payers_)
+    total += seconds = std::max(seconds, 0.01);
+  for (const auto& [pipeline, seconds] : payers_) {
+    const Seconds usual = std::clamp(Seconds(pipeline->seconds),
+                                     tuning::kCheapest, tuning::kDearest);
+    shares_.Charge(pipeline, cost * seconds / total,
+                   usual / tuning::kDearest * 3);
+  }
+}
+
+}  // namespace xf
