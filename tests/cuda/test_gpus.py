@@ -9,7 +9,7 @@ from tests.cli.conftest import ROOT, Cli
 
 sys.path.insert(0, str(ROOT / "src/worker/python"))
 
-from exportfuzz_worker import gpus
+from exportfuzz_worker.devices import gpus
 
 # Notes what a worker's PyTorch finds in the environment as it is imported.
 SPY = """

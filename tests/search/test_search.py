@@ -9,8 +9,10 @@ import pytest
 sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python"))
 
 import torch
-from exportfuzz_worker import coverage, errors, lazy_code, reuse, suspects
+from exportfuzz_worker.check import errors
+from exportfuzz_worker.feedback import coverage, suspects
 from exportfuzz_worker.relax import kernels
+from exportfuzz_worker.shortcuts import lazy_code, reuse
 from torch._subclasses import fake_impls
 from torch.export import exported_program
 

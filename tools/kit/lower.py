@@ -17,11 +17,13 @@ import tvm
 
 sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python"))
 
-from exportfuzz_worker import eager, loading, observe, registry, tensors
-from exportfuzz_worker.errors import TargetError, blame
-from exportfuzz_worker.options import Options
+from exportfuzz_worker.check import eager, observe, tensors
+from exportfuzz_worker.check.errors import TargetError, blame
+from exportfuzz_worker.check.trial import Skip, Trial
+from exportfuzz_worker.pipelines.common import registry
 from exportfuzz_worker.relax import constants, route
-from exportfuzz_worker.trial import Skip, Trial
+from exportfuzz_worker.runtime.options import Options
+from exportfuzz_worker.subject import loading
 
 
 def _cuda_sources(module: Any) -> Iterator[str]:

@@ -11,12 +11,12 @@ if __name__ == "__main__":
         # What a user's file prints as it loads must not be taken for the answer.
         with open(os.dup(1), "w") as answer:
             os.dup2(2, 1)
-            from exportfuzz_worker import registry
+            from exportfuzz_worker.pipelines.common import registry
 
             print(json.dumps(registry.declare(next(iter(sys.argv[2:]), None))), file=answer)
         # The file may have started threads that never end.
         os._exit(0)
     else:
-        from exportfuzz_worker import supervisor
+        from exportfuzz_worker.runtime import supervisor
 
         supervisor.main()

@@ -8,7 +8,7 @@ from client import ROOT
 
 sys.path.insert(0, str(ROOT / "src/worker/python"))
 
-from exportfuzz_worker import changes, reach
+from exportfuzz_worker.feedback import changes, reach
 
 OLDER = """
 def convert(value, scale=1):

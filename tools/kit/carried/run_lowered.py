@@ -17,7 +17,8 @@ DEVICE, PROGRAMS, RUNTIME, BUNDLE = sys.argv[1], *map(Path, sys.argv[2:])
 sys.path[:0] = map(str, (RUNTIME, BUNDLE, BUNDLE / "worker/python"))
 
 import gpu_check  # noqa: E402
-from exportfuzz_worker import forks, observe  # noqa: E402
+from exportfuzz_worker.check import observe  # noqa: E402
+from exportfuzz_worker.runtime import forks  # noqa: E402
 
 # These are DLPack's numbers, and TVM's for its pooled allocator.
 _DEVICE_TYPES = {"cpu": 1, "cuda": 2}

@@ -19,9 +19,10 @@ from typing import Any
 
 import torch
 
-from .. import forks, loading, processes, subject
-from ..channel import Json, Send
-from ..errors import TargetError, blame
+from ..check.errors import TargetError, blame
+from ..runtime import forks, processes
+from ..runtime.channel import Json, Send
+from ..subject import loading, subject
 from . import gauges, stages
 
 _FILE = "workload.py"

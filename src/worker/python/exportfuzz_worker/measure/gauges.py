@@ -16,7 +16,7 @@ from unittest import mock
 
 from torch._guards import GuardsContext
 
-from .. import places
+from ..check import places
 
 _MONITORING: Any = getattr(sys, "monitoring", None)  # Since Python 3.12.
 _RESOLUTION = 1e-6

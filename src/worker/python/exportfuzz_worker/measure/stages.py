@@ -9,7 +9,7 @@ import torch
 from torch.export import ExportedProgram
 
 from ..relax import route
-from ..subject import Subject
+from ..subject.subject import Subject
 
 Work = Callable[[], Any]
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from .. import compiling, refusals
-from ..pipeline import Traits
+from .common import compiling, refusals
+from .common.pipeline import Traits
 
 AFTER = None
 PROMISE = "aliasing"

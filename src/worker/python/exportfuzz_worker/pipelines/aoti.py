@@ -5,8 +5,8 @@ from typing import Any
 
 from torch.export import ExportedProgram
 
-from .. import compiling
-from ..pipeline import Traits
+from .common import compiling
+from .common.pipeline import Traits
 
 PARENT = "decomposed"
 PROMISE = "state"

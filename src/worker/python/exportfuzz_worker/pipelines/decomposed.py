@@ -2,7 +2,7 @@
 
 from torch.export import ExportedProgram
 
-from ..pipeline import Traits
+from .common.pipeline import Traits
 
 PARENT = "functional"
 PROMISE = "state"

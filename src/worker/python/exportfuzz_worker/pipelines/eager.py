@@ -2,7 +2,7 @@
 
 import torch
 
-from ..pipeline import Traits
+from .common.pipeline import Traits
 
 AFTER = None
 PROMISE = "aliasing"

@@ -10,8 +10,8 @@ from typing import Any
 from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
-from ..options import Options
-from ..pipeline import Refusal, Traits, stage
+from ..runtime.options import Options
+from .common.pipeline import Refusal, Traits, stage
 
 AFTER = "decomposed"
 PROMISE = "state"

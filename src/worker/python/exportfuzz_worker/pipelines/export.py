@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 
-from .. import refusals
-from ..arguments import Args
-from ..pipeline import Traits
+from ..subject.arguments import Args
+from .common import refusals
+from .common.pipeline import Traits
 
 AFTER = None
 PROMISE = "aliasing"

@@ -2,8 +2,8 @@
 
 from torch.export import ExportedProgram
 
-from .. import refusals
-from ..pipeline import Traits
+from .common import refusals
+from .common.pipeline import Traits
 
 PROMISE = "state"
 

@@ -7,9 +7,10 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
-from .. import refusals, tensors
-from ..pipeline import Script, Traits
-from ..trial import Skip, Trial
+from ..check import tensors
+from ..check.trial import Skip, Trial
+from .common import refusals
+from .common.pipeline import Script, Traits
 
 AFTER = None
 PROMISE = "state"

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from .. import compiling
 from . import aot_eager
+from .common import compiling
 
 AFTER = None
 PARENT = "aot-eager"

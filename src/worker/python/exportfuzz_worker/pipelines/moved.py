@@ -2,11 +2,11 @@
 
 from torch.export import ExportedProgram
 
-from .. import devices
-from ..errors import TargetError
-from ..options import Options
-from ..pipeline import Traits
-from ..trial import Skip, Trial
+from ..check.errors import TargetError
+from ..check.trial import Skip, Trial
+from ..devices import devices
+from ..runtime.options import Options
+from .common.pipeline import Traits
 
 PROMISE = "state"
 

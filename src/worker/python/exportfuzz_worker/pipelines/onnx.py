@@ -7,7 +7,7 @@ import torch
 from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
-from ..pipeline import Refusal, Traits
+from .common.pipeline import Refusal, Traits
 
 PARENT = "decomposed"
 SOURCES = ["onnxscript"]

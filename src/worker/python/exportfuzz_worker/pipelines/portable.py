@@ -7,12 +7,12 @@ import torch
 from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
 
-from .. import graphs, places
-from ..channel import Json
-from ..device_calls import DeviceWatcher
-from ..errors import TargetError
-from ..pipeline import Traits
-from ..trial import Skip, Trial
+from ..check import graphs, places
+from ..check.errors import TargetError
+from ..check.trial import Skip, Trial
+from ..devices.device_calls import DeviceWatcher
+from ..runtime.channel import Json
+from .common.pipeline import Traits
 
 PROMISE = "state"
 

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 
-from ..arguments import Args
-from ..pipeline import Traits
+from ..subject.arguments import Args
+from .common.pipeline import Traits
 
 PROMISE = "state"
 

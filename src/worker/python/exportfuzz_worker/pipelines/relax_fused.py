@@ -6,8 +6,8 @@ from typing import Any
 
 from torch.export import ExportedProgram
 
-from ..pipeline import stage
 from ..relax import constants, exported, route
+from .common.pipeline import stage
 
 AFTER = "decomposed"
 PARENT = "relax"

@@ -11,12 +11,13 @@ import torch
 from torch.fx import GraphModule
 from torch.utils import _pytree as pytree
 
-from .. import refusals, tensors
-from ..arguments import Args
-from ..channel import Json
-from ..pipeline import Refusal, Script, stage
+from ..check import tensors
+from ..check.trial import Skip, Trial
 from ..relax import divergence, route
-from ..trial import Skip, Trial
+from ..runtime.channel import Json
+from ..subject.arguments import Args
+from .common import refusals
+from .common.pipeline import Refusal, Script, stage
 
 AFTER = None
 SOURCES = route.SOURCES

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import torch
 from torch.export import ExportedProgram
 
-from ..pipeline import Traits
+from .common.pipeline import Traits
 
 PROMISE = "aliasing"
 

@@ -3,7 +3,7 @@
 import torch
 from torch.export import ExportedProgram
 
-from ..pipeline import Traits
+from .common.pipeline import Traits
 
 PROMISE = "state"
 

@@ -8,7 +8,7 @@ from typing import Any
 from torch.export import ExportedProgram
 from torch.export.graph_signature import ConstantArgument, ExportGraphSignature, OutputKind
 
-from .. import graphs, observe, tensors
+from ..check import graphs, observe, tensors
 
 
 def _is_constant(spec: Any) -> bool:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
-from .. import errors, places
-from ..steps import sites
+from ..blame import sites
+from ..check import errors, places
 
 
 @dataclass

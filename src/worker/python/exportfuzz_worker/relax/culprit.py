@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch.fx import Graph, GraphModule, Node
 
-from .. import graphs, places
-from ..errors import TargetError
-from ..trial import Trial
+from ..check import graphs, places
+from ..check.errors import TargetError
+from ..check.trial import Trial
 from . import route
 
 

@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch.fx import GraphModule, Node
 
-from .. import errors, graphs, observe, places, steps, tensors
-from ..channel import Json
-from ..steps import edits
-from ..steps.frozen import Row
-from ..subject import Args
-from ..trial import Trial
+from ..blame import edits, steps
+from ..blame.frozen import Row
+from ..check import errors, graphs, observe, places, tensors
+from ..check.trial import Trial
+from ..runtime.channel import Json
+from ..subject.arguments import Args
 from . import converters, probes, route, types
 from .probes import Probe
 

@@ -18,12 +18,12 @@ from torch.export.graph_signature import (
 )
 from torch.fx import GraphModule
 
-from .. import observe, tensors
-from ..channel import Json
-from ..errors import TargetError
-from ..pipeline import Script
-from ..subject import Args
-from ..trial import Trial
+from ..check import observe, tensors
+from ..check.errors import TargetError
+from ..check.trial import Trial
+from ..pipelines.common.pipeline import Script
+from ..runtime.channel import Json
+from ..subject.arguments import Args
 from . import constants, culprit, divergence, route
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from torch.export import ExportedProgram
 
-from ..errors import Mistake
-from ..pipeline import Pipeline, stage
+from ..check.errors import Mistake
+from ..pipelines.common.pipeline import Pipeline, stage
 from . import constants, exported, route
 
 # The name goes into those of files.

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch.fx import GraphModule, Node
 
-from .. import graphs, tensors
-from ..steps.frozen import copied
-from ..subject import Args
+from ..blame.frozen import copied
+from ..check import graphs, tensors
+from ..subject.arguments import Args
 
 
 @dataclass(frozen=True)

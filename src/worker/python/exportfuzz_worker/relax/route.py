@@ -10,10 +10,12 @@ import torch
 from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
-from .. import cuda_needs, observe, refusals, tensors
-from ..channel import Json
-from ..options import Options
-from ..pipeline import Traits, stage
+from ..check import observe, tensors
+from ..devices import cuda_needs
+from ..pipelines.common import refusals
+from ..pipelines.common.pipeline import Traits, stage
+from ..runtime.channel import Json
+from ..runtime.options import Options
 from . import kernels, types, wrong_pass
 
 SOURCES = ["tvm.relax", "tvm.topi"]

@@ -7,8 +7,8 @@ from unittest import mock
 
 import torch
 
-from .. import tensors
-from ..channel import Json
+from ..check import tensors
+from ..runtime.channel import Json
 
 
 def declared(of_tvm: Any, expected: Json) -> Json:

@@ -7,10 +7,11 @@ import traceback
 from dataclasses import dataclass
 from typing import Any
 
-from .. import observe, places, steps, tensors
-from ..channel import Json
-from ..errors import TargetError
-from ..trial import Trial
+from ..blame import steps
+from ..check import observe, places, tensors
+from ..check.errors import TargetError
+from ..check.trial import Trial
+from ..runtime.channel import Json
 
 
 @dataclass

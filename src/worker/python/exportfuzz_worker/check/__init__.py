@@ -1,0 +1,1 @@
+"""Runs a module in eager and on each pipeline, and describes what happened."""

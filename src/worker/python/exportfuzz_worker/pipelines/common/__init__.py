@@ -1,0 +1,1 @@
+"""How pipelines are declared and found, and what several of them share."""

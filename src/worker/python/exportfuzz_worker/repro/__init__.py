@@ -1,0 +1,1 @@
+"""Writes a finding's repro.py."""

@@ -1,0 +1,1 @@
+"""The worker's processes, its command line and its socket."""

@@ -1,0 +1,1 @@
+"""Loads the module under test, and makes its arguments."""
