@@ -17,8 +17,7 @@ def test_exit_status(worker, run, name):
     assert sound["exit"] == 0, sound["output"]
     faulty = run(TWO_FACED, name)
     assert faulty["exit"] == 1
-    assert "[1.0, 2.0, 3.0]" in faulty["output"].partition("expected:")[2].splitlines()[0]
-    assert "[2.0, 3.0, 4.0]" in faulty["output"].partition("actual:")[2]
+    assert "Greatest absolute difference: 1.0" in faulty["output"]
 
 
 def test_only_what_is_promised_is_compared(run):
@@ -48,18 +47,39 @@ def test_a_repro_is_still_a_module_to_check(worker):
 
 
 @pytest.mark.parametrize("name", ["export", "decomposed", "saveload", "relax"])
-def test_a_brief_script_is_given_only_if_it_fails(worker, tmp_path, name):
+def test_a_short_script_is_given_only_if_it_fails(worker, tmp_path, name):
     detail = "the value of output 0 in call 1: expected [1], got [2]"
-    assert worker.repro(module("return x + 1"), name, "value", detail, "brief") == ""
+    sound = module("return x + 1")
+    assert worker.repro(sound, name, "value", detail, "brief") == worker.repro(sound, name, "value", detail, "full")
     text = worker.repro(TWO_FACED, name, "value", detail, "brief")
-    assert text.count("assert_close") == 1
+    assert len(text.splitlines()) <= 25 and text.count("assert_close") == 1
     assert worker.script(tmp_path / "repro.py", text)["exit"] == 1
     mended = text.replace("2 if tracing else 1", "1")
     assert worker.script(tmp_path / "repro.py", mended)["exit"] == 0
 
 
-def test_a_brief_script_passes_keywords(worker, tmp_path):
+@pytest.mark.parametrize("form", ["brief", "full"])
+def test_a_script_passes_keywords(worker, tmp_path, form):
     source = TWO_FACED.partition("def inputs")[0] + 'def inputs():\n    return (), {"x": torch.arange(3.0)}\n'
-    text = worker.repro(source, "export", "value", "output 0 in call 1: expected [1], got [2]", "brief")
+    text = worker.repro(source, "export", "value", "output 0 in call 1: expected [1], got [2]", form)
     assert worker.script(tmp_path / "repro.py", text)["exit"] == 1
     assert worker.script(tmp_path / "repro.py", text.replace("2 if tracing else 1", "1"))["exit"] == 0
+
+
+@pytest.mark.parametrize("form", ["brief", "full"])
+def test_eagers_script_is_made_without_running_it(worker, tmp_path, form):
+    dies = module("if x[0]: os.abort()", "return x", inputs2="(torch.ones(3),)", top="import os")
+    text = worker.repro(dies, "eager", "crash", form=form)
+    assert len(text.splitlines()) <= 25
+    assert worker.script(tmp_path / "repro.py", text)["event"] == "died"
+    assert worker.script(tmp_path / "repro.py", text.replace("os.abort()", "pass"))["exit"] == 0
+
+
+def test_a_script_writes_only_to_results_that_are_the_callers_own(run):
+    cached = module(
+        "return self.kept if torch.compiler.is_compiling() else self.kept.clone()",
+        init=['self.register_buffer("kept", torch.ones(3))'],
+    )
+    assert [run(cached + f"CALLER_WRITES = {writes}\n", "reexport")["exit"] for writes in (False, True)] == [0, 1]
+    shared = cached.replace(".clone()", "") + "CALLER_WRITES = True\n"
+    assert run(shared, "reexport")["exit"] == 0

@@ -12,9 +12,9 @@ from . import observe, tensors
 def watch(result: object) -> Callable[[], list[int]]:
     """Once the result is dropped, tells which of its leaves nothing else held. Only those are the caller's own."""
     storages = {
-        position: weakref.ref(parts[0].untyped_storage())
+        position: weakref.ref(found[0].untyped_storage())
         for position, leaf in enumerate(observe.leaves_of(result))
-        if isinstance(leaf, torch.Tensor) and tensors.storage_key(leaf) and (parts := tensors.parts(leaf))
+        if isinstance(leaf, torch.Tensor) and tensors.storage_key(leaf) and (found := tensors.parts(leaf))
     }
     return lambda: [position for position, storage in storages.items() if storage() is None]
 

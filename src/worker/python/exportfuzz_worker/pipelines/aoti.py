@@ -17,7 +17,8 @@ def build(program: ExportedProgram) -> Any:
 
     with tempfile.TemporaryDirectory() as folder:
         path = aoti_compile_and_package(program, package_path=f"{folder}/m.pt2")
-        return aoti_load_package(path)
+        loaded: Any = aoti_load_package(path)
+    return loaded
 
 
 TRAITS = Traits(160, "AOTInductor", "compile", 8, "request", edits=True, warm_up=False, prepare=compiling.prepare)

@@ -1,4 +1,4 @@
-"""The module under the Functionalize dispatch key: the twin of the lane that runs in C++."""
+"""The module under the Functionalize dispatch key: the same as the executor that runs in C++."""
 
 import functools
 from collections.abc import Callable

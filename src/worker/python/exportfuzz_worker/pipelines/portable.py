@@ -2,6 +2,9 @@
 
 import contextlib
 import functools
+import re
+from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch.export import ExportedProgram
@@ -12,7 +15,7 @@ from ..check.errors import TargetError
 from ..check.trial import Skip, Trial
 from ..devices.device_calls import DeviceWatcher
 from ..runtime.channel import Json
-from .common.pipeline import Traits
+from .common.pipeline import Script, Traits
 
 PROMISE = "state"
 
@@ -21,39 +24,46 @@ def build(program: ExportedProgram) -> ExportedProgram:
     return program
 
 
+def _traced_call(node: Node) -> str:
+    return str((node.meta.get("torch_fn") or ("", ""))[1]).partition(".")[2]
+
+
 def _source_call(node: Node) -> tuple[places.Line, str]:
     """The line and the name of the call that the node was traced from."""
-    _, function = node.meta.get("torch_fn") or ("", "")
-    return next(iter(places.of_node(node)), places.NOWHERE), function.partition(".")[2]
+    return next(iter(places.of_node(node)), places.NOWHERE), _traced_call(node)
 
 
 def _device(node: Node) -> object:
     return node.kwargs.get("device") or next((arg for arg in node.args if isinstance(arg, torch.device)), None)
 
 
+def _nodes_with_device(module: GraphModule) -> list[Node]:
+    nodes = graphs.all_nodes(module)
+    return [node for node in nodes if _device(node) is not None and "_assert_tensor_metadata" not in str(node.target)]
+
+
 def _fixed_devices(module: GraphModule) -> list[Json]:
     return [
-        {"file": file, "line": line, "call": call, "node": graphs.target_name(node), "device": str(device)}
-        for node in graphs.all_nodes(module)
-        if (device := _device(node)) is not None and "_assert_tensor_metadata" not in graphs.target_name(node)
+        {"file": file, "line": line, "call": call, "node": graphs.target_name(node), "device": str(_device(node))}
+        for node in _nodes_with_device(module)
         for (file, line), call in [_source_call(node)]
     ]
 
 
-def _force_copies(module: GraphModule, transfers: set[tuple[places.Line, str]]) -> None:
+def _force_copies(module: GraphModule, is_transfer: Callable[[Node], bool]) -> None:
     """Edits the module, but not its subgraphs, which belong to the exported program: those it replaces."""
     for name, child in list(module.named_children()):
         if isinstance(child, GraphModule):
             setattr(module, name, child := graphs.editable_copy(child))
-            _force_copies(child, transfers)
+            _force_copies(child, is_transfer)
     for node in list(module.graph.nodes):
         target = graphs.target_name(node)
         moves = target == "to.other" or (target.startswith("to.") and _device(node) is not None)
-        if moves and _source_call(node) in transfers:
+        if moves and is_transfer(node):
             with module.graph.inserting_after(node):
-                copy = module.graph.call_function(torch.ops.aten.clone.default, (node,))
-            node.replace_all_uses_with(copy)
-            copy.args = (node,)
+                clone = module.graph.call_function(torch.ops.aten.clone.default, (node,))
+            node.replace_all_uses_with(clone)
+            clone.args = (node,)
     module.recompile()
 
 
@@ -81,79 +91,52 @@ def _lint(trial: Trial) -> None:
     if reference is not None:
         trial.rewind()
         module = trial.module_of(trial.source())
-        _force_copies(module, watcher.transfers)
+        _force_copies(module, lambda node: _source_call(node) in watcher.transfers)
         trial.result.update(calls=trial.call_each(module), reference=reference)
 
 
-MUTATION_TARGET = '''
 class CopyingTransfers(torch.overrides.TorchFunctionMode):
     """Makes each transfer copy, as it does when the tensor comes from another device."""
 
-    def __torch_function__(self, func, types, args=(), kwargs=None):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         result = func(*args, **kwargs)
         name = getattr(func, "__name__", "")
         where = kwargs.get("device", args[1] if len(args) > 1 else None)
-        moves = name in ("cpu", "cuda") or (name == "to" and isinstance(where, (str, torch.device, torch.Tensor)))
+        moves = name in ("cpu", "cuda") or (name == "to" and isinstance(where, str | torch.device | torch.Tensor))
         return result.clone() if moves and result is args[0] else result
 
 
-def reference():
-    module = M()
-    forward = module.forward
-
-    def copying_forward(*args, **kwargs):
+def with_copying_transfers(module: torch.nn.Module) -> torch.nn.Module:
+    def copying_forward(*args: Any, **kwargs: Any) -> Any:
         with CopyingTransfers():
             return forward(*args, **kwargs)
 
-    module.forward = copying_forward
+    forward, module.forward = module.forward, copying_forward
     return module
 
 
-def build():
-    """The exported module, with a copy in the same transfers."""
-    module = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False).module()  # unless keywords
-    module = torch.export.export(M(), *inputs(), dynamic_shapes=dynamic_shapes, strict=False).module()  # if keywords
+def _copy_in_transfers(program: ExportedProgram) -> GraphModule:
+    module: GraphModule = program.module()
     print(module.graph)
-    for part in [m for m in module.modules() if isinstance(m, torch.fx.GraphModule)]:
-        for node in list(part.graph.nodes):
-            call = node.meta.get("torch_fn", ("", ""))[1].rpartition(".")[2]
-            transfers = ("aten.to.device", "aten.to.dtype_layout", "aten.to.other")
-            if call in ("to", "cpu", "cuda") and str(node.target) in transfers:
-                with part.graph.inserting_after(node):
-                    copy = part.graph.call_function(torch.clone, (node,))
-                node.replace_all_uses_with(copy)
-                copy.args = (node,)
-        part.recompile()
+    _force_copies(module, lambda node: _traced_call(node) in ("to", "cpu", "cuda"))
     return module
-'''
 
-BURN_IN = r'''
-def names_a_device(node):
+
+def _names_a_device(node: Node) -> bool:
     """Whether the source line spells the device out, in which case the graph is right to keep it."""
-    import re
-
     code = re.sub(r'File ".*', "", node.meta.get("stack_trace") or "")
-    return re.search(r"""["'](cpu|cuda|sim)\b|\.(cpu|cuda)\(|\bDEVICE\b|torch\.\w+Tensor\b""", code)
+    return bool(re.search(r"""["'](cpu|cuda|sim)\b|\.(cpu|cuda)\(|\bDEVICE\b|torch\.\w+Tensor\b""", code))
 
 
-if __name__ == "__main__":
-    dynamic_shapes = globals().get("DYNAMIC")
-    program = torch.export.export(M(), inputs(), dynamic_shapes=dynamic_shapes, strict=False)  # unless keywords
-    program = torch.export.export(M(), *inputs(), dynamic_shapes=dynamic_shapes, strict=False)  # if keywords
-    graphs = [m.graph for m in program.graph_module.modules() if isinstance(m, torch.fx.GraphModule)]
-    fixed = [
-        node.format_node()
-        for graph in graphs
-        for node in graph.nodes
-        if any(isinstance(arg, torch.device) for arg in (*node.args, *node.kwargs.values()))
-        and "_assert_tensor_metadata" not in str(node.target)
-        and not names_a_device(node)
-    ]
-    print("expected: no node fixes a device that the source leaves open")
-    print("actual:  ", "\n          ".join(fixed) or "none does")
-    raise SystemExit(1 if fixed else 0)
-'''
+def _assert_no_fixed_device(program: ExportedProgram) -> GraphModule:
+    fixed = [node.format_node() for node in _nodes_with_device(program.graph_module) if not _names_a_device(node)]
+    assert not fixed, f"these nodes fix a device that the source leaves open: {fixed}"
+    return program.graph_module
 
-_SCRIPTS = {"mutation-target": MUTATION_TARGET, "burn-in": BURN_IN}
-TRAITS = Traits(70, "tracing", "run", 0.02, "always", takes_shared_mutation=True, lint=_lint, scripts=_SCRIPTS)
+
+_SCRIPTS = {
+    "mutation-target": Script((_copy_in_transfers,), reference=with_copying_transfers),
+    "burn-in": Script((_assert_no_fixed_device,), asserts=True),
+}
+TRAITS = Traits(70, "tracing", "run", 0.02, "always", takes_shared_mutation=True, lint=_lint, lint_scripts=_SCRIPTS)

@@ -11,7 +11,6 @@ import torch
 from torch.fx import GraphModule
 from torch.utils import _pytree as pytree
 
-from ..check import tensors
 from ..check.trial import Skip, Trial
 from ..relax import divergence, route
 from ..runtime.channel import Json
@@ -42,7 +41,7 @@ def trace(module: torch.nn.Module) -> GraphModule:
 def to_relax(traced: GraphModule, args: Args) -> Any:
     from tvm.relax.frontend.torch import from_fx
 
-    return from_fx(traced, [(list(tensor.shape), tensors.dtype_name(tensor)) for tensor in args])
+    return from_fx(traced, [(list(tensor.shape), str(tensor.dtype).removeprefix("torch.")) for tensor in args])
 
 
 def build(module: torch.nn.Module, device: str) -> Callable[..., Any]:

@@ -42,12 +42,12 @@ def _screen_import(reply: Json, *args: Any, **options: Any) -> Any:
 
 
 @stage("tvm-import", shortcut=_screen_import)
-def to_relax(program: ExportedProgram, device: str, **options: Any) -> Any:
+def to_relax(program: ExportedProgram, device: str, **keywords: Any) -> Any:
     from tvm.relax.frontend.torch import from_exported_program
 
     if device != "cpu":
         program = on_host(program)
-    return from_exported_program(program, run_ep_decomposition=False, **options)
+    return from_exported_program(program, run_ep_decomposition=False, **keywords)
 
 
 def compile_for_gpu(module: Any, gpu: Any) -> Any:

@@ -8,7 +8,8 @@ from ..check.errors import Mistake
 from ..devices import cuda_needs, devices
 from ..feedback import changes
 from ..pipelines.common import registry
-from ..repro import brief, repro
+from ..repro.request import write
+from ..repro.writer import Finding
 from . import disk, script, startup
 from .channel import Channel, Json, Send
 from .options import Options
@@ -27,9 +28,8 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
             return False
         case "repro":
             pipeline = registry.find(request["pipeline"])
-            finding = brief.Finding(request["source"], pipeline, request["kind"], request["detail"])
-            write = brief.write if request["form"] == "brief" else repro.write
-            send("repro", answer={"text": write(finding, options)})
+            finding = Finding(request["source"], pipeline, request["kind"], request["detail"])
+            send("repro", answer={"text": write(finding, options, request["form"] == "brief")})
             return False
         case "fingerprint":
             send("fingerprint", answer={"hash": startup.fingerprint(request["pipeline"])})

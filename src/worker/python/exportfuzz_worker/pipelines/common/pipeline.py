@@ -38,12 +38,14 @@ class Refusal(NamedTuple):
 
 
 class Script(NamedTuple):
-    """How a brief script takes a route whose `build` is more than a few calls."""
+    """The steps that a script takes in place of `build`."""
 
     steps: tuple[Callable[..., Any], ...]  # Each takes the result of the one before, and is written out in line.
     # From the text of the arguments, eager's result and a leaf's position, this spells a call of `machine`.
     call: Callable[[str, Any, int], str] | None = None
-    keywords: Mapping[str, Any] = {}  # A step gets these as its `**`. They make the state into arguments.
+    keywords: Mapping[str, Any] = {}  # A step gets these as its `**keywords`. They make the state into arguments.
+    reference: Callable[[Any], Any] | None = None  # It changes the module that eager runs.
+    asserts: bool = False  # The steps check for the fault themselves, so nothing is called or compared.
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,8 @@ class Traits:
     probe: Callable[[Any, int], Any] | None = None
     blame_step: Callable[[Any, Any], Any] | None = None  # It looks among the steps that have no FX graph.
     locate: Callable[[Any, Any], None] = lambda trial, error: None
-    script: Script | None = None
-    scripts: Mapping[str, str] = field(default_factory=dict)  # A lint has a script for each kind of fault.
+    script: Script | None = None  # A short script takes these steps, if `build` is more than a few calls.
+    lint_scripts: Mapping[str, Script] = field(default_factory=dict)  # There is one for each kind of fault.
 
 
 @dataclass(frozen=True, eq=False)
