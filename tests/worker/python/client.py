@@ -11,11 +11,12 @@ ROOT = Path(__file__).absolute().parents[3]
 
 
 class Worker:
-    def __init__(self, pipelines, device="cpu", sim_library=None, env=None):
+    def __init__(self, pipelines, device="cpu", sim_library=None, env=None, files=()):
         self.socket, theirs = socket.socketpair()
         self.socket.settimeout(240)
         command = [os.environ.get("XF_PYTHON", sys.executable), str(ROOT / "src/worker/python/main.py")]
         command += ["--fd", str(theirs.fileno()), "--device", device, "--pipelines", ",".join(pipelines)]
+        command += [f"--pipeline-file={file}" for file in files]
         if sim_library:
             command += ["--sim-library", str(sim_library)]
         env = {**os.environ, "OMP_NUM_THREADS": "1", "TVM_NUM_THREADS": "1", **(env or {})}
@@ -60,9 +61,9 @@ class Worker:
             self.await_child()
         return events
 
-    def check(self, source, pipelines=(), explain=False, file="program.py"):
+    def check(self, source, pipelines=(), explain=False, file="program.py", **more):
         """The results by pipeline, beside the `eager` or the `invalid` event, and the `stages` in order."""
-        events = self.ask(command="check", source=source, file=file, pipelines=list(pipelines), explain=explain)
+        events = self.ask(command="check", source=source, file=file, pipelines=list(pipelines), explain=explain, **more)
         broken = [event["reason"] for event in events if event["event"] == "broken"]
         assert not broken, broken[0]
         assert events[-1] == {"event": "done"}, events[-2:]

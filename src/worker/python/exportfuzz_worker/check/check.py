@@ -9,7 +9,8 @@ from unittest import mock
 import torch.fx.config
 from torch.export import ExportedProgram
 
-from ..blame import divergence, steps
+from ..blame import back_end, divergence, steps
+from ..blame.history import History
 from ..devices import devices
 from ..feedback import coverage, reach, suspects
 from ..pipelines.common import plugin, registry
@@ -18,7 +19,7 @@ from ..runtime.options import Options
 from ..shortcuts import lazy_code, reuse
 from ..subject import loading
 from ..subject.arguments import Args
-from . import eager, graphs
+from . import eager, graphs, places
 from .errors import TargetError
 from .trial import Skip, Trial
 
@@ -66,12 +67,19 @@ def _explain(trial: Trial) -> None:
                 trial.result["probes"] += trial.pipeline.traits.probe(trial, call)
 
 
-def _blame(trial: Trial, history: steps.History, failure: TargetError | None) -> None:
+def _says_nothing(step: Json | None, file: str) -> bool:
+    """Whether there is no step, or it says only that the user's file built a wrong graph."""
+    return not step or (step["evidence"] == "tracer" and step["stack"][0]["file"] == places.short_path(file))
+
+
+def _blame(trial: Trial, history: History, failure: TargetError | None) -> None:
     # A target that is faulty enough may defeat the search, and the finding then says that no step could be told.
     with contextlib.suppress(Exception):
         trial.result["step"] = steps.blame(trial, history, failure)
         if not trial.result["step"] and trial.pipeline.traits.blame_step:
             trial.result["step"] = trial.pipeline.traits.blame_step(trial, failure)
+        if trial.pipeline.file and failure is None and _says_nothing(step := trial.result["step"], trial.pipeline.file):
+            trial.result["step"] = back_end.blame(trial, _build_and_call) or step
 
 
 def _run(name: str, trial: Trial) -> Json:
@@ -81,7 +89,7 @@ def _run(name: str, trial: Trial) -> Json:
         return {"skipped": "an earlier pipeline left CUDA unusable"}
     trial.rewind()
     trial.pipeline, trial.result, trial.reached, trial.rejections = registry.find(name), {}, None, {}
-    history, failure = steps.History(), None
+    history, failure = History(), None
     try:
         if trial.pipeline.traits.lint:
             trial.pipeline.traits.lint(trial)
