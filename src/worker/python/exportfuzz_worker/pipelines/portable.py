@@ -129,7 +129,7 @@ def _names_a_device(node: Node) -> bool:
     return bool(re.search(r"""["'](cpu|cuda|sim)\b|\.(cpu|cuda)\(|\bDEVICE\b|torch\.\w+Tensor\b""", code))
 
 
-def _assert_no_fixed_device(program: ExportedProgram) -> GraphModule:
+def _assert_no_fixed_device(program: ExportedProgram) -> Any:
     fixed = [node.format_node() for node in _nodes_with_device(program.graph_module) if not _names_a_device(node)]
     assert not fixed, f"these nodes fix a device that the source leaves open: {fixed}"
     return program.graph_module
