@@ -1,4 +1,4 @@
-"""The module under the Functionalize dispatch key: the twin of the lane that runs in C++."""
+"""The module under the Functionalize dispatch key: the same as the executor that runs in C++."""
 
 import functools
 from collections.abc import Callable
@@ -7,9 +7,10 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
-from .. import refusals, tensors
-from ..pipeline import Script, Traits
-from ..trial import Skip, Trial
+from ..check import tensors
+from ..check.trial import Skip, Trial
+from .common import refusals
+from .common.pipeline import Script, Traits
 
 AFTER = None
 PROMISE = "state"

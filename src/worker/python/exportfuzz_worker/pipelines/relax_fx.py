@@ -11,12 +11,12 @@ import torch
 from torch.fx import GraphModule
 from torch.utils import _pytree as pytree
 
-from .. import refusals, tensors
-from ..arguments import Args
-from ..channel import Json
-from ..pipeline import Refusal, Script, stage
+from ..check.trial import Skip, Trial
 from ..relax import divergence, route
-from ..trial import Skip, Trial
+from ..runtime.channel import Json
+from ..subject.arguments import Args
+from .common import refusals
+from .common.pipeline import Refusal, Script, stage
 
 AFTER = None
 SOURCES = route.SOURCES
@@ -41,7 +41,7 @@ def trace(module: torch.nn.Module) -> GraphModule:
 def to_relax(traced: GraphModule, args: Args) -> Any:
     from tvm.relax.frontend.torch import from_fx
 
-    return from_fx(traced, [(list(tensor.shape), tensors.dtype_name(tensor)) for tensor in args])
+    return from_fx(traced, [(list(tensor.shape), str(tensor.dtype).removeprefix("torch.")) for tensor in args])
 
 
 def build(module: torch.nn.Module, device: str) -> Callable[..., Any]:

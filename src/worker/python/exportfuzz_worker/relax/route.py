@@ -10,10 +10,12 @@ import torch
 from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
-from .. import cuda_needs, observe, refusals, tensors
-from ..channel import Json
-from ..options import Options
-from ..pipeline import Traits, stage
+from ..check import observe, tensors
+from ..devices import cuda_needs
+from ..pipelines.common import refusals
+from ..pipelines.common.pipeline import Traits, stage
+from ..runtime.channel import Json
+from ..runtime.options import Options
 from . import kernels, types, wrong_pass
 
 SOURCES = ["tvm.relax", "tvm.topi"]
@@ -40,12 +42,12 @@ def _screen_import(reply: Json, *args: Any, **options: Any) -> Any:
 
 
 @stage("tvm-import", shortcut=_screen_import)
-def to_relax(program: ExportedProgram, device: str, **options: Any) -> Any:
+def to_relax(program: ExportedProgram, device: str, **keywords: Any) -> Any:
     from tvm.relax.frontend.torch import from_exported_program
 
     if device != "cpu":
         program = on_host(program)
-    return from_exported_program(program, run_ep_decomposition=False, **options)
+    return from_exported_program(program, run_ep_decomposition=False, **keywords)
 
 
 def compile_for_gpu(module: Any, gpu: Any) -> Any:
