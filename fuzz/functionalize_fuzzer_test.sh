@@ -19,4 +19,4 @@ export EXPORTFUZZ_KNOWN=$work/missing
 ! passes -runs=0 && grep -q 'no such folder' "$work/log" || fail "it names a missing folder"
 
 unset EXPORTFUZZ_KNOWN
-passes -runs=0 || fail "it finds the built-in known faults"
+passes $known/unfold/program.xf || fail "it passes over the built-in known faults"

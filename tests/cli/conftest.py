@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,14 @@ import pytest
 ROOT = Path(__file__).absolute().parents[2]
 # The pinned build, with no fault planted.
 SOUND = os.environ["XF_PYTHON"]
+
+
+def script_fails(done):
+    """A script that is itself at fault fails too, and that must not count as showing a finding."""
+    errors = done.stderr.decode(errors="replace")
+    own = r"^(Syntax|Indentation|Name|Import|ModuleNotFound|FileNotFound)Error\b|can't open file|^XF_PLANT: "
+    assert not re.search(own, errors.strip().rpartition("\n")[2]), errors
+    return done.returncode != 0
 
 
 class Cli:
@@ -62,7 +71,7 @@ class Cli:
     def repro_fails(self, finding, plant=None):
         python = ROOT / "tests/planted/python" if plant else os.environ["XF_PYTHON"]
         env = {**self.env, "XF_PLANT": plant or ""}
-        return subprocess.run([python, finding["folder"] / "repro.py"], env=env, capture_output=True).returncode != 0
+        return script_fails(subprocess.run([python, finding["folder"] / "repro.py"], env=env, capture_output=True))
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Pipelines that users give: a file of their own, or a list of Relax passes."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -45,7 +46,7 @@ def test_a_faulty_pass_gets_a_finding_that_lives_as_any_other(cli):
     assert not cli.repro_fails(finding)
     changed = cli("verify", "cases", "--pipelines", "mine.py", code=1).stdout
     assert "CHANGED from differs" in changed
-    assert "export" in changed
+    assert re.search(r"^  export +ok$", changed, re.M)
     cli("run", "--pipelines", "mine.py", "--programs", 20, "--seed", 1, "--jobs", 1, "--fail-on", "new")
     summary = cli.summary()
     assert summary["findings"]["fixed"] == [finding["folder"].name]
@@ -156,7 +157,7 @@ def test_one_relax_pass_is_blamed_by_itself(cli):
     (finding,) = cli.findings()
     assert (finding["pipeline"], finding["stage"]) == ("relax+Broken", "Broken")
     script = subprocess.run([SOUND, finding["folder"] / "repro.py"], env=cli.env, capture_output=True, text=True)
-    assert "AssertionError" in script.stderr
+    assert "assert 'R.flip' not in module.script()" in script.stderr
     assert "did you mean 'FuseOps'" in cli("check", program, "--pipelines", "relax+FuseOp", code=2).stderr
 
 

@@ -40,7 +40,8 @@ def test_the_symptoms_of_one_pass_are_one_finding_that_names_it(cli):
     script = (finding["folder"] / "repro.py").read_text()
     assert len(script.splitlines()) <= 25 and script.count("assert_close") == 1
     assert cli.repro_fails(finding)
-    assert cli.verdicts(finding["folder"] / "repro.py", "--pipelines", "functional", code=1)
+    (results,) = cli.verdicts(finding["folder"] / "repro.py", "--pipelines", "functional", code=1).values()
+    assert (results["functional"]["verdict"], results["functional"]["kind"]) == ("differs", finding["kind"])
 
     reduce(cli, BUFFER_COPIES[1], "functional", "--out", "elsewhere")
     assert cli.findings("elsewhere")[0]["cause"] == finding["cause"]

@@ -88,7 +88,9 @@ def test_doctor_names_the_interpreter_and_what_works(cli):
     version = subprocess.check_output([report["python"], "-c", "import torch; print(torch.__version__)"], text=True)
     assert report["versions"]["torch"] == version.strip()
     assert all(entry["works"] or entry["on_request"] for entry in report["pipelines"].values())
-    assert all(entry["works"] or entry["reason"] for entry in report["devices"].values())
+    assert all(report["pipelines"][name]["works"] for name in ("functionalize", "export", "relax"))
+    assert report["devices"]["cpu"]["works"] and report["devices"]["sim"]["works"]
+    assert report["devices"]["cuda"]["works"] != bool(report["devices"]["cuda"]["reason"])
 
 
 def test_ops_leaves_no_schema_unaccounted_for(cli):

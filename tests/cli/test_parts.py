@@ -39,7 +39,8 @@ def test_a_fault_in_a_part_gets_a_script_that_fails_only_with_it(cli, plant):
 
 
 def test_no_pass_is_blamed_for_a_constant_that_the_caller_overwrites(cli):
-    assert cli.verdicts(write(cli, "reads.xf", "v = scalar_tensor(2); return v"), "--pipelines", "relax-raw")
+    file = write(cli, "reads.xf", "v = scalar_tensor(2); return v")
+    assert cli.verdicts(file, "--pipelines", "relax-raw")[file]["relax-raw"]["verdict"] == "ok"
     cli("reduce", write(cli, "writes.xf", "v = scalar_tensor(2); return v @caller_writes"), "--pipelines", "relax-raw")
     (finding,) = cli.findings()
     assert "in call 2" in finding["detail"]

@@ -15,7 +15,10 @@ def test_a_campaign_finds_a_broken_copy_conversion(cli, plant):
         return [
             finding
             for finding in cli.findings()
-            if not finding["known"] and (finding.get("site", "").startswith("_copy_") or "copy" in finding["title"])
+            # A finding is stored before it is reduced.
+            if finding["minimal"]
+            and not finding["known"]
+            and (finding.get("site", "").startswith("_copy_") or "copy" in finding["title"])
         ]
 
     campaign = cli.start("run", "--pipelines", "relax", "--programs", 600, "--jobs", 1, "--seed", 1, plant=plant)
@@ -60,4 +63,4 @@ def test_a_pipeline_that_starts_refusing_everything_stops_the_run(cli):
     done = cli(*run, plant="relax_refuses_everything_later", code=3)
     assert "the pipeline relax-fx is broken" in done.stderr
     assert "No new fault" not in done.stdout
-    assert cli.summary()["broken"]
+    assert "relax-fx" in cli.summary()["broken"]

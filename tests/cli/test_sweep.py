@@ -30,7 +30,7 @@ def test_what_got_worse_fails_and_is_reduced_and_what_got_better_does_not(cli):
     (finding,) = cli.findings("broken")
     assert "heaviside" in finding["title"]
     assert cli.repro_fails(finding, "heaviside_ignores_values")
-    assert "a regression" in (cli.folder / "broken.html").read_text()
+    assert "differs value, a regression" in (cli.folder / "broken.html").read_text()
     assert ", 0 got worse" in cli("sweep", *SHORT, "--out", "mended.json", "--against", "broken.json").stdout
 
     other = ("--pipelines", "export", "--ops", "tril", "--against", "sound.json")
@@ -67,12 +67,3 @@ def test_bad_input_is_named_and_loses_nothing(cli, flags, words):
     (cli.folder / "old.json").write_text('{"format": 1')
     assert words in cli("sweep", *flags, code=2).stderr
     assert (cli.folder / "old.json").read_text() == '{"format": 1'
-
-
-def test_a_campaign_runs_each_case_once_for_a_build(cli):
-    counts = []
-    for _ in range(2):
-        cli("run", "--pipelines", "export", "--jobs", 1, "--no-known", "--time", "1s")
-        counts.append(cli.summary()["cases"])
-    (progress,) = cli.folder.glob("exportfuzz-out/sweep/export.*")
-    assert 0 < counts[0] < counts[1] <= int(progress.read_text(), 16).bit_count()

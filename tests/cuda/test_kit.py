@@ -49,7 +49,7 @@ def test_every_module_that_tvm_imports_is_lowered(kit):
     assert all(reason.startswith(("folded", "skipped", "tvm-import")) for reason in left_out.values()), left_out
     assert {*lowered, *left_out} == {case.stem for case in CASES}
     assert len(left_out) < len(lowered)
-    assert all("__global__" in source.read_text() for source in kit.glob("lowered/*.cu"))
+    assert {"__global__" in source.read_text() for source in kit.glob("lowered/*.cu")} == {True}
 
 
 def test_nvcc_compiles_them(kit):

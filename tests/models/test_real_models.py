@@ -41,7 +41,7 @@ def test_resnet(check):
 def test_distilgpt2(check):
     rows = check("distilgpt2.py")
     assert verdicts(rows) == ["ok", "ok", "burn-in", "ok"]
-    assert all(place["library"].startswith("transformers/") for place in rows["portable"]["places"])
+    assert {place["library"].partition("/")[0] for place in rows["portable"]["places"]} == {"transformers"}
 
 
 def test_distilgpt2_without_a_mask(check):

@@ -1,5 +1,6 @@
 """`bench` and `bench compare` on the real PyTorch and TVM, sound and with regressions brought in."""
 
+import json
 import re
 
 import pytest
@@ -13,16 +14,30 @@ def rows(cli, file):
     return {row["name"]: row for row in cli.read(file)["benchmarks"]}
 
 
+def least_time(cli, file, name):
+    return min(row["cpu_time"] for row in cli.read(file)["benchmarks"] if row["name"] == name)
+
+
 @pytest.fixture(scope="module")
 def sound(shared_cli):
     shared_cli("bench", "--out", "sound.json", "--filter", USUAL + "|harness")
     return rows(shared_cli, "sound.json")
 
 
+def compare(cli):
+    """What `bench compare` says once all times are made equal, so that a busy machine adds no regression."""
+    for name in "sound.json", "new.json":
+        results = cli.read(name)
+        for row in results["benchmarks"]:
+            row.update(cpu_time=10, time_unit="ms", yardstick_ms=1)
+        (cli.folder / f"untimed-{name}").write_text(json.dumps(results))
+    return cli("bench", "compare", "untimed-sound.json", "untimed-new.json", code=1).stdout
+
+
 def regressions(cli, regress, pattern):
     """The benchmarks and counters that `bench compare` names, each with the rest of its line."""
     cli("bench", "--out", "new.json", "--filter", pattern, regress=regress)
-    table = cli("bench", "compare", "sound.json", "new.json", code=1).stdout.partition("\nRegressions:\n")[2]
+    table = compare(cli).partition("\nRegressions:\n")[2]
     return {(name, counter): rest.split() for name, counter, rest in re.findall(r"(\S+/\S+) +(\S+)(.*)", table)}
 
 
@@ -68,26 +83,25 @@ def test_counters_repeat_whatever_ran_before(shared_cli, sound):
 def test_tracing_method_lookups_again_is_caught(shared_cli, sound):
     found = regressions(shared_cli, "method_lookups", "to_chain/.*/dynamo/10$")
     assert found["to_chain/subclass/dynamo/10", "torch_function_traced"][:2] == ["11", "22"]
-    assert not [name for name, counter in found if "/plain/" in name and counter != "cpu_time"]
-    groups = shared_cli("bench", "compare", "sound.json", "new.json", code=1).stdout.split("\nGroup ")[1:]
-    # On a busy machine a time may rise too, and no function grows with it.
-    (group,) = [group for group in groups if " calls, and " in group]
+    assert not [name for name, _ in found if "/plain/" in name]
+    (group,) = compare(shared_cli).split("\nGroup ")[1:]
     assert "torch/_dynamo/variables/torch_function.py" in group
 
 
 def test_tracing_inside_make_subclass_again_is_caught(shared_cli, sound):
     found = regressions(shared_cli, "make_subclass", "to_chain/.*/dynamo/10$")
     # This subclass wraps its results, so Dynamo goes on dispatching inside `_make_subclass` until it gives up.
-    named = {(name, counter) for name, counter in found if counter != "cpu_time"}
-    assert named == {("to_chain/make_subclass/dynamo/10", "fails")}
+    assert set(found) == {("to_chain/make_subclass/dynamo/10", "fails")}
 
 
 def test_growth_slowdowns_errors_and_crashes_are_caught(shared_cli, sound):
     pattern = "to_chain/plain/(dynamo|(saveload|relax-import)/10$|(export|decompose)/100$)"
     found = regressions(shared_cli, "quadratic_dynamo,slow_import,failing_load,crashing_export", pattern)
     assert float(found["to_chain/plain/dynamo/1000", "calls_growth"][1]) > 1.1
-    assert ("to_chain/plain/relax-import/10", "cpu_time") in found
-    assert ("to_chain/plain/relax-import/10", "python_calls") not in found
+    # The plant spins for thirty times the stage's own CPU time, however fast the machine is, and calls nothing.
+    slowed = "to_chain/plain/relax-import/10"
+    assert least_time(shared_cli, "new.json", slowed) > 3 * least_time(shared_cli, "sound.json", slowed)
+    assert (slowed, "python_calls") not in found
     assert " ".join(found["to_chain/plain/saveload/10", "fails"]) == "(ValueError: no archive <b>here</b>)"
     assert " ".join(found["to_chain/plain/export/100", "fails"]) == "(the process ended with SIGKILL)"
     assert found["to_chain/plain/decompose/100", "fails"][:2] == ["(export", "failed:"]

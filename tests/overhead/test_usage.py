@@ -13,7 +13,7 @@ def test_names_can_be_listed_and_filtered(cli):
         return cli("bench", "--list", *flags).stdout.split()
 
     assert names("--filter", "^buffers/plain/export/") == [f"buffers/plain/export/{size}" for size in (10, 100, 1000)]
-    assert all(name.startswith("harness/") for name in names("--filter=-/10"))
+    assert {name.partition("/")[0] for name in names("--filter=-/10")} == {"harness"}
     assert set(names("--full")) > set(names())
 
 
@@ -52,6 +52,13 @@ def test_only_a_change_for_the_worse_fails(cli):
     assert "Improvements: 1. Regressions: 0." in cli("bench", "compare", many, few).stdout
     assert NAME not in cli("bench", "compare", few, few).stdout
     assert NAME in cli("bench", "compare", few, few, "--all").stdout
+
+
+def test_a_slowdown_alone_fails(cli):
+    brief, long = cli.write("brief.json", {NAME: {}}), cli.write("long.json", {NAME: {"cpu_time": 300}})
+    table = cli("bench", "compare", brief, long, code=1).stdout.partition("\nRegressions:\n")[2]
+    assert table.split("\n\n")[0].split().count("cpu_time") == 1
+    assert NAME in table
 
 
 def test_files_with_nothing_in_common_do_not_pass(cli):
