@@ -1,8 +1,6 @@
 """Pipelines that users give: a file of their own, or a list of Relax passes."""
 
-import json
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -75,6 +73,10 @@ def test_each_declaration_has_its_effect(cli):
         only_its_own=raises.format("NotImplementedError") + "def refuses(error):\n    return False\n",
         fails="print('loading')\n" + raises.format("ValueError('boom')"),
     )
+    # This one is saved as Windows saves it, in a folder with an awkward name.
+    (folder := cli.folder / "my passes é").mkdir()
+    (folder / "windows.py").write_bytes(("# é\n" + IDENTITY).replace("\n", "\r\n").encode("utf-8-sig"))
+    pipelines += f",{folder}/windows.py"
     (results,) = cli.verdicts(cli.write("p.xf", ACCUMULATOR), "--pipelines", pipelines, code=1).values()
     assert {name: result["kind"] or result["verdict"] for name, result in results.items()} == {
         "keeps_state": "ok",
@@ -85,6 +87,7 @@ def test_each_declaration_has_its_effect(cli):
         "own_refusal": "unsupported",
         "only_its_own": "error",
         "fails": "error",
+        "windows": "ok",
     }
     assert "fails.py:3" in results["fails"]["notes"][0]
 
@@ -129,15 +132,10 @@ def test_a_mistake_names_its_line(cli, text):
     assert "Traceback" not in done.stderr
 
 
-def test_a_file_works_as_windows_saves_it_in_any_folder(cli):
-    folder = cli.folder / "my passes é"
-    folder.mkdir()
-    (folder / "mine.py").write_bytes(("# é\n" + IDENTITY).replace("\n", "\r\n").encode("utf-8-sig"))
-    (results,) = cli.verdicts(cli.write("p.xf", ACCUMULATOR), "--pipelines", folder / "mine.py").values()
-    assert results["mine"]["verdict"] == "ok"
-    shutil.copy(folder / "mine.py", cli.folder / "relax.py")
-    assert "rename the file" in cli("check", "p.xf", "--pipelines", "relax.py", code=2).stderr
-    assert "No such file" in cli("check", "p.xf", "--pipelines", "gone.py", code=2).stderr
+def test_a_file_is_refused_if_it_is_missing_or_has_a_pipelines_name(cli):
+    program = cli.write("p.xf", ACCUMULATOR)
+    assert "rename the file" in cli("check", program, "--pipelines", write(cli, relax=IDENTITY), code=2).stderr
+    assert "No such file" in cli("check", program, "--pipelines", "gone.py", code=2).stderr
 
 
 def test_one_relax_pass_is_blamed_by_itself(cli):
@@ -159,9 +157,3 @@ def test_one_relax_pass_is_blamed_by_itself(cli):
     script = subprocess.run([SOUND, finding["folder"] / "repro.py"], env=cli.env, capture_output=True, text=True)
     assert "assert 'R.flip' not in module.script()" in script.stderr
     assert "did you mean 'FuseOps'" in cli("check", program, "--pipelines", "relax+FuseOp", code=2).stderr
-
-
-def test_relax_fused_takes_parameters_as_inputs_and_runs_by_default(cli):
-    program = cli.write("p.xf", "parameter w float32 [6] data=[2, 3]\nv = mul.Tensor(x, w)\nu = neg(v)\nreturn u\n")
-    results = json.loads(cli("check", "--json", program).stdout)["results"]
-    assert {"pipeline": "relax-fused", "verdict": "ok", "kind": "", "detail": ""} in results

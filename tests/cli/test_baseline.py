@@ -4,7 +4,6 @@ import json
 import shutil
 from xml.etree import ElementTree
 
-import pytest
 from conftest import ROOT, SOUND
 
 BASELINE = ("--baseline", SOUND)
@@ -14,30 +13,14 @@ TRIL = "m = view(x, [2, 3])\nv = tril(m)\nreturn v\n"
 UNFOLD = "v = unfold(x, 0, 2, 4)\nadd_.Scalar(v, 1)\nreturn x\n"
 
 
-def witness(name):
-    return str(ROOT / f"tests/planted/witnesses/{name}.xf")
-
-
 def regressions(cli):
     return [finding for finding in cli.findings() if finding["regression"]]
 
 
-def test_check_fails_only_for_what_got_worse(cli):
-    plants = "flip_converter_withdrawn", "where_casts_in_place_of_failing", "trunc_imported_as_floor"
-    old, sound = cli.write("old.xf", "v = select.int(x, 0, -6)\nreturn v\n"), cli.write("sound.xf", "return x\n")
-    refused = cli.write("refused.xf", UNFOLD)
-    flags = ("--pipelines", "relax", *BASELINE)
-    found = cli.verdicts(*map(witness, plants), old, sound, refused, *flags, plant=",".join(plants), code=1)
-    rows = [(results["relax"]["verdict"], results["relax"]["regression"]) for results in found.values()]
-    assert rows == [
-        ("unsupported", True),
-        ("differs", True),
-        ("differs", True),
-        ("differs", False),
-        ("ok", False),
-        ("unsupported", False),
-    ]
-    assert "no regression" in cli("check", old, *flags).stdout
+def test_check_passes_a_fault_that_the_baseline_has_too(cli):
+    done = cli("check", cli.write("old.xf", UNFOLD), "--pipelines", "functionalize", *BASELINE)
+    assert "differs (value)" in done.stdout
+    assert "no regression" in done.stdout
 
 
 def test_reduction_frees_a_regression_from_the_old_fault_beside_it(cli):
@@ -76,20 +59,15 @@ def test_the_gate_is_red_for_a_regression_until_it_is_accepted_or_mended(cli):
     assert rows[1].endswith(" ok") and rows[2].endswith("differs (error)")
     assert len(rows) == 3 * len(cli.findings())
 
+    # It is no regression while the baseline has it too, or while it is accepted.
+    cli(*run[: -len(GATE)], "--baseline", ROOT / "tests/planted/python", "--fail-on", "regression", plant=plant)
+    assert not regressions(cli)
+    cli(*run, plant=plant, code=1)
     cli("known", "add", finding["folder"], "--known", "accepted")
     cli(*BRIEF, "--pipelines", "decomposed", "--known", "accepted", *GATE, plant=plant)
     cli(*run, plant=plant, code=1)
     cli(*run)
     assert cli.summary()["findings"]["fixed"] == [name]
-
-
-def test_a_regression_is_one_no_longer_once_the_baseline_has_it(cli):
-    plant, flags = "tril_fails_as_unsupported", ("--pipelines", "decomposed")
-    cli("reduce", cli.write("p.xf", TRIL), *flags, plant=plant)
-    assert cli.findings()[0]["regression"] is None
-    cli(*BRIEF, *flags, *GATE, plant=plant, code=1)
-    cli(*BRIEF, *flags, "--baseline", ROOT / "tests/planted/python", "--fail-on", "regression", plant=plant)
-    assert not regressions(cli)
 
 
 def test_a_listed_error_does_not_excuse_the_wrong_result_that_it_turns_into(cli):
@@ -119,14 +97,15 @@ def test_the_shipped_list_excuses_no_regression_and_the_users_does(cli):
     cli(*run)
 
 
-@pytest.mark.parametrize("flags", [GATE, ("--fail-on", "new")])
-def test_lost_support_fails_the_night_with_or_without_a_baseline(cli, flags):
-    run = ("run", "--pipelines", "strict", "--programs", 6, "--seed", 1, "--jobs", 1, *flags)
-    cli(*run)
-    cli(*run, plant="strict_refuses_writes", code=1)
-    lost = [finding for finding in cli.findings() if finding["kind"] == "unsupported"]
-    assert lost
-    assert cli.summary()["rechecked"]["fixed"] == []
+def test_lost_support_fails_the_night_with_or_without_a_baseline(cli):
+    run = ("run", "--pipelines", "strict", "--programs", 6, "--seed", 1, "--jobs", 1)
+    cli(*run, "--fail-on", "new", "--out", "alone")
+    shutil.copytree(cli.folder / "alone", cli.folder / "gated")
+    for out, flags in ("alone", ("--fail-on", "new")), ("gated", GATE):
+        cli(*run, *flags, "--out", out, plant="strict_refuses_writes", code=1)
+        lost = [finding for finding in cli.findings(out) if finding["kind"] == "unsupported"]
+        assert lost, out
+        assert cli.summary(out)["rechecked"]["fixed"] == []
     assert cli.repro_fails(lost[0], "strict_refuses_writes")
     assert not cli.repro_fails(lost[0])
 

@@ -43,8 +43,9 @@ def test_the_symptoms_of_one_pass_are_one_finding_that_names_it(cli):
     (results,) = cli.verdicts(finding["folder"] / "repro.py", "--pipelines", "functional", code=1).values()
     assert (results["functional"]["verdict"], results["functional"]["kind"]) == ("differs", finding["kind"])
 
-    reduce(cli, BUFFER_COPIES[1], "functional", "--out", "elsewhere")
-    assert cli.findings("elsewhere")[0]["cause"] == finding["cause"]
+    # The list's entry came from another program in another folder.
+    listed = json.loads((cli.root / "corpus/known/functional-shape-39900010/finding.json").read_text())
+    assert finding["cause"] == listed["cause"]
 
 
 def test_a_converter_is_named_in_a_report_for_tvm(cli):

@@ -51,9 +51,11 @@ def test_one_bad_file_does_not_stop_the_others(cli):
 
 
 def test_check_defaults_to_six_pipelines_and_exits_1_on_a_difference(cli):
-    line = json.loads(cli("check", cli.write("p.xf", UNFOLD), "--json", code=1).stdout)
-    verdicts = {result["pipeline"]: result["verdict"] for result in line["results"]}
-    assert verdicts == {
+    # The pipeline relax-fused takes a parameter as an input.
+    weighted = "parameter w float32 [6] data=[2, 3]\nv = mul.Tensor(x, w)\nu = neg(v)\nreturn u\n"
+    found = cli.verdicts(cli.write("p.xf", UNFOLD), cli.write("weighted.xf", weighted), code=1)
+    assert found["weighted.xf"]["relax-fused"]["verdict"] == "ok"
+    assert {name: result["verdict"] for name, result in found["p.xf"].items()} == {
         "export": "ok",
         "strict": "ok",
         "portable": "ok",
@@ -75,6 +77,7 @@ def test_reduce_blames_the_earliest_stage_and_the_finding_stands_alone(cli):
     cli("reduce", cli.write("p.xf", UNFOLD), "--pipelines", "decomposed")
     (finding,) = cli.findings()
     assert (finding["pipeline"], finding["statements"], finding["flaky"]) == ("functional", 2, False)
+    assert finding["regression"] is None
     assert cli.repro_fails(finding)
     folder = finding["folder"]
     checked = cli("check", folder / "program.xf", folder / "repro.py", "--pipelines", "functional", code=1).stdout

@@ -196,6 +196,7 @@ def test_check_follows_the_baselines_table(cli, plan):
         82: ("refuses", "raises", "pass", False),
         83: ("refuses", "refuses", "inconclusive", False),
         84: ("dies", "raises", "inconclusive", None),
+        85: (None, None, "pass", False),
     }
     plan(**{build: {marker: row[i] for marker, row in table.items()} for i, build in enumerate(["old", "new"])})
     expected = {cli.write(f"{marker}.xf", marked(marker)): row[2:] for marker, row in table.items()}

@@ -1,6 +1,9 @@
 """Programs with the parts of models, through the real targets."""
 
-import pytest
+import json
+import subprocess
+
+from conftest import ROOT, script_fails
 
 X = "input x float32 [2] data=[1, 2] next=[3, 5]"
 # Each planted fault has a program that shows it, and that the pinned build gets right.
@@ -17,6 +20,20 @@ WITNESSES = {
     "buffer s float32 [1] data=[1]; v = batch_norm_training(x, m, s); return v",
     "conjugate_is_an_alias": "input z complex64 [2] data=[1, 2]; c = conj(z); v = clone(c); return v",
 }
+# It imports PyTorch once, and runs each script in a fork. It prints the exit code of each, and its errors.
+RUN_SCRIPTS = """
+import json, os, runpy, sys, tempfile
+import torch._dynamo, torch.export._trace
+for script in sys.argv[1:]:
+    errors = tempfile.TemporaryFile("w+")
+    if not (child := os.fork()):
+        os.dup2(errors.fileno(), 1), os.dup2(errors.fileno(), 2)
+        runpy.run_path(script, run_name="__main__")
+        sys.exit()
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    errors.seek(0)
+    print(json.dumps([code, errors.read()]), flush=True)
+"""
 
 
 def write(cli, name, text):
@@ -30,12 +47,25 @@ def test_sound_programs_pass(cli):
     assert {result["verdict"] for file in files for result in verdicts[file].values()} == {"ok"}
 
 
-@pytest.mark.parametrize("plant", WITNESSES)
-def test_a_fault_in_a_part_gets_a_script_that_fails_only_with_it(cli, plant):
-    cli("reduce", write(cli, "case.xf", WITNESSES[plant]), "--pipelines", "export", plant=plant)
-    (finding,) = cli.findings()
-    assert cli.repro_fails(finding, plant)
-    assert not cli.repro_fails(finding)
+def scripts_fail(cli, findings, plant=""):
+    command = [ROOT / "tests/planted/python", "-c", RUN_SCRIPTS, *(each["folder"] / "repro.py" for each in findings)]
+    lines = subprocess.check_output(command, env={**cli.env, "XF_PLANT": plant}).splitlines()
+    return [
+        script_fails(subprocess.CompletedProcess([], code, stderr=said.encode()))
+        for code, said in map(json.loads, lines)
+    ]
+
+
+def test_a_fault_in_a_part_gets_a_script_that_fails_only_with_it(cli):
+    plants = ",".join(WITNESSES)
+    (cli.folder / "exportfuzz-out/unexamined").mkdir(parents=True)
+    for name, text in WITNESSES.items():
+        write(cli, f"exportfuzz-out/unexamined/{name}.xf", f"{text}; # exportfuzz: expect differs value on export")
+    cli("run", "--pipelines", "export", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1, plant=plants)
+    findings = cli.findings()
+    assert [finding["minimal"] for finding in findings] == [True] * len(WITNESSES)
+    assert scripts_fail(cli, findings, plants) == [True] * len(WITNESSES)
+    assert scripts_fail(cli, findings) == [False] * len(WITNESSES)
 
 
 def test_no_pass_is_blamed_for_a_constant_that_the_caller_overwrites(cli):

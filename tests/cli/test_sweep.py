@@ -1,8 +1,10 @@
 """The constructed suite, on the few ops that keep each sweep short."""
 
 import json
+import shutil
 
 import pytest
+from conftest import Cli
 
 SHORT = ("--pipelines", "decomposed", "--ops", "heaviside_,tril")
 
@@ -12,8 +14,15 @@ def verdicts(cli, name):
     return {(case["id"], name): each["verdict"] for case in record["cases"] for name, each in case["results"].items()}
 
 
-def test_shards_join_to_the_whole_whatever_the_jobs(cli):
-    cli("sweep", *SHORT, "--jobs", 2, "--out", "whole.json")
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    cli = Cli(tmp_path_factory.mktemp("sound"))
+    cli("sweep", *SHORT, "--jobs", 2, "--out", "sound.json")
+    return cli.folder / "sound.json"
+
+
+def test_shards_join_to_the_whole_whatever_the_jobs(cli, sound):
+    shutil.copy(sound, cli.folder / "whole.json")
     for number in (1, 2):
         cli("sweep", *SHORT, "--jobs", 1, "--shard", f"{number}/2", "--out", f"{number}.json")
     assert not verdicts(cli, "1.json").keys() & verdicts(cli, "2.json").keys()
@@ -22,8 +31,8 @@ def test_shards_join_to_the_whole_whatever_the_jobs(cli):
     assert list(verdicts(cli, "whole.json").values()).count("ok") > 10
 
 
-def test_what_got_worse_fails_and_is_reduced_and_what_got_better_does_not(cli):
-    cli("sweep", *SHORT, "--out", "sound.json")
+def test_what_got_worse_fails_and_is_reduced_and_what_got_better_does_not(cli, sound):
+    shutil.copy(sound, cli.folder)
     against = ("--out", "broken.json", "--against", "sound.json")
     done = cli("sweep", *SHORT, *against, plant="heaviside_ignores_values", code=1)
     assert "decomposed: differs value, and was ok" in done.stdout
@@ -31,24 +40,30 @@ def test_what_got_worse_fails_and_is_reduced_and_what_got_better_does_not(cli):
     assert "heaviside" in finding["title"]
     assert cli.repro_fails(finding, "heaviside_ignores_values")
     assert "differs value, a regression" in (cli.folder / "broken.html").read_text()
-    assert ", 0 got worse" in cli("sweep", *SHORT, "--out", "mended.json", "--against", "broken.json").stdout
+    mended = cli("sweep", "--join", "sound.json", "--out", "mended.json", "--against", "broken.json")
+    assert ", 0 got worse" in mended.stdout
+
+    # A wrong value is not labelled as a known fault whose trigger it lacks.
+    cases = json.loads((cli.folder / "broken.json").read_text())["cases"]
+    wrong = [each for case in cases for each in case["results"].values() if each.get("kind") == "value"]
+    assert {each.get("known") or None for each in wrong} == {None}
 
     other = ("--pipelines", "export", "--ops", "tril", "--against", "sound.json")
     assert "sound.json: it has none of" in cli("sweep", *other, code=2).stderr
 
 
-def test_a_wrong_value_is_not_labelled_as_a_known_fault_whose_trigger_it_lacks(cli):
-    cli("sweep", *SHORT, "--out", "broken.json", plant="heaviside_ignores_values")
-    cases = json.loads((cli.folder / "broken.json").read_text())["cases"]
-    wrong = [each for case in cases for each in case["results"].values() if each.get("kind") == "value"]
-    assert wrong
-    assert not [each["known"] for each in wrong if each.get("known")]
-
-
 def test_lost_support_is_a_regression(cli):
-    flags = ("--pipelines", "relax", "--ops", "flip")
+    back_end = (
+        "def build(program):\n"
+        "    if {} and 'aten.flip' in str(program.graph):\n"
+        "        raise NotImplementedError('no flip')\n"
+        "    return program.module()\n"
+    )
+    flags = ("--pipelines", "mine.py", "--ops", "flip", "--jobs", 1)
+    (cli.folder / "mine.py").write_text(back_end.format(False))
     cli("sweep", *flags, "--out", "sound.json")
-    cli("sweep", *flags, "--against", "sound.json", plant="flip_converter_withdrawn", code=1)
+    (cli.folder / "mine.py").write_text(back_end.format(True))
+    assert "mine: unsupported, and was ok" in cli("sweep", *flags, "--against", "sound.json", code=1).stdout
     assert {finding["kind"] for finding in cli.findings("sweep")} == {"unsupported"}
 
 
