@@ -2,7 +2,7 @@
 
 from conftest import SOUND
 
-BRIEF = ("run", "--pipelines", "decomposed", "--programs", 60, "--seed", 1, "--jobs", 1)
+BRIEF = ("run", "--pipelines", "decomposed", "--programs", 60, "--no-sweep", "--seed", 1, "--jobs", 1)
 REFERENCES = "torch/_refs/__init__.py"
 
 

@@ -45,7 +45,7 @@ def test_a_faulty_pass_gets_a_finding_that_lives_as_any_other(cli):
     changed = cli("verify", "cases", "--pipelines", "mine.py", code=1).stdout
     assert "CHANGED from differs" in changed
     assert re.search(r"^  export +ok$", changed, re.M)
-    cli("run", "--pipelines", "mine.py", "--programs", 20, "--seed", 1, "--jobs", 1, "--fail-on", "new")
+    cli("run", "--pipelines", "mine.py", "--programs", 20, "--no-sweep", "--seed", 1, "--jobs", 1, "--fail-on", "new")
     summary = cli.summary()
     assert summary["findings"]["fixed"] == [finding["folder"].name]
     assert summary["pipelines"]["mine"]["checked"] > 0
@@ -104,7 +104,7 @@ def test_its_sources_guide_the_search_take_the_blame_and_differ_from_the_baselin
         cli, mine='import compiler\nSOURCES = ["compiler"]\ndef build(program):\n    return compiler.lower(program)\n'
     )
     cli.leave_unexamined("flip", "v = flip(x, [0])\nreturn v\n", "mine")
-    flags = ("--baseline", SOUND, "--fail-on", "regression", "--programs", 3, "--seed", 1, "--jobs", 1)
+    flags = ("--baseline", SOUND, "--fail-on", "regression", "--programs", 3, "--no-sweep", "--seed", 1, "--jobs", 1)
     cli("run", "--pipelines", "mine.py", *flags, plant="xor_recorded_as_or", code=1)
     (finding,) = [each for each in cli.findings() if each["regression"]]
     assert finding["signature"] == "IndexError in __init__.py:lower: no axis"

@@ -8,7 +8,7 @@ from conftest import ROOT, SOUND
 
 BASELINE = ("--baseline", SOUND)
 GATE = (*BASELINE, "--fail-on", "regression")
-BRIEF = ("run", "--programs", 1, "--seed", 1, "--jobs", 1)
+BRIEF = ("run", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1)
 TRIL = "m = view(x, [2, 3])\nv = tril(m)\nreturn v\n"
 UNFOLD = "v = unfold(x, 0, 2, 4)\nadd_.Scalar(v, 1)\nreturn x\n"
 
@@ -98,7 +98,7 @@ def test_the_shipped_list_excuses_no_regression_and_the_users_does(cli):
 
 
 def test_lost_support_fails_the_night_with_or_without_a_baseline(cli):
-    run = ("run", "--pipelines", "strict", "--programs", 6, "--seed", 1, "--jobs", 1)
+    run = ("run", "--pipelines", "strict", "--programs", 6, "--no-sweep", "--seed", 1, "--jobs", 1)
     cli(*run, "--fail-on", "new", "--out", "alone")
     shutil.copytree(cli.folder / "alone", cli.folder / "gated")
     for out, flags in ("alone", ("--fail-on", "new")), ("gated", GATE):

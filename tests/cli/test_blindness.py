@@ -11,7 +11,7 @@ import pytest
 from conftest import ROOT, SOUND
 
 FLIP = "v = flip(x, [0])\nreturn v\n"
-BRIEF = ("run", "--programs", 1, "--seed", 1, "--jobs", 1)
+BRIEF = ("run", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1)
 MODEL = """
 import torch
 {top}

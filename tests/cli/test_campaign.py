@@ -6,7 +6,7 @@ NATIVE = ("run", "--pipelines", "functionalize", "--jobs", "1")
 
 
 def test_a_seed_repeats_its_programs_and_a_resumed_run_adds_others(cli):
-    run = ("run", "--pipelines", "export", "--programs", 25, "--jobs", 1, "--seed", 7)
+    run = ("run", "--pipelines", "export", "--programs", 25, "--no-sweep", "--jobs", 1, "--seed", 7)
     cli(*run, "--out", "a")
     cli(*run, "--out", "b")
     first = cli.summary("a")
@@ -20,7 +20,7 @@ def test_a_seed_repeats_its_programs_and_a_resumed_run_adds_others(cli):
 
 
 def test_the_founding_lint_faults_are_found_from_generated_programs(cli):
-    run = ("run", "--pipelines", "portable", "--programs", 150, "--jobs", 1, "--seed", 1, "--no-known")
+    run = ("run", "--pipelines", "portable", "--programs", 150, "--no-sweep", "--jobs", 1, "--seed", 1, "--no-known")
     done = cli(*run, "--fail-on", "new", code=1)
     lints = [finding for finding in cli.findings() if finding["pipeline"] == "portable"]
     assert sorted(finding["kind"] for finding in lints) == ["burn-in", "burn-in", "mutation-target"]

@@ -58,7 +58,7 @@ def build(program):
     return (lambda *args: module(*args) + 1) if wrong else module
 """
 GATE = ("--pipelines", "back_end.py", "--python", "./new", "--baseline", "./old")
-RUN = ("run", *GATE, "--programs", 4, "--seed", 1, "--jobs", 1)
+RUN = ("run", *GATE, "--programs", 4, "--no-sweep", "--seed", 1, "--jobs", 1)
 MODEL = """
 import os, torch
 {top}
@@ -165,7 +165,7 @@ def test_a_hang_ends_with_the_runs_time_and_is_a_finding(cli, plan):
 
 
 def test_a_difference_is_a_finding_before_it_is_reduced_and_the_next_run_reduces_it(cli, plan):
-    run = ("run", *GATE[:4], "--fail-on", "new", "--programs", 1, "--seed", 1, "--jobs", 1)
+    run = ("run", *GATE[:4], "--fail-on", "new", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1)
     plan(new={"77": "is wrong", "always": "hangs", "from": 4})
     cli.leave_unexamined("given", marked(77), "back_end")
     with cli.start(*run, "--timeout", "1h") as campaign:
@@ -214,7 +214,21 @@ def test_check_follows_the_baselines_table(cli, plan):
 @pytest.mark.parametrize(("plant", "kind"), [("eager_flip_raises", "error"), ("eager_flip_segfaults", "crash")])
 def test_a_valid_program_that_fails_in_eager_is_a_finding(cli, plant, kind):
     gate = ("--baseline", SOUND) if kind == "error" else ("--fail-on", "new")
-    cli("run", "--pipelines", "export", "--ops", "flip", "--programs", 4, "--seed", 1, *gate, plant=plant, code=1)
+    cli(
+        "run",
+        "--pipelines",
+        "export",
+        "--ops",
+        "flip",
+        "--programs",
+        4,
+        "--no-sweep",
+        "--seed",
+        1,
+        *gate,
+        plant=plant,
+        code=1,
+    )
     (finding,) = [finding for finding in cli.findings() if not finding["known"]]
     assert (finding["pipeline"], finding["kind"], finding["statements"]) == ("eager", kind, 1)
     assert cli.repro_fails(finding, plant)
@@ -237,6 +251,19 @@ def test_a_reduction_does_not_slip_into_the_known_fault_whose_trigger_it_lies_in
     pending.mkdir(parents=True)
     (pending / "planted.xf").write_text(program)
     (pending / "known.xf").write_text(program.replace("copy_(c, x)", "mul_.Scalar(c, 3)"))
-    cli("run", "--pipelines", "export", "--programs", 1, "--seed", 1, "--fail-on", "new", plant=plant, code=1)
+    cli(
+        "run",
+        "--pipelines",
+        "export",
+        "--programs",
+        1,
+        "--no-sweep",
+        "--seed",
+        1,
+        "--fail-on",
+        "new",
+        plant=plant,
+        code=1,
+    )
     found = sorted((finding["known"], "copy_" in finding["title"]) for finding in cli.findings())
     assert found == [(False, True), (True, False)]

@@ -59,7 +59,7 @@ def test_a_crash_becomes_a_finding(cli):
 
 
 def test_a_pipeline_that_starts_refusing_everything_stops_the_run(cli):
-    run = ("run", "--pipelines", "relax-fx", "--programs", 300, "--jobs", 1)
+    run = ("run", "--pipelines", "relax-fx", "--programs", 300, "--no-sweep", "--jobs", 1)
     done = cli(*run, plant="relax_refuses_everything_later", code=3)
     assert "the pipeline relax-fx is broken" in done.stderr
     assert "No new fault" not in done.stdout

@@ -39,7 +39,7 @@ def seen_by_workers(cli, *args, visible, code=0):
 @pytest.mark.parametrize(
     ("args", "visible"),
     [
-        (("run", "--programs", 1, "--pipelines", "export", "--jobs", 1), "0,1"),
+        (("run", "--programs", 1, "--no-sweep", "--pipelines", "export", "--jobs", 1), "0,1"),
         (("bench", "--out", "a.json", "--filter", "to_chain/plain/export/10$", "--device", "sim"), "GPU-1f"),
     ],
 )

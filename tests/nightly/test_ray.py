@@ -103,7 +103,7 @@ def test_a_shard_settles_what_is_pending_and_the_gate_has_one_outcome(cluster):
 
 def test_a_users_pipeline_travels_to_the_nodes(cluster):
     (cluster.cli.folder / "mine.py").write_text("def build(program):\n    return program.module()\n")
-    cluster.finish("own", "--pipelines", "mine.py", "--programs", 4, "--seed", 1, "--jobs", 1)
+    cluster.finish("own", "--pipelines", "mine.py", "--programs", 4, "--no-sweep", "--seed", 1, "--jobs", 1)
     assert cluster.cli.summary("own")["pipelines"]["mine"]["checked"] > 0
 
 
