@@ -27,6 +27,7 @@ class Scaled(torch.nn.Module):
         return self.linear(x) * scale
 
 
+@pytest.mark.slow
 def test_a_sound_module_passes_and_is_left_as_it_was():
     module, shapes = Scaled(), {"x": {0: torch.export.Dim("n", max=9)}, "scale": None}
     report = exportfuzz.check(
@@ -54,6 +55,7 @@ def test_a_failure_says_what_is_wrong_and_where():
         report.assert_ok()
 
 
+@pytest.mark.slow
 def test_other_data_and_sizes_are_the_default(tmp_path):
     class Branching(torch.nn.Module):
         def forward(self, x):
@@ -66,6 +68,7 @@ def test_other_data_and_sizes_are_the_default(tmp_path):
     assert report["baked"].verdict == "differs"
 
 
+@pytest.mark.slow
 def test_what_was_never_compared_does_not_pass():
     with pytest.raises(AssertionError, match="Nothing was compared"):
         exportfuzz.check(torch.nn.Dropout(), torch.ones(64), pipelines="export").assert_ok()

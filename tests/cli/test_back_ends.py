@@ -21,6 +21,7 @@ def write(cli, **files):
     return ",".join(f"{name}.py" for name in files)
 
 
+@pytest.mark.slow
 def test_a_faulty_pass_gets_a_finding_that_lives_as_any_other(cli):
     assert FAULTY != MENDED
     write(cli, mine=FAULTY)
@@ -54,6 +55,7 @@ def test_a_faulty_pass_gets_a_finding_that_lives_as_any_other(cli):
     assert cli.repro_fails(finding), "the copy in the folder stands in for the file"
 
 
+@pytest.mark.slow
 def test_what_a_pipeline_inherits_is_not_blamed_on_it(cli):
     pipelines = write(cli, mine='AFTER = "decomposed"\n' + IDENTITY)
     cli("reduce", cli.write("p.xf", THROUGH_UNFOLD), "--pipelines", pipelines)
@@ -125,6 +127,7 @@ MISTAKES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", MISTAKES, ids=range(len(MISTAKES)))
 def test_a_mistake_names_its_line(cli, text):
     done = cli("run", "--programs", 1, "--jobs", 1, "--pipelines", write(cli, mine=text), code=2)
@@ -132,12 +135,14 @@ def test_a_mistake_names_its_line(cli, text):
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_file_is_refused_if_it_is_missing_or_has_a_pipelines_name(cli):
     program = cli.write("p.xf", ACCUMULATOR)
     assert "rename the file" in cli("check", program, "--pipelines", write(cli, relax=IDENTITY), code=2).stderr
     assert "No such file" in cli("check", program, "--pipelines", "gone.py", code=2).stderr
 
 
+@pytest.mark.slow
 def test_one_relax_pass_is_blamed_by_itself(cli):
     (cli.folder / "site").mkdir()
     (cli.folder / "site/sitecustomize.py").write_text(

@@ -4,6 +4,7 @@ import json
 import shutil
 from xml.etree import ElementTree
 
+import pytest
 from conftest import ROOT, SOUND
 
 BASELINE = ("--baseline", SOUND)
@@ -23,6 +24,7 @@ def test_check_passes_a_fault_that_the_baseline_has_too(cli):
     assert "no regression" in done.stdout
 
 
+@pytest.mark.slow
 def test_reduction_frees_a_regression_from_the_old_fault_beside_it(cli):
     body = "v = unfold(x, 0, 2, 4)\nadd_.Scalar(v, 1)\nm = view(x, [2, 3])\nw = tril(m)\nreturn x, w\n"
     flags = ("--pipelines", "decomposed", *BASELINE)
@@ -35,6 +37,7 @@ def test_reduction_frees_a_regression_from_the_old_fault_beside_it(cli):
     assert not cli.repro_fails(finding)
 
 
+@pytest.mark.slow
 def test_the_gate_is_red_for_a_regression_until_it_is_accepted_or_mended(cli):
     plant, run = "tril_fails_as_unsupported", (*BRIEF, "--pipelines", "decomposed", "--no-known", *GATE)
     cli.leave_unexamined("old", UNFOLD, "decomposed")
@@ -70,6 +73,7 @@ def test_the_gate_is_red_for_a_regression_until_it_is_accepted_or_mended(cli):
     assert cli.summary()["findings"]["fixed"] == [name]
 
 
+@pytest.mark.slow
 def test_a_listed_error_does_not_excuse_the_wrong_result_that_it_turns_into(cli):
     entry = ROOT / "corpus/known/relax-error-ec046f91"
     # Its program is an error on the pinned build, and a wrong result with the plant.
@@ -83,6 +87,7 @@ def test_a_listed_error_does_not_excuse_the_wrong_result_that_it_turns_into(cli)
     cli(*run, "--known", "list", plant="where_casts_in_place_of_failing", code=1)
 
 
+@pytest.mark.slow
 def test_the_shipped_list_excuses_no_regression_and_the_users_does(cli):
     baseline = cli.folder / "mended"
     baseline.write_text(f'#!/bin/sh\nXF_PLANT=select_wraps_its_index exec "{ROOT}/tests/planted/python" "$@"\n')
@@ -97,6 +102,7 @@ def test_the_shipped_list_excuses_no_regression_and_the_users_does(cli):
     cli(*run)
 
 
+@pytest.mark.slow
 def test_lost_support_fails_the_night_with_or_without_a_baseline(cli):
     run = ("run", "--pipelines", "strict", "--programs", 6, "--no-sweep", "--seed", 1, "--jobs", 1)
     cli(*run, "--fail-on", "new", "--out", "alone")
@@ -118,6 +124,7 @@ def test_a_fault_that_comes_and_goes_is_kept_and_weighed_against_the_baseline(cl
     assert "(flaky, seen once)" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_baseline_that_cannot_answer_is_no_pass(cli):
     assert "needs --baseline" in cli("run", "--fail-on", "regression", code=2).stderr
     assert "no such program" in cli("run", "--baseline", "nowhere", code=2).stderr

@@ -27,6 +27,7 @@ def children(pid):
     return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
+@pytest.mark.slow
 def test_a_target_that_is_installed_and_fails_to_import_exits_3(cli):
     done = cli("check", cli.write("p.xf", FLIP), plant="tvm_fails_to_import", code=3)
     assert "export        ok" in done.stdout
@@ -35,6 +36,7 @@ def test_a_target_that_is_installed_and_fails_to_import_exits_3(cli):
     assert "undefined symbol" in cli.summary()["broken"]
 
 
+@pytest.mark.slow
 def test_a_pipeline_that_was_named_and_cannot_start_exits_3(cli):
     cli.env["CXX"] = "no-such-compiler"
     flags = ("--pipelines", "export,inductor")
@@ -42,12 +44,14 @@ def test_a_pipeline_that_was_named_and_cannot_start_exits_3(cli):
         assert "inductor cannot run" in cli(*command, *flags, code=3).stderr
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_inside_the_target_is_named_and_is_no_fault(cli):
     done = cli("check", cli.write("p.xf", FLIP), "--pipelines", "export", plant="flip_fills_the_disk", code=3)
     assert done.stderr.rstrip().endswith(": No space left on device")
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_verdicts_stay_with_their_programs_after_an_idle_worker_is_killed(cli):
     os.mkfifo(cli.folder / "pause.xf")
     bad = ROOT / "corpus/known/export-value-ab70be58/program.xf"
@@ -61,6 +65,7 @@ def test_verdicts_stay_with_their_programs_after_an_idle_worker_is_killed(cli):
     assert verdicts == ["ok", "differs", "ok"]
 
 
+@pytest.mark.slow
 def test_a_models_children_end_with_check_even_in_a_session_of_their_own(cli):
     start = "open('pid', 'w').write(str(subprocess.Popen(['sleep', '600'], start_new_session=True).pid))"
     (cli.folder / "m.py").write_text(MODEL.format(top=f"import subprocess\n{start}"))
@@ -76,6 +81,7 @@ def test_the_memory_limit_holds_on_the_native_lane(cli):
     assert "over 300 MB" in result["detail"]
 
 
+@pytest.mark.slow
 def test_a_known_program_that_fails_in_another_way_is_new_on_every_night(cli):
     # Its entry says that it gives other wrong values than it does.
     cli("reduce", cli.write("p.xf", "v = unfold(x, 0, 2, 4)\nneg_(v)\nreturn x\n"), "--pipelines", "functionalize")
@@ -92,6 +98,7 @@ def test_a_known_program_that_fails_in_another_way_is_new_on_every_night(cli):
     cli(*BRIEF, "--pipelines", "functionalize", "--fail-on", "new")
 
 
+@pytest.mark.slow
 def test_a_finding_that_is_now_refused_is_not_fixed(cli):
     program = ROOT / "tests/planted/witnesses/unbind_write_lost.xf"
     cli("reduce", program, "--pipelines", "strict", plant="unbind_write_lost")
@@ -101,6 +108,7 @@ def test_a_finding_that_is_now_refused_is_not_fixed(cli):
     assert f"{name} is not fixed" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_difference_is_on_disk_while_it_is_investigated_and_the_next_run_takes_it_up(cli):
     cli.leave_unexamined("given", FLIP, "export")
     run, kept = (*BRIEF, "--pipelines", "export"), cli.folder / "exportfuzz-out/unexamined"

@@ -2,9 +2,12 @@ import signal
 import time
 from pathlib import Path
 
+import pytest
+
 NATIVE = ("run", "--pipelines", "functionalize", "--jobs", "1")
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_its_programs_and_a_resumed_run_adds_others(cli):
     run = ("run", "--pipelines", "export", "--programs", 25, "--no-sweep", "--jobs", 1, "--seed", 7)
     cli(*run, "--out", "a")
@@ -19,6 +22,7 @@ def test_a_seed_repeats_its_programs_and_a_resumed_run_adds_others(cli):
     assert int(resumed["digest"], 16) != 2 * int(first["digest"], 16) % 2**64
 
 
+@pytest.mark.slow
 def test_the_founding_lint_faults_are_found_from_generated_programs(cli):
     run = ("run", "--pipelines", "portable", "--programs", 150, "--no-sweep", "--jobs", 1, "--seed", 1, "--no-known")
     done = cli(*run, "--fail-on", "new", code=1)
@@ -31,6 +35,7 @@ def test_the_founding_lint_faults_are_found_from_generated_programs(cli):
         assert f"findings/{finding['folder'].name}/report.md" in done.stdout
 
 
+@pytest.mark.slow
 def test_known_faults_are_reported_as_known_and_fixed_ones_as_fixed(cli):
     run = (*NATIVE, "--programs", 3000, "--seed", 1)
     cli(*run, "--no-known", "--fail-on", "new", "--out", "first", code=1)
@@ -69,6 +74,7 @@ def wait_until(condition):
         time.sleep(0.1)
 
 
+@pytest.mark.slow
 def test_a_folder_in_use_is_refused_and_sigterm_ends_with_a_summary(cli):
     campaign = cli.start("run", "--pipelines", "export", "--time", "1h", "--jobs", 1)
     try:

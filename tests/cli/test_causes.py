@@ -25,6 +25,7 @@ def witness(cli, name):
     return (cli.root / f"tests/planted/witnesses/{name}.xf").read_text().partition("xf 1\n")[2]
 
 
+@pytest.mark.slow
 def test_the_symptoms_of_one_pass_are_one_finding_that_names_it(cli):
     for text in BUFFER_COPIES:
         reduce(cli, text, "functional")
@@ -48,6 +49,7 @@ def test_the_symptoms_of_one_pass_are_one_finding_that_names_it(cli):
     assert finding["cause"] == listed["cause"]
 
 
+@pytest.mark.slow
 def test_a_converter_is_named_in_a_report_for_tvm(cli):
     reduce(cli, witness(cli, "copy_drops_cast"), "relax", plant="copy_drops_cast")
     (finding,) = cli.findings()
@@ -60,6 +62,7 @@ def test_a_converter_is_named_in_a_report_for_tvm(cli):
     assert cli.repro_fails(finding, "copy_drops_cast") and not cli.repro_fails(finding)
 
 
+@pytest.mark.slow
 def test_an_op_that_misjudges_fake_tensors_is_named_though_a_later_one_raises(cli):
     program = "input x float32 [2, 3] data=[1]\nv = t(x)\nw = select.int(v, 0, 2)\nreturn w\n"
     reduce(cli, program, "export", plant="wide_matrix_not_transposed")
@@ -76,6 +79,7 @@ def test_a_pass_that_rebuilds_the_graph_is_one_cause(cli):
     assert {finding["kind"], *(each["kind"] for each in finding["symptoms"])} == {"value", "error"}
 
 
+@pytest.mark.slow
 def test_a_pass_that_exchanges_outputs_is_one_cause_whichever_ops_make_them(cli):
     sources = "input x float32 [2] data=[1, 2]\ninput y int64 [3] data=[1, 0]\n"
     for call in ("neg(x)", "view(x, [2, 1])"):
@@ -85,6 +89,7 @@ def test_a_pass_that_exchanges_outputs_is_one_cause_whichever_ops_make_them(cli)
     assert (finding["step"]["stack"][0]["function"], finding["hits"]) == ("node_inline_", 2)
 
 
+@pytest.mark.slow
 def test_a_finding_says_so_if_no_step_can_be_told(cli):
     reduce(cli, (cli.root / "corpus/known/functionalize-value-67805f7a/program.xf").read_text()[5:], "functionalize")
     (finding,) = cli.findings()
@@ -103,6 +108,7 @@ def old_list(cli):
     return fields
 
 
+@pytest.mark.slow
 def test_an_old_list_gains_its_steps(cli, old_list):
     assert "_remove_unnecessary_copy_op_pass" in cli("known", "blame", "--known", "list").stdout
     blamed = json.loads((cli.folder / "list/entry/finding.json").read_text())

@@ -86,6 +86,7 @@ def test_reduce_blames_the_earliest_stage_and_the_finding_stands_alone(cli):
     assert "differs (value)" in cli("bisect", folder, "--python", os.environ["XF_PYTHON"]).stdout
 
 
+@pytest.mark.slow
 def test_doctor_names_the_interpreter_and_what_works(cli):
     report = json.loads(cli("doctor", "--json").stdout)
     version = subprocess.check_output([report["python"], "-c", "import torch; print(torch.__version__)"], text=True)

@@ -94,6 +94,7 @@ def test_a_wrong_value_names_the_smallest_submodule(results):
     assert "blocks.1.odd (Odd)" in found["notes"][-1]
 
 
+@pytest.mark.slow
 def test_export_gets_its_other_options(cli, results):
     assert results["./options.py"]["export"]["kind"] == "value"
     (cli.folder / "typo.txt.py").write_text(HEAD + MODULES["options.py"].replace('"strict"', '"strickt"'))
@@ -101,6 +102,7 @@ def test_export_gets_its_other_options(cli, results):
     (cli.folder / "typo.txt.py").unlink()
 
 
+@pytest.mark.slow
 def test_an_error_in_a_graph_names_the_models_line_and_has_a_traceback_on_request(cli, results):
     for name in ("export", "decomposed"):
         found = results["./later_error.py"][name]
@@ -126,6 +128,7 @@ torch.export.save(torch.export.export(Twice(), (torch.ones(6),), dynamic_shapes=
 """
 
 
+@pytest.mark.slow
 def test_a_saved_program_is_held_against_its_own_module(tmp_path):
     cli = Cli(tmp_path)
     (cli.folder / "shipped").mkdir()

@@ -48,7 +48,10 @@ def results(done):
 
 @pytest.mark.parametrize(
     ("text", "suffix", "pipelines", "kinds"),
-    [(PROGRAM, ".xf", "functionalize", ["value"]), (MODULE, ".py", "strict,portable", ["", "burn-in"])],
+    [
+        (PROGRAM, ".xf", "functionalize", ["value"]),
+        pytest.param(MODULE, ".py", "strict,portable", ["", "burn-in"], marks=pytest.mark.slow),
+    ],
     ids=["xf", "py"],
 )
 def test_variants_get_the_verdicts_of_the_clean_file(cli, text, suffix, pipelines, kinds):
@@ -62,6 +65,7 @@ def test_variants_get_the_verdicts_of_the_clean_file(cli, text, suffix, pipeline
         assert suffix == ".xf" or rows[1]["detail"].startswith(f"{file}:4: ")
 
 
+@pytest.mark.slow
 def test_another_encoding_is_named(cli):
     (cli.folder / "a.py").write_bytes((MODULE + "# café").encode("latin-1"))
     (cli.folder / "b.py").write_bytes(MODULE.encode("utf-16"))

@@ -216,6 +216,7 @@ def test_the_op_that_tvm_gets_wrong_is_named(checked):
     assert row["detail"].startswith(f"bad_import.py:{line_of('bad_import.py', 'y.flip')}: from flip.default on")
 
 
+@pytest.mark.slow
 def test_a_person_gets_a_table_and_then_the_difference(cli):
     (cli.folder / "m.py").write_text(module("y = x + torch.ones(8)", f"return y * (1.01 if {TRACING} else 1)"))
     (cli.folder / "lint.py").write_text(module("return x + torch.ones(8)"))

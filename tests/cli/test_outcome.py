@@ -116,7 +116,8 @@ def mishaps(seed):
         call, plant = chance.choice([1, 1, 2, 5, 9]), chance.choice(["is wrong", "raises"])
         where = chance.choice(builds)
         mishap = {"always": how, "from": call} | ({} if lasts else {"until": call})
-        yield pytest.param(where.split(), mishap, plant, id=f"{seed}: {where} {how} at {call}, and the plant {plant}")
+        name = f"{seed}: {where} {how} at {call}, and the plant {plant}"
+        yield pytest.param(where.split(), mishap, plant, id=name, marks=() if how == "dies" else pytest.mark.slow)
 
 
 SEEDS = os.environ.get("EXPORTFUZZ_SEED", "1").split(",")
@@ -157,6 +158,7 @@ def test_a_merge_passes_only_with_all_its_shards(cli):
     assert cli.summary("all")["record"]["pipelines"]["functionalize"]["sent"] == 600
 
 
+@pytest.mark.slow
 def test_a_hang_ends_with_the_runs_time_and_is_a_finding(cli, plan):
     plan(new={"always": "hangs", "from": 1})
     process = cli.start("run", *GATE[:4], "--fail-on", "new", "--time", 1, "--timeout", "1h", "--jobs", 1)
@@ -164,6 +166,7 @@ def test_a_hang_ends_with_the_runs_time_and_is_a_finding(cli, plan):
     assert [finding["kind"] for finding in cli.findings()] == ["hang"]
 
 
+@pytest.mark.slow
 def test_a_difference_is_a_finding_before_it_is_reduced_and_the_next_run_reduces_it(cli, plan):
     run = ("run", *GATE[:4], "--fail-on", "new", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1)
     plan(new={"77": "is wrong", "always": "hangs", "from": 4})
@@ -211,6 +214,7 @@ def test_check_follows_the_baselines_table(cli, plan):
     assert {line["file"]: (line["outcome"], line["results"][0]["regression"]) for line in lines} == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("plant", "kind"), [("eager_flip_raises", "error"), ("eager_flip_segfaults", "crash")])
 def test_a_valid_program_that_fails_in_eager_is_a_finding(cli, plant, kind):
     gate = ("--baseline", SOUND) if kind == "error" else ("--fail-on", "new")
@@ -234,6 +238,7 @@ def test_a_valid_program_that_fails_in_eager_is_a_finding(cli, plant, kind):
     assert cli.repro_fails(finding, plant)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plant", ["flip_wraps_the_wrong_way", "unused_write_loads_without_value"])
 def test_a_known_faults_message_does_not_make_a_fault_known(cli, plant):
     table = [line.split("\t") for line in (ROOT / "tests/planted/lookalikes.tsv").read_text().splitlines()]

@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import pytest
 from conftest import ROOT, script_fails
 
 X = "input x float32 [2] data=[1, 2] next=[3, 5]"
@@ -56,6 +57,7 @@ def scripts_fail(cli, findings, plant=""):
     ]
 
 
+@pytest.mark.slow
 def test_a_fault_in_a_part_gets_a_script_that_fails_only_with_it(cli):
     plants = ",".join(WITNESSES)
     (cli.folder / "exportfuzz-out/unexamined").mkdir(parents=True)
@@ -68,6 +70,7 @@ def test_a_fault_in_a_part_gets_a_script_that_fails_only_with_it(cli):
     assert scripts_fail(cli, findings) == [False] * len(WITNESSES)
 
 
+@pytest.mark.slow
 def test_no_pass_is_blamed_for_a_constant_that_the_caller_overwrites(cli):
     file = write(cli, "reads.xf", "v = scalar_tensor(2); return v")
     assert cli.verdicts(file, "--pipelines", "relax-raw")[file]["relax-raw"]["verdict"] == "ok"
@@ -77,12 +80,14 @@ def test_no_pass_is_blamed_for_a_constant_that_the_caller_overwrites(cli):
     assert "step" not in finding
 
 
+@pytest.mark.slow
 def test_only_a_pipeline_that_promises_it_gets_a_new_layout(cli):
     file = write(cli, "case.xf", "input x float32 [2] next_strides=[2] data=[1, 2, 3]; neg_(x); return x")
     results = cli.verdicts(file, "--pipelines", "functionalize,export", code=3)[file]
     assert (results["functionalize"]["verdict"], results["export"]["verdict"]) == ("ok", "skipped")
 
 
+@pytest.mark.slow
 def test_tvm_is_not_blamed_for_what_symbolic_trace_leaves_in_a_rebound_buffer(cli):
     file = write(cli, "case.xf", f"{X}; buffer b float32 [2] data=[1]; v = add.Tensor(b, x); rebind(b, v); return x")
     assert "leaves a proxy" in cli.verdicts(file, "--pipelines", "relax-fx", code=3)[file]["relax-fx"]["detail"]

@@ -9,6 +9,7 @@ import pytest
 FLIP = "a = neg(x)\nv = flip(a, [0])\nreturn v\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plant", ["copy_drops_cast", "copy_drops_broadcast"])
 def test_a_campaign_finds_a_broken_copy_conversion(cli, plant):
     def planted():
@@ -38,8 +39,8 @@ def test_a_campaign_finds_a_broken_copy_conversion(cli, plant):
     ("plant", "limit", "kind", "words"),
     [
         ("export_segfaults", [], "crash", "SIGSEGV during export"),
-        ("export_hangs", ["--timeout", "5"], "hang", "no answer for 5 s"),
-        ("export_eats_memory", ["--memory-limit", "900"], "crash", "over 900 MB"),
+        pytest.param("export_hangs", ["--timeout", "5"], "hang", "no answer for 5 s", marks=pytest.mark.slow),
+        pytest.param("export_eats_memory", ["--memory-limit", "900"], "crash", "over 900 MB", marks=pytest.mark.slow),
     ],
 )
 def test_a_death_costs_one_program(cli, plant, limit, kind, words):
@@ -51,6 +52,7 @@ def test_a_death_costs_one_program(cli, plant, limit, kind, words):
     assert following["verdict"] == "ok"
 
 
+@pytest.mark.slow
 def test_a_crash_becomes_a_finding(cli):
     cli("reduce", cli.write("flip.xf", FLIP), "--pipelines", "export", plant="export_segfaults")
     (finding,) = cli.findings()
@@ -58,6 +60,7 @@ def test_a_crash_becomes_a_finding(cli):
     assert cli.repro_fails(finding, "export_segfaults")
 
 
+@pytest.mark.slow
 def test_a_pipeline_that_starts_refusing_everything_stops_the_run(cli):
     run = ("run", "--pipelines", "relax-fx", "--programs", 300, "--no-sweep", "--jobs", 1)
     done = cli(*run, plant="relax_refuses_everything_later", code=3)

@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+import pytest
 from conftest import SOUND
 
 MODEL = """import os, tempfile, torch
@@ -22,6 +23,7 @@ with open("folders", "a") as file:
 """
 
 
+@pytest.mark.slow
 def test_a_model_that_sets_fp32_precision_fares_as_in_plain_pytorch(cli):
     alone = {}
     for precision in ("tf32", "ieee"):
@@ -33,6 +35,7 @@ def test_a_model_that_sets_fp32_precision_fares_as_in_plain_pytorch(cli):
     assert alone["tf32.py"]
 
 
+@pytest.mark.slow
 def test_each_build_has_caches_of_its_own_until_the_command_ends(cli):
     temporary, users = cli.folder / "tmp", cli.folder / "users"
     temporary.mkdir()

@@ -21,6 +21,7 @@ def sound(tmp_path_factory):
     return cli.folder / "sound.json"
 
 
+@pytest.mark.slow
 def test_shards_join_to_the_whole_whatever_the_jobs(cli, sound):
     shutil.copy(sound, cli.folder / "whole.json")
     for number in (1, 2):
@@ -31,6 +32,7 @@ def test_shards_join_to_the_whole_whatever_the_jobs(cli, sound):
     assert list(verdicts(cli, "whole.json").values()).count("ok") > 10
 
 
+@pytest.mark.slow
 def test_what_got_worse_fails_and_is_reduced_and_what_got_better_does_not(cli, sound):
     shutil.copy(sound, cli.folder)
     against = ("--out", "broken.json", "--against", "sound.json")

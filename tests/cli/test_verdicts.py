@@ -122,12 +122,14 @@ def test_a_later_stage_has_to_take_what_the_exported_program_took(checked, file)
     assert checked[file]["decomposed"]["kind"] == "error"
 
 
+@pytest.mark.slow
 def test_a_stage_that_traces_again_may_not_refuse_the_sizes_that_export_left_dynamic(cli):
     (cli.folder / "m.py").write_text(module("return x + 1", bottom=sized(NAMED, 7) + FIXING_RETRACE))
     result = cli.verdicts("m.py", "--pipelines", "reexport", code=1)["m.py"]["reexport"]
     assert (result["kind"], "Constraints violated" in result["detail"]) == ("error", True)
 
 
+@pytest.mark.slow
 def test_moved_allows_the_aliasing_that_eager_has_on_one_device(cli):
     program = "input h float32 [6] data=[2, 3] @host\nv = type_as(h, x)\nadd_.Scalar(h, 1)\nreturn v\n"
     flags = ("--device", "sim", "--pipelines", "moved")

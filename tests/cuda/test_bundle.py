@@ -55,6 +55,7 @@ def test_leaves_a_used_folder_alone(tmp_path):
     assert "new or empty folder" in done.stderr
 
 
+@pytest.mark.slow
 def test_sim_bundle_passes(sim_bundle):
     manifest = json.loads((sim_bundle / "manifest.json").read_text())
     assert len(manifest["programs"]) == 4
@@ -67,6 +68,7 @@ def test_sim_bundle_passes(sim_bundle):
     assert results["versions"]["torch"] == manifest["versions"]["torch"]
 
 
+@pytest.mark.slow
 def test_planted_faults_fail_it_and_a_crash_costs_one_check(sim_bundle, tmp_path):
     folder = shutil.copytree(sim_bundle, tmp_path / "bundle")
     manifest = json.loads((folder / "manifest.json").read_text())
@@ -83,6 +85,7 @@ def test_planted_faults_fail_it_and_a_crash_costs_one_check(sim_bundle, tmp_path
     assert done.stdout.endswith("2 programs: 0 ok, 3 differ, 1 skipped\n")
 
 
+@pytest.mark.slow
 def test_another_format_is_refused(sim_bundle, tmp_path):
     shutil.copy(sim_bundle / "gpu_check.py", tmp_path)
     (tmp_path / "manifest.json").write_text('{"format": 2}')
@@ -91,6 +94,7 @@ def test_another_format_is_refused(sim_bundle, tmp_path):
     assert "is format 2" in done.stderr
 
 
+@pytest.mark.slow
 @without_gpu
 def test_cuda_bundle_is_made_without_a_gpu_but_needs_one(tmp_path):
     manifest = make_bundle(tmp_path, "--device", "cuda", "--programs", 2, "--pipelines", "export")
@@ -105,6 +109,7 @@ def test_cuda_bundle_is_made_without_a_gpu_but_needs_one(tmp_path):
     assert "device cuda is missing: " in done.stderr
 
 
+@pytest.mark.slow
 @without_gpu
 @pytest.mark.parametrize("command", ["check", "run"])
 def test_cuda_without_a_gpu_is_bad_usage(command, tmp_path):

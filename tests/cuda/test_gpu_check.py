@@ -109,6 +109,7 @@ def kinds(worker, source):
     return [each.kind or each.verdict for each in gpu_check.check_program(worker, "program.py", source, EXPORT)]
 
 
+@pytest.mark.slow
 def test_survives_a_hang(worker, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(worker, "_timeout", 2)
@@ -116,12 +117,14 @@ def test_survives_a_hang(worker, monkeypatch):
     assert kinds(worker, SOUND) == ["ok"]
 
 
+@pytest.mark.slow
 def test_recovery_needs_a_restart(worker):
     verdict = gpu_check.check_recovery(worker, "program.py", SOUND, EXPORT)
     assert verdict.verdict == "differs"
     assert "did not restart" in verdict.detail
 
 
+@pytest.mark.slow
 def test_the_worker_restarts_after_a_sticky_error(worker):
     worker.ask(command="check", source=STICKY_INDEX_ERRORS + SOUND, file="sticky.py", pipelines=[])
     verdict = gpu_check.check_recovery(worker, "program.py", SOUND, EXPORT)

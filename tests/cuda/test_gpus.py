@@ -36,6 +36,7 @@ def seen_by_workers(cli, *args, visible, code=0):
     return set((cli.folder / "seen").read_text().split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("args", "visible"),
     [
@@ -47,6 +48,7 @@ def test_only_cuda_is_shown_the_gpus(cli, args, visible):
     assert seen_by_workers(cli, *args, visible=visible) == {"''"}
 
 
+@pytest.mark.slow
 def test_cuda_is_shown_what_the_user_allows(cli):
     flags = ("--out", "a.json", "--device", "cuda")
     assert seen_by_workers(cli, "bench", *flags, visible="-1", code=2) == {"'-1'"}
@@ -60,6 +62,7 @@ def test_jobs_take_the_gpus_in_turn(visible, count, shares):
     assert [gpus.share_of(job, visible, count) for job in range(4)] == shares.split()
 
 
+@pytest.mark.slow
 def test_doctor_names_each_missing_piece_and_its_remedy(cli):
     toolkit = cli.folder / "toolkit/targets/x86_64-linux/include"
     toolkit.mkdir(parents=True)

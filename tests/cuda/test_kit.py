@@ -43,6 +43,7 @@ def find_nvcc():
     return shutil.which("nvcc") or shutil.which("nvcc", path=os.pathsep.join(f"{home}/bin" for home in homes))
 
 
+@pytest.mark.slow
 def test_every_module_that_tvm_imports_is_lowered(kit):
     left_out = json.loads((kit / "lowered/left_out.json").read_text())
     lowered = {file.stem for file in kit.glob("lowered/*.pt")}
@@ -52,6 +53,7 @@ def test_every_module_that_tvm_imports_is_lowered(kit):
     assert {"__global__" in source.read_text() for source in kit.glob("lowered/*.cu")} == {True}
 
 
+@pytest.mark.slow
 def test_nvcc_compiles_them(kit):
     if not (nvcc := find_nvcc()):
         pytest.skip("nvcc is not on PATH, in CUDA_HOME or in /usr/local/cuda: the source was not compiled")
@@ -60,6 +62,7 @@ def test_nvcc_compiles_them(kit):
     assert {source.with_suffix(".cubin").read_bytes()[:4] for source in sources} == {b"\x7fELF"}
 
 
+@pytest.mark.slow
 def test_the_runtime_alone_runs_them_and_a_wrong_result_shows(kit):
     for suffix in ("pt", "cpu.so"):
         shutil.copy(kit / f"lowered/to_device_and_dtype.{suffix}", kit / f"lowered/other_input.{suffix}")
@@ -72,6 +75,7 @@ def test_the_runtime_alone_runs_them_and_a_wrong_result_shows(kit):
     assert outcomes["other_input"].startswith("value output 0 in call 1: expected [1, -2], got [2, -1]")
 
 
+@pytest.mark.slow
 def test_mixing_devices_is_recorded_and_a_missing_device_is_no_result(kit, monkeypatch):
     outcomes = dict(probes.mixing(kit, "sim", 600))
     assert outcomes["add(device[2], host[])"] == "device"

@@ -43,6 +43,7 @@ def installed(tmp_path_factory):
     return Installed(tmp_path_factory.mktemp("an environment"))
 
 
+@pytest.mark.slow
 def test_it_runs_a_campaign_on_its_own_environment_with_the_known_faults(installed):
     installed("run", "--programs", "200", "--seed", "1", "--jobs", "1", "--pipelines", "functionalize")
     summary = json.loads((installed.folder / "exportfuzz-out/summary.json").read_text())
@@ -52,6 +53,7 @@ def test_it_runs_a_campaign_on_its_own_environment_with_the_known_faults(install
     assert known <= set(installed("known", "list").stdout.split())
 
 
+@pytest.mark.slow
 def test_its_worker_has_the_users_environment_and_the_simulated_device(installed):
     (installed.folder / "m.py").write_text(
         "import os, sys, torch\n"
@@ -64,6 +66,7 @@ def test_its_worker_has_the_users_environment_and_the_simulated_device(installed
     assert done.stdout.split()[:3] == ["m.py", "moved", "ok"]
 
 
+@pytest.mark.slow
 def test_it_installs_nothing(installed):
     (installed.folder / "onnx.py").write_text("raise ModuleNotFoundError(name='onnx')")
     (installed.folder / "p.xf").write_text("xf 1\ninput x float32 [1] data=[1]\nreturn x\n")
@@ -89,6 +92,7 @@ def test_its_tag_names_the_newest_glibc_that_the_loader_is_asked_for(installed):
     )
 
 
+@pytest.mark.slow
 def test_an_environment_on_top_of_another_leads_to_that_ones_headers(installed):
     installed.path_file.write_text(str(installed.torch.parent))
     described = subprocess.check_output([installed.python, ROOT / "tools/setup/describe_libtorch.py"], text=True)

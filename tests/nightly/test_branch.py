@@ -24,6 +24,7 @@ def contents(folder):
     return {str(file.relative_to(folder)): file.read_bytes() for file in files}
 
 
+@pytest.mark.slow
 def test_each_night_starts_from_all_that_the_last_one_left(cli, branch, copy):
     branch("fetch", "remote", "night 1")
     findings = copy("night 1/campaign")

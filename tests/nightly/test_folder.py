@@ -13,10 +13,12 @@ BRIEF = (*NATIVE, "--programs", 1, "--seed", 1, "--out", "a")
 NONE = {"regressions": [], "new": [], "remaining": [], "known": [], "fixed": []}
 
 
+@pytest.mark.slow
 def test_kills_lose_nothing(cli):
     ordeals.kills(cli, NATIVE, count=4, longest=6, seed=5)
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_loses_nothing(cli):
     ordeals.full_disks(cli, NATIVE, count=1, longest=8, seed=2)
 
@@ -33,6 +35,7 @@ def test_a_signal_to_the_whole_group_ends_with_a_summary_and_no_process(cli, num
     assert (cli.folder / "exportfuzz-out/report.html").exists()
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_killed_while_it_starts_is_replaced(cli):
     with running(
         cli, "run", "--pipelines", "export", "--programs", 2, "--no-sweep", "--seed", 1, "--jobs", 1
@@ -49,6 +52,7 @@ def test_a_worker_that_never_starts_is_a_broken_harness(cli):
     assert "did not start" in done.stderr.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_a_job_that_hangs_is_killed_reported_and_replaced(cli):
     with running(cli, *NATIVE, "--programs", 3000, "--seed", 1) as campaign:
         (job,) = wait_until(lambda: generation(cli, [campaign.pid]))
@@ -59,6 +63,7 @@ def test_a_job_that_hangs_is_killed_reported_and_replaced(cli):
     assert "made no progress" in (cli.folder / "exportfuzz-out/summary.md").read_text()
 
 
+@pytest.mark.slow
 def test_damaged_files_are_set_aside_and_the_night_goes_on(cli, copy):
     lost, unseen, *_ = findings = copy("a")
     campaign = cli.folder / "a"
@@ -123,6 +128,7 @@ def test_fixed_findings_are_told_and_do_not_fail_the_run(cli, copy):
     assert cli(*BRIEF, "--fail-on", "new").stdout.count("fixed: ") == len(findings)
 
 
+@pytest.mark.slow
 def test_a_fixed_finding_comes_back_only_if_its_own_program_fails(cli, copy):
     stale, mended = copy("a")[:2]
     programs = [cli.folder / "stale.xf", cli.folder / "mended.xf"]

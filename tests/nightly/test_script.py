@@ -42,6 +42,7 @@ def finish(started, code):
     return process.said()
 
 
+@pytest.mark.slow
 def test_a_night_fails_on_a_regression_or_a_fault_and_keeps_its_pages(cli, night, copy):
     state, traced = cli.folder / "my nights", "to_chain/plain/export/10$"
     finish(night(benchmarks=traced), code=0)
@@ -64,6 +65,7 @@ def test_a_night_fails_on_a_regression_or_a_fault_and_keeps_its_pages(cli, night
     assert len(list(state.glob("benchmarks/*.json"))) == 2
 
 
+@pytest.mark.slow
 def test_a_regression_fails_against_the_last_good_environment_until_it_is_accepted(cli, night):
     subprocess.run([SOUND, "-m", "venv", "--without-pip", "--system-site-packages", cli.folder / "venv"], check=True)
     (site,) = cli.folder.glob("venv/lib/python3.1[0-9]/site-packages")

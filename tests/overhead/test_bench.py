@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 STAGES = ["dynamo", "strict", "export", "saveload", "decompose", "relax-import", "tvm-compile"]
 EXACT = ["graph_nodes", "guards", "torch_function_traced", "torch_function_called"]
 USUAL = "to_chain/.*/10$|to_chain/plain/dynamo|to_chain/plain/(export|decompose)/100$"

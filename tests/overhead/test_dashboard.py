@@ -95,6 +95,7 @@ def test_versions_are_ordered_as_numbers(nights):
     assert re.findall(r'"file":"(\w).json"', page) == ["c", "d", "b", "a"]
 
 
+@pytest.mark.slow
 def test_the_stored_history_is_drawn(cli):
     cli("dashboard", cli.root / "bench/history", "--out", "site", "--order", "torch")
     seen = browse(cli)
