@@ -62,7 +62,7 @@ def test_the_gate_is_red_for_a_regression_until_it_is_accepted_or_mended(cli):
     assert rows[1].endswith(" ok") and rows[2].endswith("differs (error)")
     assert len(rows) == 3 * len(cli.findings())
 
-    # It is no regression while the baseline has it too, or while it is accepted.
+    # It is no regression while the baseline has it too, or once it is accepted.
     cli(*run[: -len(GATE)], "--baseline", ROOT / "tests/planted/python", "--fail-on", "regression", plant=plant)
     assert not regressions(cli)
     cli(*run, plant=plant, code=1)

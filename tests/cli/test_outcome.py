@@ -218,21 +218,8 @@ def test_check_follows_the_baselines_table(cli, plan):
 @pytest.mark.parametrize(("plant", "kind"), [("eager_flip_raises", "error"), ("eager_flip_segfaults", "crash")])
 def test_a_valid_program_that_fails_in_eager_is_a_finding(cli, plant, kind):
     gate = ("--baseline", SOUND) if kind == "error" else ("--fail-on", "new")
-    cli(
-        "run",
-        "--pipelines",
-        "export",
-        "--ops",
-        "flip",
-        "--programs",
-        4,
-        "--no-sweep",
-        "--seed",
-        1,
-        *gate,
-        plant=plant,
-        code=1,
-    )
+    run = ("run", "--pipelines", "export", "--ops", "flip", "--programs", 4, "--no-sweep", "--seed", 1)
+    cli(*run, *gate, plant=plant, code=1)
     (finding,) = [finding for finding in cli.findings() if not finding["known"]]
     assert (finding["pipeline"], finding["kind"], finding["statements"]) == ("eager", kind, 1)
     assert cli.repro_fails(finding, plant)
@@ -256,19 +243,7 @@ def test_a_reduction_does_not_slip_into_the_known_fault_whose_trigger_it_lies_in
     pending.mkdir(parents=True)
     (pending / "planted.xf").write_text(program)
     (pending / "known.xf").write_text(program.replace("copy_(c, x)", "mul_.Scalar(c, 3)"))
-    cli(
-        "run",
-        "--pipelines",
-        "export",
-        "--programs",
-        1,
-        "--no-sweep",
-        "--seed",
-        1,
-        "--fail-on",
-        "new",
-        plant=plant,
-        code=1,
-    )
+    run = ("run", "--pipelines", "export", "--programs", 1, "--no-sweep", "--seed", 1)
+    cli(*run, "--fail-on", "new", plant=plant, code=1)
     found = sorted((finding["known"], "copy_" in finding["title"]) for finding in cli.findings())
     assert found == [(False, True), (True, False)]

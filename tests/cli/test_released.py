@@ -24,21 +24,8 @@ def test_a_campaign_is_reported_merged_and_resumed_with_a_baseline(cli):
     cli("merge", "old", "--out", "all")
     assert cli.summary("all")["programs"] == programs
     flags = ("--baseline", SOUND, "--fail-on", "regression", "--known", STORED / "known")
-    cli(
-        "run",
-        "--pipelines",
-        "export,functionalize",
-        "--programs",
-        1,
-        "--no-sweep",
-        "--seed",
-        1,
-        "--jobs",
-        1,
-        "--out",
-        "old",
-        *flags,
-    )
+    run = ("run", "--pipelines", "export,functionalize", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1)
+    cli(*run, "--out", "old", *flags)
     summary = cli.summary("old")
     assert (summary["programs"], summary["warnings"]) == (programs + 1, [])
     assert set(summary["findings"]["known"]) == set(hits)

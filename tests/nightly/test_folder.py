@@ -37,9 +37,8 @@ def test_a_signal_to_the_whole_group_ends_with_a_summary_and_no_process(cli, num
 
 @pytest.mark.slow
 def test_a_worker_that_is_killed_while_it_starts_is_replaced(cli):
-    with running(
-        cli, "run", "--pipelines", "export", "--programs", 2, "--no-sweep", "--seed", 1, "--jobs", 1
-    ) as campaign:
+    run = ("run", "--pipelines", "export", "--programs", 2, "--no-sweep", "--seed", 1, "--jobs", 1)
+    with running(cli, *run) as campaign:
         (worker,) = wait_until(lambda: generation(cli, generation(cli, [campaign.pid])))
         os.kill(worker, signal.SIGKILL)
         assert campaign.wait(600) == 0, campaign.said()
