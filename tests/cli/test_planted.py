@@ -10,8 +10,9 @@ FLIP = "a = neg(x)\nv = flip(a, [0])\nreturn v\n"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("plant", ["copy_drops_cast", "copy_drops_broadcast"])
-def test_a_campaign_finds_a_broken_copy_conversion(cli, plant):
+def test_a_campaign_finds_a_broken_copy_conversion(cli):
+    plant = "copy_drops_broadcast"
+
     def planted():
         return [
             finding

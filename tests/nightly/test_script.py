@@ -17,14 +17,14 @@ from tests.cli.conftest import SOUND
 def night(cli):
     cli.env["EXPORTFUZZ_COMMAND"] = str(cli.root / "src/cli/exportfuzz")
 
-    def start(*flags, run=("--programs", 1, "--seed", 1), benchmarks="harness/compare", python=SOUND):
-        # Earlier nights are made to look slow, so that a busy machine gives this one no regression.
+    def start(*flags, run=("--programs", 1, "--seed", 1), earlier_seconds=1000, python=SOUND):
+        # Earlier nights get a time that is far from any real one, so the machine's speed decides nothing.
         for file in cli.folder.glob("my nights/benchmarks/*.json"):
             results = json.loads(file.read_text())
             for benchmark in results["benchmarks"]:
-                benchmark.update(cpu_time=1000, time_unit="s")
+                benchmark.update(cpu_time=earlier_seconds, time_unit="s")
             file.write_text(json.dumps(results))
-        words = ("my nights", "--python", python, "--bench-filter", benchmarks, *flags)
+        words = ("my nights", "--python", python, "--bench-filter", "harness/compare", *flags)
         return running(
             cli,
             *words,
@@ -44,17 +44,12 @@ def finish(started, code):
 
 @pytest.mark.slow
 def test_a_night_fails_on_a_regression_or_a_fault_and_keeps_its_pages(cli, night, copy):
-    state, traced = cli.folder / "my nights", "to_chain/plain/export/10$"
-    finish(night(benchmarks=traced), code=0)
-    (history,) = state.glob("benchmarks/*.json")
-    results = json.loads(history.read_text())
-    for benchmark in results["benchmarks"]:
-        benchmark["python_calls"] /= 2
-    history.write_text(json.dumps(results))
+    state = cli.folder / "my nights"
+    finish(night(), code=0)
     (state / "campaign").rename(state / "unused")
     findings = copy("my nights/campaign")
 
-    finish(night("--keep", 1, benchmarks=traced), code=1)
+    finish(night("--keep", 1, earlier_seconds=1e-15), code=1)
     latest = state / "pages/latest"
     told = (latest / "night.md").read_text()
     assert "**a regression**" in told
