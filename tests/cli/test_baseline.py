@@ -62,15 +62,21 @@ def test_the_gate_is_red_for_a_regression_until_it_is_accepted_or_mended(cli):
     assert rows[1].endswith(" ok") and rows[2].endswith("differs (error)")
     assert len(rows) == 3 * len(cli.findings())
 
-    # It is no regression while the baseline has it too, or once it is accepted.
-    cli(*run[: -len(GATE)], "--baseline", ROOT / "tests/planted/python", "--fail-on", "regression", plant=plant)
-    assert not regressions(cli)
-    cli(*run, plant=plant, code=1)
     cli("known", "add", finding["folder"], "--known", "accepted")
     cli(*BRIEF, "--pipelines", "decomposed", "--known", "accepted", *GATE, plant=plant)
     cli(*run, plant=plant, code=1)
     cli(*run)
     assert cli.summary()["findings"]["fixed"] == [name]
+
+
+@pytest.mark.slow
+def test_a_regression_is_one_no_longer_once_the_baseline_has_it(cli):
+    plant, flags = "tril_fails_as_unsupported", ("--pipelines", "decomposed")
+    cli("reduce", cli.write("p.xf", TRIL), *flags, plant=plant)
+    assert cli.findings()[0]["regression"] is None
+    cli(*BRIEF, *flags, *GATE, plant=plant, code=1)
+    cli(*BRIEF, *flags, "--baseline", ROOT / "tests/planted/python", "--fail-on", "regression", plant=plant)
+    assert not regressions(cli)
 
 
 @pytest.mark.slow

@@ -77,7 +77,6 @@ def test_reduce_blames_the_earliest_stage_and_the_finding_stands_alone(cli):
     cli("reduce", cli.write("p.xf", UNFOLD), "--pipelines", "decomposed")
     (finding,) = cli.findings()
     assert (finding["pipeline"], finding["statements"], finding["flaky"]) == ("functional", 2, False)
-    assert finding["regression"] is None
     assert cli.repro_fails(finding)
     folder = finding["folder"]
     checked = cli("check", folder / "program.xf", folder / "repro.py", "--pipelines", "functional", code=1).stdout
