@@ -1,7 +1,6 @@
 """Pipelines that users give: a file of their own, or a list of Relax passes."""
 
-import json
-import shutil
+import re
 import subprocess
 
 import pytest
@@ -22,6 +21,7 @@ def write(cli, **files):
     return ",".join(f"{name}.py" for name in files)
 
 
+@pytest.mark.slow
 def test_a_faulty_pass_gets_a_finding_that_lives_as_any_other(cli):
     assert FAULTY != MENDED
     write(cli, mine=FAULTY)
@@ -45,8 +45,8 @@ def test_a_faulty_pass_gets_a_finding_that_lives_as_any_other(cli):
     assert not cli.repro_fails(finding)
     changed = cli("verify", "cases", "--pipelines", "mine.py", code=1).stdout
     assert "CHANGED from differs" in changed
-    assert "export" in changed
-    cli("run", "--pipelines", "mine.py", "--programs", 20, "--seed", 1, "--jobs", 1, "--fail-on", "new")
+    assert re.search(r"^  export +ok$", changed, re.M)
+    cli("run", "--pipelines", "mine.py", "--programs", 20, "--no-sweep", "--seed", 1, "--jobs", 1, "--fail-on", "new")
     summary = cli.summary()
     assert summary["findings"]["fixed"] == [finding["folder"].name]
     assert summary["pipelines"]["mine"]["checked"] > 0
@@ -55,6 +55,7 @@ def test_a_faulty_pass_gets_a_finding_that_lives_as_any_other(cli):
     assert cli.repro_fails(finding), "the copy in the folder stands in for the file"
 
 
+@pytest.mark.slow
 def test_what_a_pipeline_inherits_is_not_blamed_on_it(cli):
     pipelines = write(cli, mine='AFTER = "decomposed"\n' + IDENTITY)
     cli("reduce", cli.write("p.xf", THROUGH_UNFOLD), "--pipelines", pipelines)
@@ -74,6 +75,10 @@ def test_each_declaration_has_its_effect(cli):
         only_its_own=raises.format("NotImplementedError") + "def refuses(error):\n    return False\n",
         fails="print('loading')\n" + raises.format("ValueError('boom')"),
     )
+    # This one is saved as Windows saves it, in a folder with an awkward name.
+    (folder := cli.folder / "my passes é").mkdir()
+    (folder / "windows.py").write_bytes(("# é\n" + IDENTITY).replace("\n", "\r\n").encode("utf-8-sig"))
+    pipelines += f",{folder}/windows.py"
     (results,) = cli.verdicts(cli.write("p.xf", ACCUMULATOR), "--pipelines", pipelines, code=1).values()
     assert {name: result["kind"] or result["verdict"] for name, result in results.items()} == {
         "keeps_state": "ok",
@@ -84,6 +89,7 @@ def test_each_declaration_has_its_effect(cli):
         "own_refusal": "unsupported",
         "only_its_own": "error",
         "fails": "error",
+        "windows": "ok",
     }
     assert "fails.py:3" in results["fails"]["notes"][0]
 
@@ -100,7 +106,7 @@ def test_its_sources_guide_the_search_take_the_blame_and_differ_from_the_baselin
         cli, mine='import compiler\nSOURCES = ["compiler"]\ndef build(program):\n    return compiler.lower(program)\n'
     )
     cli.leave_unexamined("flip", "v = flip(x, [0])\nreturn v\n", "mine")
-    flags = ("--baseline", SOUND, "--fail-on", "regression", "--programs", 3, "--seed", 1, "--jobs", 1)
+    flags = ("--baseline", SOUND, "--fail-on", "regression", "--programs", 3, "--no-sweep", "--seed", 1, "--jobs", 1)
     cli("run", "--pipelines", "mine.py", *flags, plant="xor_recorded_as_or", code=1)
     (finding,) = [each for each in cli.findings() if each["regression"]]
     assert finding["signature"] == "IndexError in __init__.py:lower: no axis"
@@ -121,6 +127,7 @@ MISTAKES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", MISTAKES, ids=range(len(MISTAKES)))
 def test_a_mistake_names_its_line(cli, text):
     done = cli("run", "--programs", 1, "--jobs", 1, "--pipelines", write(cli, mine=text), code=2)
@@ -128,17 +135,14 @@ def test_a_mistake_names_its_line(cli, text):
     assert "Traceback" not in done.stderr
 
 
-def test_a_file_works_as_windows_saves_it_in_any_folder(cli):
-    folder = cli.folder / "my passes é"
-    folder.mkdir()
-    (folder / "mine.py").write_bytes(("# é\n" + IDENTITY).replace("\n", "\r\n").encode("utf-8-sig"))
-    (results,) = cli.verdicts(cli.write("p.xf", ACCUMULATOR), "--pipelines", folder / "mine.py").values()
-    assert results["mine"]["verdict"] == "ok"
-    shutil.copy(folder / "mine.py", cli.folder / "relax.py")
-    assert "rename the file" in cli("check", "p.xf", "--pipelines", "relax.py", code=2).stderr
-    assert "No such file" in cli("check", "p.xf", "--pipelines", "gone.py", code=2).stderr
+@pytest.mark.slow
+def test_a_file_is_refused_if_it_is_missing_or_has_a_pipelines_name(cli):
+    program = cli.write("p.xf", ACCUMULATOR)
+    assert "rename the file" in cli("check", program, "--pipelines", write(cli, relax=IDENTITY), code=2).stderr
+    assert "No such file" in cli("check", program, "--pipelines", "gone.py", code=2).stderr
 
 
+@pytest.mark.slow
 def test_one_relax_pass_is_blamed_by_itself(cli):
     (cli.folder / "site").mkdir()
     (cli.folder / "site/sitecustomize.py").write_text(
@@ -156,11 +160,5 @@ def test_one_relax_pass_is_blamed_by_itself(cli):
     (finding,) = cli.findings()
     assert (finding["pipeline"], finding["stage"]) == ("relax+Broken", "Broken")
     script = subprocess.run([SOUND, finding["folder"] / "repro.py"], env=cli.env, capture_output=True, text=True)
-    assert "AssertionError" in script.stderr
+    assert "assert 'R.flip' not in module.script()" in script.stderr
     assert "did you mean 'FuseOps'" in cli("check", program, "--pipelines", "relax+FuseOp", code=2).stderr
-
-
-def test_relax_fused_takes_parameters_as_inputs_and_runs_by_default(cli):
-    program = cli.write("p.xf", "parameter w float32 [6] data=[2, 3]\nv = mul.Tensor(x, w)\nu = neg(v)\nreturn u\n")
-    results = json.loads(cli("check", "--json", program).stdout)["results"]
-    assert {"pipeline": "relax-fused", "verdict": "ok", "kind": "", "detail": ""} in results

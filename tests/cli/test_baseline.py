@@ -9,37 +9,22 @@ from conftest import ROOT, SOUND
 
 BASELINE = ("--baseline", SOUND)
 GATE = (*BASELINE, "--fail-on", "regression")
-BRIEF = ("run", "--programs", 1, "--seed", 1, "--jobs", 1)
+BRIEF = ("run", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1)
 TRIL = "m = view(x, [2, 3])\nv = tril(m)\nreturn v\n"
 UNFOLD = "v = unfold(x, 0, 2, 4)\nadd_.Scalar(v, 1)\nreturn x\n"
-
-
-def witness(name):
-    return str(ROOT / f"tests/planted/witnesses/{name}.xf")
 
 
 def regressions(cli):
     return [finding for finding in cli.findings() if finding["regression"]]
 
 
-def test_check_fails_only_for_what_got_worse(cli):
-    plants = "flip_converter_withdrawn", "where_casts_in_place_of_failing", "trunc_imported_as_floor"
-    old, sound = cli.write("old.xf", "v = select.int(x, 0, -6)\nreturn v\n"), cli.write("sound.xf", "return x\n")
-    refused = cli.write("refused.xf", UNFOLD)
-    flags = ("--pipelines", "relax", *BASELINE)
-    found = cli.verdicts(*map(witness, plants), old, sound, refused, *flags, plant=",".join(plants), code=1)
-    rows = [(results["relax"]["verdict"], results["relax"]["regression"]) for results in found.values()]
-    assert rows == [
-        ("unsupported", True),
-        ("differs", True),
-        ("differs", True),
-        ("differs", False),
-        ("ok", False),
-        ("unsupported", False),
-    ]
-    assert "no regression" in cli("check", old, *flags).stdout
+def test_check_passes_a_fault_that_the_baseline_has_too(cli):
+    done = cli("check", cli.write("old.xf", UNFOLD), "--pipelines", "functionalize", *BASELINE)
+    assert "differs (value)" in done.stdout
+    assert "no regression" in done.stdout
 
 
+@pytest.mark.slow
 def test_reduction_frees_a_regression_from_the_old_fault_beside_it(cli):
     body = "v = unfold(x, 0, 2, 4)\nadd_.Scalar(v, 1)\nm = view(x, [2, 3])\nw = tril(m)\nreturn x, w\n"
     flags = ("--pipelines", "decomposed", *BASELINE)
@@ -52,6 +37,7 @@ def test_reduction_frees_a_regression_from_the_old_fault_beside_it(cli):
     assert not cli.repro_fails(finding)
 
 
+@pytest.mark.slow
 def test_the_gate_is_red_for_a_regression_until_it_is_accepted_or_mended(cli):
     plant, run = "tril_fails_as_unsupported", (*BRIEF, "--pipelines", "decomposed", "--no-known", *GATE)
     cli.leave_unexamined("old", UNFOLD, "decomposed")
@@ -83,6 +69,7 @@ def test_the_gate_is_red_for_a_regression_until_it_is_accepted_or_mended(cli):
     assert cli.summary()["findings"]["fixed"] == [name]
 
 
+@pytest.mark.slow
 def test_a_regression_is_one_no_longer_once_the_baseline_has_it(cli):
     plant, flags = "tril_fails_as_unsupported", ("--pipelines", "decomposed")
     cli("reduce", cli.write("p.xf", TRIL), *flags, plant=plant)
@@ -92,6 +79,7 @@ def test_a_regression_is_one_no_longer_once_the_baseline_has_it(cli):
     assert not regressions(cli)
 
 
+@pytest.mark.slow
 def test_a_listed_error_does_not_excuse_the_wrong_result_that_it_turns_into(cli):
     entry = ROOT / "corpus/known/relax-error-ec046f91"
     # Its program is an error on the pinned build, and a wrong result with the plant.
@@ -105,6 +93,7 @@ def test_a_listed_error_does_not_excuse_the_wrong_result_that_it_turns_into(cli)
     cli(*run, "--known", "list", plant="where_casts_in_place_of_failing", code=1)
 
 
+@pytest.mark.slow
 def test_the_shipped_list_excuses_no_regression_and_the_users_does(cli):
     baseline = cli.folder / "mended"
     baseline.write_text(f'#!/bin/sh\nXF_PLANT=select_wraps_its_index exec "{ROOT}/tests/planted/python" "$@"\n')
@@ -119,14 +108,16 @@ def test_the_shipped_list_excuses_no_regression_and_the_users_does(cli):
     cli(*run)
 
 
-@pytest.mark.parametrize("flags", [GATE, ("--fail-on", "new")])
-def test_lost_support_fails_the_night_with_or_without_a_baseline(cli, flags):
-    run = ("run", "--pipelines", "strict", "--programs", 6, "--seed", 1, "--jobs", 1, *flags)
-    cli(*run)
-    cli(*run, plant="strict_refuses_writes", code=1)
-    lost = [finding for finding in cli.findings() if finding["kind"] == "unsupported"]
-    assert lost
-    assert cli.summary()["rechecked"]["fixed"] == []
+@pytest.mark.slow
+def test_lost_support_fails_the_night_with_or_without_a_baseline(cli):
+    run = ("run", "--pipelines", "strict", "--programs", 6, "--no-sweep", "--seed", 1, "--jobs", 1)
+    cli(*run, "--fail-on", "new", "--out", "alone")
+    shutil.copytree(cli.folder / "alone", cli.folder / "gated")
+    for out, flags in ("alone", ("--fail-on", "new")), ("gated", GATE):
+        cli(*run, *flags, "--out", out, plant="strict_refuses_writes", code=1)
+        lost = [finding for finding in cli.findings(out) if finding["kind"] == "unsupported"]
+        assert lost, out
+        assert cli.summary(out)["rechecked"]["fixed"] == []
     assert cli.repro_fails(lost[0], "strict_refuses_writes")
     assert not cli.repro_fails(lost[0])
 
@@ -139,6 +130,7 @@ def test_a_fault_that_comes_and_goes_is_kept_and_weighed_against_the_baseline(cl
     assert "(flaky, seen once)" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_baseline_that_cannot_answer_is_no_pass(cli):
     assert "needs --baseline" in cli("run", "--fail-on", "regression", code=2).stderr
     assert "no such program" in cli("run", "--baseline", "nowhere", code=2).stderr

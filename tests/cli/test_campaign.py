@@ -2,11 +2,14 @@ import signal
 import time
 from pathlib import Path
 
+import pytest
+
 NATIVE = ("run", "--pipelines", "functionalize", "--jobs", "1")
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_its_programs_and_a_resumed_run_adds_others(cli):
-    run = ("run", "--pipelines", "export", "--programs", 25, "--jobs", 1, "--seed", 7)
+    run = ("run", "--pipelines", "export", "--programs", 25, "--no-sweep", "--jobs", 1, "--seed", 7)
     cli(*run, "--out", "a")
     cli(*run, "--out", "b")
     first = cli.summary("a")
@@ -19,8 +22,9 @@ def test_a_seed_repeats_its_programs_and_a_resumed_run_adds_others(cli):
     assert int(resumed["digest"], 16) != 2 * int(first["digest"], 16) % 2**64
 
 
+@pytest.mark.slow
 def test_the_founding_lint_faults_are_found_from_generated_programs(cli):
-    run = ("run", "--pipelines", "portable", "--programs", 150, "--jobs", 1, "--seed", 1, "--no-known")
+    run = ("run", "--pipelines", "portable", "--programs", 150, "--no-sweep", "--jobs", 1, "--seed", 1, "--no-known")
     done = cli(*run, "--fail-on", "new", code=1)
     lints = [finding for finding in cli.findings() if finding["pipeline"] == "portable"]
     assert sorted(finding["kind"] for finding in lints) == ["burn-in", "burn-in", "mutation-target"]
@@ -31,6 +35,7 @@ def test_the_founding_lint_faults_are_found_from_generated_programs(cli):
         assert f"findings/{finding['folder'].name}/report.md" in done.stdout
 
 
+@pytest.mark.slow
 def test_known_faults_are_reported_as_known_and_fixed_ones_as_fixed(cli):
     run = (*NATIVE, "--programs", 3000, "--seed", 1)
     cli(*run, "--no-known", "--fail-on", "new", "--out", "first", code=1)
@@ -69,6 +74,7 @@ def wait_until(condition):
         time.sleep(0.1)
 
 
+@pytest.mark.slow
 def test_a_folder_in_use_is_refused_and_sigterm_ends_with_a_summary(cli):
     campaign = cli.start("run", "--pipelines", "export", "--time", "1h", "--jobs", 1)
     try:

@@ -25,6 +25,7 @@ def witness(cli, name):
     return (cli.root / f"tests/planted/witnesses/{name}.xf").read_text().partition("xf 1\n")[2]
 
 
+@pytest.mark.slow
 def test_the_symptoms_of_one_pass_are_one_finding_that_names_it(cli):
     for text in BUFFER_COPIES:
         reduce(cli, text, "functional")
@@ -40,12 +41,15 @@ def test_the_symptoms_of_one_pass_are_one_finding_that_names_it(cli):
     script = (finding["folder"] / "repro.py").read_text()
     assert len(script.splitlines()) <= 25 and script.count("assert_close") == 1
     assert cli.repro_fails(finding)
-    assert cli.verdicts(finding["folder"] / "repro.py", "--pipelines", "functional", code=1)
+    (results,) = cli.verdicts(finding["folder"] / "repro.py", "--pipelines", "functional", code=1).values()
+    assert (results["functional"]["verdict"], results["functional"]["kind"]) == ("differs", finding["kind"])
 
-    reduce(cli, BUFFER_COPIES[1], "functional", "--out", "elsewhere")
-    assert cli.findings("elsewhere")[0]["cause"] == finding["cause"]
+    # The list's entry came from another program in another folder.
+    listed = json.loads((cli.root / "corpus/known/functional-shape-39900010/finding.json").read_text())
+    assert finding["cause"] == listed["cause"]
 
 
+@pytest.mark.slow
 def test_a_converter_is_named_in_a_report_for_tvm(cli):
     reduce(cli, witness(cli, "copy_drops_cast"), "relax", plant="copy_drops_cast")
     (finding,) = cli.findings()
@@ -58,6 +62,7 @@ def test_a_converter_is_named_in_a_report_for_tvm(cli):
     assert cli.repro_fails(finding, "copy_drops_cast") and not cli.repro_fails(finding)
 
 
+@pytest.mark.slow
 def test_an_op_that_misjudges_fake_tensors_is_named_though_a_later_one_raises(cli):
     program = "input x float32 [2, 3] data=[1]\nv = t(x)\nw = select.int(v, 0, 2)\nreturn w\n"
     reduce(cli, program, "export", plant="wide_matrix_not_transposed")
@@ -74,6 +79,7 @@ def test_a_pass_that_rebuilds_the_graph_is_one_cause(cli):
     assert {finding["kind"], *(each["kind"] for each in finding["symptoms"])} == {"value", "error"}
 
 
+@pytest.mark.slow
 def test_a_pass_that_exchanges_outputs_is_one_cause_whichever_ops_make_them(cli):
     sources = "input x float32 [2] data=[1, 2]\ninput y int64 [3] data=[1, 0]\n"
     for call in ("neg(x)", "view(x, [2, 1])"):
@@ -83,6 +89,7 @@ def test_a_pass_that_exchanges_outputs_is_one_cause_whichever_ops_make_them(cli)
     assert (finding["step"]["stack"][0]["function"], finding["hits"]) == ("node_inline_", 2)
 
 
+@pytest.mark.slow
 def test_a_finding_says_so_if_no_step_can_be_told(cli):
     reduce(cli, (cli.root / "corpus/known/functionalize-value-67805f7a/program.xf").read_text()[5:], "functionalize")
     (finding,) = cli.findings()
@@ -101,6 +108,7 @@ def old_list(cli):
     return fields
 
 
+@pytest.mark.slow
 def test_an_old_list_gains_its_steps(cli, old_list):
     assert "_remove_unnecessary_copy_op_pass" in cli("known", "blame", "--known", "list").stdout
     blamed = json.loads((cli.folder / "list/entry/finding.json").read_text())

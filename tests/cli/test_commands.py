@@ -51,9 +51,11 @@ def test_one_bad_file_does_not_stop_the_others(cli):
 
 
 def test_check_defaults_to_six_pipelines_and_exits_1_on_a_difference(cli):
-    line = json.loads(cli("check", cli.write("p.xf", UNFOLD), "--json", code=1).stdout)
-    verdicts = {result["pipeline"]: result["verdict"] for result in line["results"]}
-    assert verdicts == {
+    # The pipeline relax-fused takes a parameter as an input.
+    weighted = "parameter w float32 [6] data=[2, 3]\nv = mul.Tensor(x, w)\nu = neg(v)\nreturn u\n"
+    found = cli.verdicts(cli.write("p.xf", UNFOLD), cli.write("weighted.xf", weighted), code=1)
+    assert found["weighted.xf"]["relax-fused"]["verdict"] == "ok"
+    assert {name: result["verdict"] for name, result in found["p.xf"].items()} == {
         "export": "ok",
         "strict": "ok",
         "portable": "ok",
@@ -83,12 +85,15 @@ def test_reduce_blames_the_earliest_stage_and_the_finding_stands_alone(cli):
     assert "differs (value)" in cli("bisect", folder, "--python", os.environ["XF_PYTHON"]).stdout
 
 
+@pytest.mark.slow
 def test_doctor_names_the_interpreter_and_what_works(cli):
     report = json.loads(cli("doctor", "--json").stdout)
     version = subprocess.check_output([report["python"], "-c", "import torch; print(torch.__version__)"], text=True)
     assert report["versions"]["torch"] == version.strip()
     assert all(entry["works"] or entry["on_request"] for entry in report["pipelines"].values())
-    assert all(entry["works"] or entry["reason"] for entry in report["devices"].values())
+    assert all(report["pipelines"][name]["works"] for name in ("functionalize", "export", "relax"))
+    assert report["devices"]["cpu"]["works"] and report["devices"]["sim"]["works"]
+    assert report["devices"]["cuda"]["works"] != bool(report["devices"]["cuda"]["reason"])
 
 
 def test_ops_leaves_no_schema_unaccounted_for(cli):

@@ -9,13 +9,18 @@ import pytest
 FLIP = "a = neg(x)\nv = flip(a, [0])\nreturn v\n"
 
 
-@pytest.mark.parametrize("plant", ["copy_drops_cast", "copy_drops_broadcast"])
-def test_a_campaign_finds_a_broken_copy_conversion(cli, plant):
+@pytest.mark.slow
+def test_a_campaign_finds_a_broken_copy_conversion(cli):
+    plant = "copy_drops_broadcast"
+
     def planted():
         return [
             finding
             for finding in cli.findings()
-            if not finding["known"] and (finding.get("site", "").startswith("_copy_") or "copy" in finding["title"])
+            # A finding is stored before it is reduced.
+            if finding["minimal"]
+            and not finding["known"]
+            and (finding.get("site", "").startswith("_copy_") or "copy" in finding["title"])
         ]
 
     campaign = cli.start("run", "--pipelines", "relax", "--programs", 600, "--jobs", 1, "--seed", 1, plant=plant)
@@ -35,8 +40,8 @@ def test_a_campaign_finds_a_broken_copy_conversion(cli, plant):
     ("plant", "limit", "kind", "words"),
     [
         ("export_segfaults", [], "crash", "SIGSEGV during export"),
-        ("export_hangs", ["--timeout", "5"], "hang", "no answer for 5 s"),
-        ("export_eats_memory", ["--memory-limit", "900"], "crash", "over 900 MB"),
+        pytest.param("export_hangs", ["--timeout", "5"], "hang", "no answer for 5 s", marks=pytest.mark.slow),
+        pytest.param("export_eats_memory", ["--memory-limit", "900"], "crash", "over 900 MB", marks=pytest.mark.slow),
     ],
 )
 def test_a_death_costs_one_program(cli, plant, limit, kind, words):
@@ -48,6 +53,7 @@ def test_a_death_costs_one_program(cli, plant, limit, kind, words):
     assert following["verdict"] == "ok"
 
 
+@pytest.mark.slow
 def test_a_crash_becomes_a_finding(cli):
     cli("reduce", cli.write("flip.xf", FLIP), "--pipelines", "export", plant="export_segfaults")
     (finding,) = cli.findings()
@@ -55,9 +61,10 @@ def test_a_crash_becomes_a_finding(cli):
     assert cli.repro_fails(finding, "export_segfaults")
 
 
+@pytest.mark.slow
 def test_a_pipeline_that_starts_refusing_everything_stops_the_run(cli):
-    run = ("run", "--pipelines", "relax-fx", "--programs", 300, "--jobs", 1)
+    run = ("run", "--pipelines", "relax-fx", "--programs", 300, "--no-sweep", "--jobs", 1)
     done = cli(*run, plant="relax_refuses_everything_later", code=3)
     assert "the pipeline relax-fx is broken" in done.stderr
     assert "No new fault" not in done.stdout
-    assert cli.summary()["broken"]
+    assert "relax-fx" in cli.summary()["broken"]

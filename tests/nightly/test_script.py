@@ -17,8 +17,14 @@ from tests.cli.conftest import SOUND
 def night(cli):
     cli.env["EXPORTFUZZ_COMMAND"] = str(cli.root / "src/cli/exportfuzz")
 
-    def start(*flags, run=("--programs", 1, "--seed", 1), benchmarks="to_chain/plain/export/10$", python=SOUND):
-        words = ("my nights", "--python", python, "--bench-filter", benchmarks, *flags)
+    def start(*flags, run=("--programs", 1, "--seed", 1), earlier_seconds=1000, python=SOUND):
+        # Earlier nights get a time that is far from any real one, so the machine's speed decides nothing.
+        for file in cli.folder.glob("my nights/benchmarks/*.json"):
+            results = json.loads(file.read_text())
+            for benchmark in results["benchmarks"]:
+                benchmark.update(cpu_time=earlier_seconds, time_unit="s")
+            file.write_text(json.dumps(results))
+        words = ("my nights", "--python", python, "--bench-filter", "harness/compare", *flags)
         return running(
             cli,
             *words,
@@ -36,18 +42,14 @@ def finish(started, code):
     return process.said()
 
 
+@pytest.mark.slow
 def test_a_night_fails_on_a_regression_or_a_fault_and_keeps_its_pages(cli, night, copy):
     state = cli.folder / "my nights"
     finish(night(), code=0)
-    (history,) = state.glob("benchmarks/*.json")
-    results = json.loads(history.read_text())
-    for benchmark in results["benchmarks"]:
-        benchmark["python_calls"] /= 2
-    history.write_text(json.dumps(results))
     (state / "campaign").rename(state / "unused")
     findings = copy("my nights/campaign")
 
-    finish(night("--keep", 1), code=1)
+    finish(night("--keep", 1, earlier_seconds=1e-15), code=1)
     latest = state / "pages/latest"
     told = (latest / "night.md").read_text()
     assert "**a regression**" in told
@@ -58,10 +60,11 @@ def test_a_night_fails_on_a_regression_or_a_fault_and_keeps_its_pages(cli, night
     assert len(list(state.glob("benchmarks/*.json"))) == 2
 
 
+@pytest.mark.slow
 def test_a_regression_fails_against_the_last_good_environment_until_it_is_accepted(cli, night):
     subprocess.run([SOUND, "-m", "venv", "--without-pip", "--system-site-packages", cli.folder / "venv"], check=True)
     (site,) = cli.folder.glob("venv/lib/python3.1[0-9]/site-packages")
-    run = ("--pipelines", "export", "--programs", 1, "--seed", 1, "--jobs", 1)
+    run = ("--pipelines", "export", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1)
     state = cli.folder / "my nights"
 
     def tonight(code):
