@@ -41,6 +41,7 @@ class Settings:
     seconds: int
     jobs: int
     baseline: bool
+    no_sweep: bool
     python: str  # The sound interpreter.
 
     def environment(self, plants: str, canaries: Path) -> dict[str, str]:
@@ -102,6 +103,8 @@ def run(contender: Contender, seed: int, settings: Settings, folder: Path) -> bo
     env["XDG_DATA_HOME"] = str(folder / "no-data")
     command = [contender.command, "run", *contender.flags, "--python", str(python), "--out", str(folder / "out")]
     command += ["--time", f"{settings.seconds}s", "--jobs", str(settings.jobs), "--seed", str(seed)]
+    if settings.no_sweep:
+        command.append("--no-sweep")
     if settings.baseline:
         command += ["--baseline", settings.python, "--fail-on", "regression"]
 

@@ -44,6 +44,7 @@ def parse_options() -> argparse.Namespace:
     add("--baseline", action="store_true", help="make each campaign a gate against the sound build")
     add("--exportfuzz", default=str(ROOT / "tools" / "exportfuzz"), metavar="COMMAND", help="this build")
     add("--without", action="append", default=[], metavar="NAME", help="a contender: this build without a mechanism")
+    add("--no-sweep", action="store_true", help="run only random programs, which a short campaign has few of")
     add("--other", action="append", default=[], type=other, metavar="NAME=COMMAND", help="a contender: another build")
     add("--commit", action="append", default=[], metavar="REV", help="a contender: this commit, built under DIR")
     return parser.parse_args()
@@ -92,7 +93,7 @@ def main() -> None:
     sets = sorted(set(options.plants))
     faults = [fault for name in sets for fault in fault_campaigns.read_faults(name)]
     python = json.loads(subprocess.check_output([options.exportfuzz, "doctor", "--json"], text=True))["python"]
-    settings = Settings(",".join(sets), options.time, options.jobs, options.baseline, python)
+    settings = Settings(",".join(sets), options.time, options.jobs, options.baseline, options.no_sweep, python)
 
     # The campaigns go seed by seed, so that a drift in the machine's speed meets all contenders alike.
     folders = {(each, seed): out / each.name / f"seed-{seed}" for seed in options.seeds for each in contenders}

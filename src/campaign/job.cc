@@ -243,7 +243,7 @@ class Job {
       totals_ += *counts;
     }
     triager_.Take(differences);
-    Book("known");
+    Book("triage");
   }
 
   // The sweep's cases do not count as programs.

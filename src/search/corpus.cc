@@ -89,7 +89,9 @@ size_t Corpus::CountLines(const Versions& versions) const {
 
 void Corpus::Offer(const Execution& execution, const Versions& versions) {
   for (const auto& [members, program, results, lines] : execution.modules) {
-    Entry entry{program, results.back().pipeline, TargetOf(versions)};
+    Entry entry{.program = program,
+                .pipeline = results.back().pipeline,
+                .target = TargetOf(versions)};
     const auto is_new = [&](uint32_t line) {
       return !reached_[entry.target].contains(line);
     };

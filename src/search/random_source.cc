@@ -28,13 +28,15 @@ bool WritesAfterTransfer(const Candidate& candidate) {
 
 std::optional<Candidate> RandomSource::Next(const Pipeline& pipeline,
                                             const Filter& admits) {
-  const Support& support = support_.at(&pipeline);
+  std::vector<double> biases;
+  for (const Op& op : AllOps())
+    biases.push_back(support_.at(&pipeline).Bias(op));
   const bool needs_transfer =
       (pipeline.lint || pipeline.moves) && random_.Chance(0.5);
   const bool from_seed = !seeds_.empty() && random_.Chance(tuning::kExceptions);
   for (int draw = 0;; ++draw) {
     const Swarm swarm =
-        Swarm::Draw(random_, [&](const Op& op) { return support.Bias(op); });
+        Swarm::Draw(random_, [&](const Op& op) { return biases[op.index]; });
     std::optional<Generated> made;
     if (from_seed) made = Repair(random_.Pick(seeds_), device_);
     if (made) made = Mutate(made->program, swarm, device_, random_);

@@ -46,6 +46,7 @@ void Support::Record(const Facts& facts, const Verdict& verdict,
     // An op that never reached the graph has not been taken.
     for (const Form& form : FormsOf(facts, /*with_foldable=*/false)) {
       ++forms_[form].taken;
+      if (form.op == nullptr) forms_[form].refused = 0;
       forms_[form].failed += verdict.ok() ? 0 : 1 / std::max(length, 1.0);
     }
     forms_[{}].taken += length;
@@ -72,6 +73,8 @@ void Support::Record(const Facts& facts, const Verdict& verdict,
       forms = {2, Spelled(suspects.statements[0])};
     }
     for (const Form& form : forms) {
+      // To shun by mistake what all ops have would blind the search.
+      if (form.op == nullptr && CountsOf(form).taken > 0) continue;
       ++forms_[form].refused;
       if (suspects.statements.size() == 1)
         forms_[form].reason = OneLine(reason, 200);

@@ -84,7 +84,7 @@ Store::Due Store::DueForRecheck(const Versions& versions,
                        finding.IsRegression() && !finding.known
                            ? &due.regressions
                        : stale || is_unjudged ? &due.at_once
-                                                 : &due.later);
+                                              : &due.later);
   }
   std::ranges::sort(queue);
   for (const auto& [fixed, known, at, id, list] : queue) list->push_back(id);

@@ -89,11 +89,12 @@ bool IsProvenToBe(const Comparable& known, const Comparable& hit) {
 bool SameCause(const Comparable& a, const Comparable& b) {
   if (a->known) return IsProvenToBe(a, b);
   if (b->known) return IsProvenToBe(b, a);
-  if (TellsCause(*a) && a.evidence() == b.evidence()) return true;
+  if (a.evidence() == b.evidence())
+    return TellsCause(*a) || Explains(a, b) || Explains(b, a);
+  // Two pipelines may share the code at fault, where one of them names no step.
   return !(IsConclusive(a->step) && IsConclusive(b->step)) &&
          a->pipeline->sources == b->pipeline->sources &&
-         (a.evidence() == b.evidence() || HasShown(*a, VerdictOf(*b))) &&
-         (Explains(a, b) || Explains(b, a));
+         HasShown(*a, VerdictOf(*b)) && Explains(a, b) && Explains(b, a);
 }
 
 void AddSymptoms(Fault& fault, const Fault& other) {
@@ -207,7 +208,8 @@ bool IsDuplicate(const Comparable& a, const Comparable& b) {
   if ((a->known || b->known) &&
       a->changed_from.empty() != b->changed_from.empty())
     return false;
-  return SameProgram(a, b) || SameCause(a, b);
+  return SameCause(a, b) ||
+         (SameProgram(a, b) && (!a->known || GoesWrongAt(*a, OriginOf(*b))));
 }
 
 void Absorb(Fault& fault, const Fault& other) {

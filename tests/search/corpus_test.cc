@@ -67,14 +67,14 @@ TEST_F(CorpusTest, MinimisingKeepsEveryLineAndWhatTheUserPutThere) {
 TEST_F(CorpusTest, ALaterRunOnTheSameBuildGoesOnWhereTheSweepStopped) {
   const Op* const flip = &OpNamed("flip");
   Suite suite(Device::kCpu, 1, {&flip, 1});
-  suite.Grow();
+  while (suite.cases().size() < 2) suite.Grow();
   const auto run_one = [&](uint64_t build) {
     const SweepProgress progress(Folder(), pipeline_.name, build, suite, 0);
     SuiteSource source(suite, {&pipeline_});
     source.done(pipeline_) = progress.Load();
     const Candidate next =
         source.Next(pipeline_, [](const Candidate&) { return true; }).value();
-    source.Hear({.answers = {{&next, &pipeline_}}});
+    source.Hear({.answers = {{.program = &next, .pipeline = &pipeline_}}});
     progress.Save(source.done(pipeline_));
     return next.number.value();
   };

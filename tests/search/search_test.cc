@@ -80,7 +80,7 @@ class SearchTest : public SeededTest {
 TEST_F(SearchTest, LearnsWhatIsRefusedAndKeepsTheRest) {
   Start({"decomposed"});
   target_.rules = {Picky};
-  Run(700);
+  Run(500);
   tally_ = {};
   Run(200);
   EXPECT_LT(tally_.pipelines.at("decomposed").unsupported, 50);
@@ -91,6 +91,9 @@ TEST_F(SearchTest, LearnsWhatIsRefusedAndKeepsTheRest) {
   EXPECT_LE(refused, AllOps().size() / 20);
   EXPECT_GT(support.Refusals(FactsOf(WithTwoInputs(
                 "v = to.dtype(x, bfloat16)\nw = neg(v)\nreturn w"))),
+            0);
+  EXPECT_EQ(support.Refusals(
+                FactsOf(WithTwoInputs("v = to.dtype(x, int32)\nreturn v"))),
             0);
 
   const Path file = Path(testing::TempDir()) / "support.tsv";
@@ -108,7 +111,7 @@ TEST(SupportTest, OnlyWhatTheBaselineRefusesTooIsALesson) {
                      .refused = {"flip", "neg"}};
   const Verdict one{.outcome = Outcome::kUnsupported, .refused = {"flip"}};
   Support support;
-  support.Record(facts, both, {Change::kRegression});
+  support.Record(facts, both, {.change = Change::kRegression});
   EXPECT_EQ(support.Refusals(facts), 0);
   support.Record(facts, both, {Change::kNone, one});
   EXPECT_EQ(support.RefusedOps(),

@@ -118,7 +118,8 @@ TEST(CauseTest, AnErrorIsToldByItsMessageAndItsCallers) {
   const auto from = [](Fault fault, const char* caller) {
     fault.kind = Kind::kError;
     fault.signature = "RuntimeError in dispatch: frozen";
-    return Blamed(fault, Evidence::kRaised, {{"dispatch"}, {caller}});
+    return Blamed(fault, Evidence::kRaised,
+                  {{.function = "dispatch"}, {.function = caller}});
   };
   const Fault first = from(kThroughUnfold.Find(kWritesWindows), "view");
   EXPECT_TRUE(
@@ -149,7 +150,7 @@ TEST(CauseTest, AKnownFaultTakesInNoOtherSymptomNodeOrRegression) {
   known.known = true;
   const auto changed = [&](const auto& change) {
     Fault other = hit;
-    other.program = WithTwoInputs("v = unfold(x, 0, 1, 1)\nneg_(v)\nreturn x");
+    other.program = WithTwoInputs("v = unfold(x, 1, 1, 3)\nzero_(v)\nreturn x");
     change(other);
     return IsDuplicate(known, other);
   };
