@@ -201,6 +201,16 @@ bool Investigation::Persists(const Program& program,
   return true;
 }
 
+// The wrong node's op may change with the program, but not whether there is
+// one.
+bool Investigation::KeepsOrigin() {
+  if (!fault_.signature.empty()) return true;
+  const Origin now =
+      OriginOf(builds_.target.Blame(now_.program, *now_.pipeline, fault_.kind));
+  const Origin first = OriginOf(fault_);
+  return now.function == first.function && now.op.empty() == first.op.empty();
+}
+
 // Returns whether no candidate is left to try.
 bool Investigation::Shrink(const KnownFaults& reported,
                            const std::function<bool()>& is_over) {
@@ -230,9 +240,7 @@ bool Investigation::Shrink(const KnownFaults& reported,
     if (enters && swaps_op) return false;
     const Difference before = now_;
     if (!Persists(program, evaluation)) return false;
-    if (!near.empty() && (swaps_op || enters) && fault_.signature.empty() &&
-        OriginOf(builds_.target.Blame(program, *now_.pipeline, fault_.kind))
-                .function != FunctionOf(fault_.step)) {
+    if (!near.empty() && (swaps_op || enters) && !KeepsOrigin()) {
       now_ = before;
       return false;
     }

@@ -42,6 +42,7 @@ class Investigation {
   bool Shrink(const KnownFaults& reported,
               const std::function<bool()>& is_over);
   bool Persists(const Program& program, const Evaluation& evaluation);
+  bool KeepsOrigin();
   bool MoveToEarliest();
   bool MoveToRoot();
   void Blame();

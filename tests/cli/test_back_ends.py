@@ -46,8 +46,9 @@ def test_a_faulty_pass_gets_a_finding_that_lives_as_any_other(cli):
     changed = cli("verify", "cases", "--pipelines", "mine.py", code=1).stdout
     assert "CHANGED from differs" in changed
     assert re.search(r"^  export +ok$", changed, re.M)
-    cli("run", "--pipelines", "mine.py", "--programs", 20, "--no-sweep", "--seed", 1, "--jobs", 1, "--fail-on", "new")
+    cli("run", "--pipelines", "mine.py", "--programs", 20, "--no-sweep", "--seed", 1, "--jobs", 1)
     summary = cli.summary()
+    assert not [reason for reason in summary["reasons"] if " mine: " in reason]
     assert summary["findings"]["fixed"] == [finding["folder"].name]
     assert summary["pipelines"]["mine"]["checked"] > 0
 

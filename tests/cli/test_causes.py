@@ -112,4 +112,5 @@ def old_list(cli):
 def test_an_old_list_gains_its_steps(cli, old_list):
     assert "_remove_unnecessary_copy_op_pass" in cli("known", "blame", "--known", "list").stdout
     blamed = json.loads((cli.folder / "list/entry/finding.json").read_text())
-    assert blamed == old_list
+    assert blamed.pop("cause").startswith("_remove_unnecessary_copy_op_pass-")
+    assert blamed == {key: value for key, value in old_list.items() if key != "cause"}

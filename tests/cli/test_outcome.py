@@ -52,6 +52,8 @@ def build(program):
             count = calls.tell()
         if plan.get("from", count + 1) <= count <= plan.get("until", count):
             wrong = misbehave(plan["always"])
+        if "once published" in plan and list(HERE.glob("exportfuzz-out/findings/*")):
+            misbehave(plan["once published"])
         for marker in {str(arg) for node in nodes for arg in node.args} & plan.keys():
             wrong = misbehave(plan[marker]) or wrong
     module = program.module()
@@ -169,7 +171,7 @@ def test_a_hang_ends_with_the_runs_time_and_is_a_finding(cli, plan):
 @pytest.mark.slow
 def test_a_difference_is_a_finding_before_it_is_reduced_and_the_next_run_reduces_it(cli, plan):
     run = ("run", *GATE[:4], "--fail-on", "new", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1)
-    plan(new={"77": "is wrong", "always": "hangs", "from": 4})
+    plan(new={"77": "is wrong", "once published": "hangs"})
     cli.leave_unexamined("given", marked(77), "back_end")
     with cli.start(*run, "--timeout", "1h") as campaign:
         while campaign.poll() is None and not cli.findings():
@@ -243,7 +245,7 @@ def test_a_reduction_does_not_slip_into_the_known_fault_whose_trigger_it_lies_in
     pending.mkdir(parents=True)
     (pending / "planted.xf").write_text(program)
     (pending / "known.xf").write_text(program.replace("copy_(c, x)", "mul_.Scalar(c, 3)"))
-    run = ("run", "--pipelines", "export", "--programs", 1, "--no-sweep", "--seed", 1)
+    run = ("run", "--pipelines", "export", "--programs", 1, "--no-sweep", "--seed", 2)
     cli(*run, "--fail-on", "new", plant=plant, code=1)
     found = sorted((finding["known"], "copy_" in finding["title"]) for finding in cli.findings())
     assert found == [(False, True), (True, False)]

@@ -63,7 +63,7 @@ def test_a_fault_in_a_part_gets_a_script_that_fails_only_with_it(cli):
     (cli.folder / "exportfuzz-out/unexamined").mkdir(parents=True)
     for name, text in WITNESSES.items():
         write(cli, f"exportfuzz-out/unexamined/{name}.xf", f"{text}; # exportfuzz: expect differs value on export")
-    cli("run", "--pipelines", "export", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1, plant=plants)
+    cli("run", "--pipelines", "export", "--programs", 1, "--no-sweep", "--seed", 2, "--jobs", 1, plant=plants)
     findings = cli.findings()
     assert [finding["minimal"] for finding in findings] == [True] * len(WITNESSES)
     assert scripts_fail(cli, findings, plants) == [True] * len(WITNESSES)

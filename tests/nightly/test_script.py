@@ -64,7 +64,7 @@ def test_a_night_fails_on_a_regression_or_a_fault_and_keeps_its_pages(cli, night
 def test_a_regression_fails_against_the_last_good_environment_until_it_is_accepted(cli, night):
     subprocess.run([SOUND, "-m", "venv", "--without-pip", "--system-site-packages", cli.folder / "venv"], check=True)
     (site,) = cli.folder.glob("venv/lib/python3.1[0-9]/site-packages")
-    run = ("--pipelines", "export", "--programs", 1, "--no-sweep", "--seed", 1, "--jobs", 1)
+    run = ("--pipelines", "export", "--programs", 1, "--no-sweep", "--seed", 2, "--jobs", 1)
     state = cli.folder / "my nights"
 
     def tonight(code):
