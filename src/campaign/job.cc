@@ -267,8 +267,8 @@ class Job {
     suite_source_.Hear(execution);
     aimed_source_.Hear(execution);
     corpus_.Offer(execution, checker_.versions());
-    Count(TallyOf(batch, execution), execution.Differences());
     search_.Charge(clock_() - begun);
+    Count(TallyOf(batch, execution), execution.Differences());
   }
 
   void FuzzNatively() {

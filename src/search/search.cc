@@ -28,8 +28,8 @@ bool Search::Admits(const Pipeline& pipeline, const Candidate& program,
 
 Batch Search::Draw(ProgramSource& source, const Pipelines& leaders,
                    size_t most) {
-  const Pipeline& leader =
-      leaders.size() == 1 ? *leaders[0] : *shares_.Next(leaders);
+  latest_ = &source;
+  const Pipeline& leader = *shares_[latest_].Next(leaders);
   Packer& packer = packers_[{&source, &leader}];
   const bool is_exception = random_.Chance(tuning::kExceptions);
   Batch batch{.effort = is_exception ? Effort::kNormal : Effort::kScreen};
@@ -77,7 +77,7 @@ Pipelines Search::RouteOf(const ProgramSource& source, const Pipeline& leader,
         pipeline->after != nullptr && !route.contains(pipeline) &&
         route.contains(pipeline->after) &&
         (leader.sources.empty() || leader.sources == pipeline->sources) &&
-        shares_.LeadOf(pipeline) < tuning::kSlice &&
+        shares_[latest_].LeadOf(pipeline) < tuning::kSlice &&
         std::ranges::all_of(programs, suits)) {
       route.insert(pipeline);
       payers_[pipeline] = pipeline->seconds - pipeline->after->seconds;
@@ -101,8 +101,8 @@ void Search::Charge(Seconds cost) {
   for (const auto& [pipeline, seconds] : payers_) {
     const Seconds usual = std::clamp(Seconds(pipeline->seconds),
                                      tuning::kCheapest, tuning::kDearest);
-    shares_.Charge(pipeline, cost * seconds / total,
-                   usual / tuning::kDearest * 3);
+    shares_[latest_].Charge(pipeline, cost * seconds / total,
+                            usual / tuning::kDearest * 3);
   }
 }
 

@@ -44,7 +44,8 @@ class Search {
   const KnownFaults& faults_;
   Random& random_;
   SupportByPipeline support_;
-  FairShare<const Pipeline*> shares_;
+  std::map<const ProgramSource*, FairShare<const Pipeline*>> shares_;
+  const ProgramSource* latest_ = nullptr;
   std::map<std::pair<const ProgramSource*, const Pipeline*>, Packer> packers_;
   std::map<const Pipeline*, double> payers_;  // They have their declared costs.
 };
