@@ -130,7 +130,7 @@ Executor::Failed Executor::Bisect(Members members, const Pipelines& route) {
   return failed;
 }
 
-// Suspects go alone, and the others stay together. With none, each half goes.
+// Suspects go alone. If one of them fails, the others stay together.
 Executor::Failed Executor::Split(Members members, const Program& module,
                                  const Failed& failed) {
   // Pipelines with the same suspects go on sharing their stages.
@@ -146,18 +146,20 @@ Executor::Failed Executor::Split(Members members, const Program& module,
   Failed in_parts;
   for (const auto& [is_suspect, route] : routes) {
     std::vector<const Candidate*> others;
+    Failed alone;
     for (size_t i = 0; i < members.size(); ++i) {
       if (is_suspect[i]) {
-        in_parts.merge(Bisect(members.subspan(i, 1), route));
+        alone.merge(Bisect(members.subspan(i, 1), route));
       } else {
         others.push_back(members[i]);
       }
     }
-    if (others.size() == members.size()) {
-      in_parts.merge(Halve(members, route));
-    } else if (!others.empty()) {
-      in_parts.merge(Bisect(others, route));
-    }
+    // A hint that was wrong would be wrong again, for one member after another.
+    if (!others.empty())
+      in_parts.merge(alone.empty() && others.size() > 1
+                         ? Halve(others, route)
+                         : Bisect(others, route));
+    in_parts.merge(alone);
   }
   return in_parts;
 }

@@ -19,7 +19,7 @@ inline constexpr double kAimWeight = 4;
 // Each finding that waits for its reduction adds this, so few ever wait.
 inline constexpr double kReduceWeight = 2;
 // This is for what cannot change the outcome: old faults and repeated hits.
-inline constexpr double kLearnWeight = 0.2;
+inline constexpr double kLearnWeight = 0.1;
 // Rechecks, native batches and sharing lessons each need only a little time.
 inline constexpr double kChoreWeight = 0.06;
 

@@ -78,8 +78,7 @@ TEST_F(ExecutorTest, SoDoesTheMemberWhoseLineIsNamed) {
 }
 
 TEST_F(ExecutorTest, AWrongHintHidesNoMember) {
-  EXPECT_THAT(SizesAfter({.outputs = {0, 99}}),
-              ElementsAre(6, 1, 5, 2, 1, 1, 1));
+  EXPECT_THAT(SizesAfter({.outputs = {0, 99}}), ElementsAre(6, 1, 2, 1, 1, 1));
 }
 
 TEST_F(ExecutorTest, WithNoHintTheHalfThatMustFailIsNotCheckedWhole) {
