@@ -9,6 +9,14 @@
 
 namespace xf {
 
+Findings::Findings(Builds builds, Store& store)
+    : builds_(builds), store_(store) {
+  // That a flaky program passes once shows nothing.
+  for (const auto& [id, fault] : store.faults().faults()) {
+    if (!fault.flaky) unproven_.insert(id);
+  }
+}
+
 const Pipeline* Findings::PipelineFor(const Fault& fault) const {
   for (const Pipeline* pipeline : fault.affected) {
     if (RunsWith(builds_.target.options().pipelines, *pipeline) &&
@@ -91,17 +99,14 @@ const Fault& Findings::File(Fault fault, const std::string& graph) {
     if (!written.known && id.starts_with(written.id))
       news.push_back(fault.title);
   }
-  filed_.insert(id);
   WriteBugReport(store_.FolderOf(id), *store_.Find(id));
   return *store_.Find(id);
 }
 
 const Fault* Findings::CountHit(const std::string& id, Change change) {
-  // A fault that has been mended must not count the hits of a new one. That a
-  // flaky program passes once shows nothing.
-  const Fault& before = *store_.Find(id);
-  if (store_.FindingFor(before) == nullptr ||
-      !(before.flaky || filed_.contains(id) || store_.statuses().contains(id)))
+  // A fault that has been mended must not count the hits of a new one.
+  if (store_.FindingFor(*store_.Find(id)) == nullptr ||
+      (unproven_.contains(id) && !store_.statuses().contains(id)))
     Recheck(id, /*file=*/true);
   const auto fault = store_.faults().faults().find(id);
   if (fault == store_.faults().faults().end() ||
@@ -165,9 +170,7 @@ void Findings::Recheck(const std::string& id, bool file) {
     // If it is a regression, the finding of its new failure says so.
     if (fault.baseline) fault.baseline->regression = false;
     store_.SetStatus(id, Rechecked::kChanged, versions, fault.baseline);
-    if (verdict.skipped() || !IsFault(verdict, against) ||
-        against.change == Change::kNone)
-      return;
+    if (verdict.skipped() || !IsFault(verdict, against)) return;
     Investigation investigation(builds_,
                                 {fault.program, pipeline, verdict, against});
     if (investigation.Confirm()) investigation.Conclude();

@@ -4,6 +4,7 @@
 #ifndef EXPORTFUZZ_SRC_CAMPAIGN_FINDINGS_H_
 #define EXPORTFUZZ_SRC_CAMPAIGN_FINDINGS_H_
 
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,7 +17,7 @@ namespace xf {
 
 class Findings {
  public:
-  Findings(Builds builds, Store& store) : builds_(builds), store_(store) {}
+  Findings(Builds builds, Store& store);
 
   Builds builds() const { return builds_; }
   Store& store() const { return store_; }
@@ -46,7 +47,7 @@ class Findings {
   Builds builds_;
   Store& store_;
   Hits hits_;
-  std::set<std::string> filed_;  // This job has seen these fail.
+  std::set<std::string> unproven_;  // They are from before this run.
 };
 
 }  // namespace xf

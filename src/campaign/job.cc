@@ -25,13 +25,15 @@ class Job {
         checker_(ForSearch()),
         baseline_(options.baseline, ForSearch()),
         findings_(builds_, store),
-        triager_(
-            findings_,
-            {.question = options.question,
-             .investigates_old = !options.is_gate,
-             .learns = options.Has(Mechanism::kLearning),
-             .clock = clock_,
-             .report = [this](const std::string& note) { Report({}, note); }}),
+        triager_(findings_, {.question = options.question,
+                             .investigates_old = !options.is_gate,
+                             .learns = options.Has(Mechanism::kLearning),
+                             .clock = clock_,
+                             .report =
+                                 [this](const std::string& note) {
+                                   Book("triage");
+                                   Report({}, note);
+                                 }}),
         rechecks_(findings_, triager_, corpus_, plan.job),
         traced_(Start()),
         search_(options, pipelines_, store.faults(), random_),
@@ -42,7 +44,7 @@ class Job {
                       options.shard, plan.job,
                       /*ignores_triggers=*/baseline_.given()),
         aimed_source_(WatchFunctions(options, builds_, traced_), options.ops,
-                      random_source_, checker_.device(), random_) {}
+                      pipelines_, random_source_, checker_.device(), random_) {}
 
   void Run() {
     for (const Pipeline* pipeline : suite_source_.Leaders()) {
@@ -68,8 +70,7 @@ class Job {
     if (rechecks_.HasUnjudged() && options_.question == Question::kRegression) {
       findings_.record.interruptions.insert(
           "There was no time to hold all earlier findings against this "
-          "baseline, "
-          "so run again: the next run does that first.");
+          "baseline, so run again with more time.");
     }
     ShareLessons();
     saved_ = {};
@@ -78,63 +79,53 @@ class Job {
   }
 
  private:
+  // The search stops in time for the reductions that it has called for.
+  bool IsSearching() const {
+    const Seconds needed =
+        tuning::kSlice * triager_.CountReductions() - tuning::kGrace;
+    return made_ < plan_.programs &&
+           Now() + std::max(needed, Seconds(0)) < plan_.deadline;
+  }
+
   std::vector<Queue> Queues() {
-    // The search stops in time for the reductions that it has called for.
-    const auto search = [this](bool has_work, double weight) {
-      const Seconds needed = tuning::kSlice * triager_.CountReductions();
-      const bool has_time =
-          Now() + std::max(needed - tuning::kGrace, Seconds(0)) <
-          plan_.deadline;
-      return has_work && has_time && made_ < plan_.programs ? weight : 0;
+    const auto search = [this](double weight, auto has_work, auto slice) {
+      return Queue{
+          [=, this] { return IsSearching() && has_work() ? weight : 0; },
+          slice};
     };
-    const auto triage = [this](auto slice) {
-      return [=, this] {
-        slice();
-        Book("triage");
-      };
+    const auto has_rechecks = [this] {
+      return options_.Has(Mechanism::kRechecks) && !rechecks_.empty();
+    };
+    const auto has_aim = [this] { return !aimed_source_.empty(); };
+    const auto has_cases = [this] { return !suite_source_.Leaders().empty(); };
+    const auto has_traced = [this] { return !traced_.empty(); };
+    const auto has_native = [this] { return traced_ != pipelines_; };
+    const auto has_cache = [this] { return !options_.Repeats(); };
+    const auto reducing = [this] {
+      return tuning::kReduceWeight *
+             static_cast<double>(triager_.CountReductions());
+    };
+    const auto learning = [this] {
+      return triager_.CountLessons() > 0 && Now() < plan_.deadline
+                 ? tuning::kLearnWeight
+                 : 0;
     };
     return {
-        {[=, this] {
-           return search(
-               options_.Has(Mechanism::kRechecks) && !rechecks_.empty(),
-               tuning::kChoreWeight);
-         },
-         [this] {
-           rechecks_.RunNext();
-           Book("known");
-         }},
-        {[this] {
-           return tuning::kReduceWeight *
-                  static_cast<double>(triager_.CountReductions());
-         },
-         triage([this] { triager_.Reduce(); })},
-        {[=, this] {
-           return search(!aimed_source_.empty(), tuning::kAimWeight);
-         },
-         [this] { Fuzz(aimed_source_); }},
-        {[=, this] {
-           return search(!suite_source_.Leaders().empty(),
-                         tuning::kSweepWeight);
-         },
-         [this] { Fuzz(suite_source_); }},
-        {[=, this] { return search(!traced_.empty(), tuning::kRandomWeight); },
-         [this] { Fuzz(random_source_); }},
-        {[=, this] {
-           return search(traced_.size() < pipelines_.size(),
-                         tuning::kChoreWeight);
-         },
-         [this] { FuzzNatively(); }},
-        {[this] {
-           return triager_.CountLessons() > 0 && Now() < plan_.deadline
-                      ? tuning::kLearnWeight
-                      : 0;
-         },
-         triage([this] { triager_.Learn(); })},
-        {[=, this] {
-           return search(!traced_.empty() && !options_.Repeats(),
-                         tuning::kChoreWeight / 2);
-         },
-         [this] { ShareLessons(); }}};
+        search(tuning::kChoreWeight, has_rechecks,
+               [this] {
+                 rechecks_.RunNext();
+                 Book("known");
+               }),
+        {reducing, [this] { triager_.Reduce(); }},
+        search(tuning::kAimWeight, has_aim, [this] { Fuzz(aimed_source_); }),
+        search(tuning::kSweepWeight, has_cases,
+               [this] { Fuzz(suite_source_); }),
+        search(tuning::kRandomWeight, has_traced,
+               [this] { Fuzz(random_source_); }),
+        search(tuning::kChoreWeight, has_native, [this] { FuzzNatively(); }),
+        {learning, [this] { triager_.Learn(); }},
+        search(tuning::kChoreWeight / 2, has_cache,
+               [this] { ShareLessons(); })};
   }
 
   CheckerOptions ForSearch() {
@@ -224,14 +215,17 @@ class Job {
 
   void ShareLessons() {
     if (options_.Repeats()) return;
-    for (const Pipeline* pipeline : traced_) try {
-        Support& support = search_.support().at(pipeline);
-        const Path file = SupportFile(builds_, *pipeline);
-        support.Load(file);
+    for (const Pipeline* pipeline : traced_) {
+      Support& support = search_.support().at(pipeline);
+      const Path file = SupportFile(builds_, *pipeline);
+      support.Load(file);
+      try {
         support.Save(file);
       } catch (const HarnessError&) {
-        return;  // A cache that cannot be written costs only learning again.
+        continue;  // A cache that cannot be written costs only learning again.
       }
+    }
+    Book("generate");
   }
 
   void Count(const Tally& tally, const std::vector<Difference>& differences) {
@@ -243,7 +237,6 @@ class Job {
       totals_ += *counts;
     }
     triager_.Take(differences);
-    Book("triage");
   }
 
   // The sweep's cases do not count as programs.

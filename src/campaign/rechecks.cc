@@ -69,9 +69,12 @@ void Rechecks::Begin(const Pipelines& pipelines,
 
   std::vector<std::string> unreduced;
   for (const auto& [id, fault] : store_.faults().faults()) {
-    // Without the baseline, a regression could be taken for a known fault.
-    if (fault.IsUnreduced() && !fault.known &&
-        (!fault.IsRegression() || baseline.given()))
+    // Without the baseline, a regression could be taken for a known fault, and
+    // with it an old fault would be dropped.
+    const bool is_asked_about = fault.IsRegression()
+                                    ? baseline.given()
+                                    : triager_.question() == Question::kNew;
+    if (fault.IsUnreduced() && !fault.known && is_asked_about)
       unreduced.push_back(id);
   }
   for (const std::string& id : Own(unreduced)) {

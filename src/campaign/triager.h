@@ -32,6 +32,8 @@ class Triager {
   // and no longer reduced.
   explicit Triager(Findings& findings, TriageOptions options = {});
 
+  Question question() const { return options_.question; }
+
   // Keeps them on disk, and does what cannot wait. `published` is the id of an
   // unreduced finding that an earlier run made of the only one.
   void Take(const std::vector<Difference>& differences,

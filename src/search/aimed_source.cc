@@ -62,30 +62,33 @@ bool Runs(const Pipeline& pipeline, const TargetFunction& function) {
 
 AimedSource::AimedSource(const std::vector<TargetFunction>& functions,
                          const std::vector<const Op*>& ops,
-                         ProgramSource& others, Device device, Random& random)
+                         const Pipelines& pipelines, ProgramSource& others,
+                         Device device, Random& random)
     : others_(others), device_(device), random_(random) {
-  const Pipelines pipelines = others.Leaders();
-  if (pipelines.empty()) return;
   for (const TargetFunction& function : functions) {
-    Goal& goal = goals_.emplace_back(Goal{.function = function.name});
-    const std::vector<double> hints = HintsOf(function);
+    Goal& goal = goals_.emplace_back(Goal{function.name, HintsOf(function)});
     const auto runs = [&](const Pipeline* each) {
-      return Runs(*each, function);
+      return !each->native && Runs(*each, function);
     };
     for (const Pipeline* pipeline : pipelines) {
       if (runs(pipeline) || std::ranges::none_of(pipelines, runs))
-        goal.routes.emplace(pipeline, Route{.chances = hints});
+        goal.routes[pipeline];
     }
     news_[function.name];
   }
   goal_ = random.Below(goals_.size());
   if (ops.empty()) return;
-  std::vector<double> chances(AllOps().size());
-  for (const Op* op : ops) chances[op->index] = 1;
-  goals_.emplace_back();
-  for (const Pipeline* pipeline : pipelines)
-    goals_.back().routes.emplace(pipeline,
-                                 Route{.chances = chances, .hits = 1});
+  Goal& goal =
+      goals_.emplace_back(Goal{"", std::vector<double>(AllOps().size())});
+  for (const Op* op : ops) goal.hints[op->index] = 1;
+  for (const Pipeline* pipeline : pipelines) goal.routes[pipeline].hits = 1;
+}
+
+AimedSource::Route& AimedSource::Goal::On(const Pipeline& pipeline) {
+  Route& route = routes[&pipeline];
+  if (route.chances.empty()) route.chances = hints;
+  route.drawn.resize(hints.size());
+  return route;
 }
 
 // A cheap pipeline that has reached the goal is the best for it.
@@ -143,7 +146,7 @@ std::optional<Program> AimedSource::Draw(Route& route) {
 
 std::optional<Candidate> AimedSource::Next(const Pipeline& pipeline,
                                            const Filter& admits) {
-  Route& route = goals_[goal_].routes.at(&pipeline);
+  Route& route = goals_[goal_].On(pipeline);
   // Where every program has reached the goal, its words are no guide.
   const bool is_everywhere = !goals_[goal_].function.empty() &&
                              route.hits > tuning::kPatience &&
@@ -170,15 +173,17 @@ void AimedSource::Hear(const Execution& execution) {
 
 void AimedSource::Learn(size_t goal, const Execution::Module& module,
                         const Result& result) {
-  auto& [function, routes] = goals_[goal];
+  const auto& [function, hints, routes] = goals_[goal];
   const bool reached = std::ranges::binary_search(result.reached, goal);
   // A pipeline that stopped may not have got to the function.
   const bool stopped =
       result.verdict.skipped() || IsFailure(result.verdict.symptom());
-  if (function.empty() || !routes.contains(result.pipeline) ||
-      (!reached && stopped && module.members.size() > 1))
-    return;
-  Route& route = routes.at(result.pipeline);
+  const auto tried = routes.find(result.pipeline);
+  const bool is_telling = tried != routes.end() &&
+                          !tried->second.chances.empty() &&
+                          (!stopped || module.members.size() == 1);
+  if (function.empty() || !(reached || is_telling)) return;
+  Route& route = goals_[goal].On(*result.pipeline);
   ++(reached ? route.hits : route.misses);
   std::set<const Op*> ops;
   for (const Statement& statement : module.program.statements)

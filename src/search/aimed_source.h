@@ -21,8 +21,8 @@ class AimedSource : public ProgramSource {
  public:
   // Where it has no suspect, it takes the programs of `others`.
   AimedSource(const std::vector<TargetFunction>& functions,
-              const std::vector<const Op*>& ops, ProgramSource& others,
-              Device device, Random& random);
+              const std::vector<const Op*>& ops, const Pipelines& pipelines,
+              ProgramSource& others, Device device, Random& random);
 
   bool empty() const { return goals_.empty(); }
 
@@ -44,15 +44,19 @@ class AimedSource : public ProgramSource {
   // What is known of reaching one goal on one pipeline.
   struct Route {
     std::vector<double> chances;  // Each op has that of reaching the goal.
-    std::vector<int> drawn = std::vector<int>(chances.size());
-    std::optional<Program> lead = {};  // This was the last to reach it alone.
+    std::vector<int> drawn;
+    std::optional<Program> lead;  // This was the last to reach it alone.
     int turns = 0;
     int hits = 0;
     int misses = 0;
   };
   struct Goal {
-    std::string function;  // The goal of having some ops has none.
-    std::map<const Pipeline*, Route> routes;
+    std::string function;       // The goal of having some ops has none.
+    std::vector<double> hints;  // These are the chances at first.
+    std::map<const Pipeline*, Route> routes = {};
+
+    // Thousands of functions may differ, so a route is filled in on first use.
+    Route& On(const Pipeline& pipeline);
   };
 
   std::optional<Program> Draw(Route& route);

@@ -39,6 +39,15 @@ const Support::Counts& Support::CountsOf(const Form& form) const {
   return found == forms_.end() ? kNone : found->second;
 }
 
+// To shun by mistake what any op may have would blind the search, so one
+// program that is taken clears such a form for good.
+double Support::Against(const Form& form) const {
+  const Counts& counts = CountsOf(form);
+  const bool is_lesson = counts.refused >= 2 + (3 * counts.taken) &&
+                         (form.op != nullptr || counts.taken == 0);
+  return is_lesson ? counts.refused : 0;
+}
+
 void Support::Record(const Facts& facts, const Verdict& verdict,
                      const BaselineResult& against) {
   const auto length = static_cast<double>(facts.statements.size());
@@ -46,7 +55,6 @@ void Support::Record(const Facts& facts, const Verdict& verdict,
     // An op that never reached the graph has not been taken.
     for (const Form& form : FormsOf(facts, /*with_foldable=*/false)) {
       ++forms_[form].taken;
-      if (form.op == nullptr) forms_[form].refused = 0;
       forms_[form].failed += verdict.ok() ? 0 : 1 / std::max(length, 1.0);
     }
     forms_[{}].taken += length;
@@ -64,17 +72,14 @@ void Support::Record(const Facts& facts, const Verdict& verdict,
     std::vector<Form> forms = FormsOf(suspects, /*with_foldable=*/true);
     // A lesson that accounts for the refusal clears the bystanders.
     if (Refusals(suspects) > 0) {
-      std::erase_if(forms, [&](const Form& form) {
-        return CountsOf(form).Refusals() == 0;
-      });
+      std::erase_if(forms,
+                    [&](const Form& form) { return Against(form) == 0; });
     } else if (suspects.statements.size() == 1 &&
                reason.starts_with(suspects.statements[0].op->Stem()) &&
                CountsOf(Spelled(suspects.statements[0])).taken == 0) {
       forms = {2, Spelled(suspects.statements[0])};
     }
     for (const Form& form : forms) {
-      // To shun by mistake what all ops have would blind the search.
-      if (form.op == nullptr && CountsOf(form).taken > 0) continue;
       ++forms_[form].refused;
       if (suspects.statements.size() == 1)
         forms_[form].reason = OneLine(reason, 200);
@@ -86,13 +91,13 @@ void Support::Record(const Facts& facts, const Verdict& verdict,
 double Support::Refusals(const Facts& facts) const {
   double most = 0;
   for (const Form& form : FormsOf(facts, /*with_foldable=*/true))
-    most = std::max(most, CountsOf(form).Refusals());
+    most = std::max(most, Against(form));
   return most;
 }
 
 double Support::Refusals(const Op& op) const {
-  return std::max(CountsOf({&op}).Refusals(),
-                  CountsOf(Form::Spelled(op, op.spellings[0].name)).Refusals());
+  return std::max(Against({&op}),
+                  Against(Form::Spelled(op, op.spellings[0].name)));
 }
 
 // A statement is as risky as the worst of its forms, and one that has hardly
@@ -131,7 +136,7 @@ double Support::Bias(const Op& op) const {
 std::map<std::string, std::string> Support::RefusedOps() const {
   std::map<std::string, std::string> refused;
   for (const auto& [form, counts] : forms_) {
-    if (form.IsWholeOp() && counts.Refusals() > 0 && counts.taken == 0 &&
+    if (form.IsWholeOp() && Against(form) > 0 && counts.taken == 0 &&
         !counts.reason.empty())
       refused[form.op->name +
               (form.facts.empty() ? "" : "@" + form.facts[0].value)] =
@@ -156,9 +161,9 @@ void Support::Load(const Path& file) {
       return std::strtod(fields[i].c_str(), nullptr);
     };
     Counts& own = forms_[form];
-    if (number(1) + number(2) > own.taken + own.refused)
-      own = {number(1), number(2), number(3),
-             fields.size() > 4 ? fields[4] : ""};
+    own = {std::max(own.taken, number(1)), std::max(own.refused, number(2)),
+           std::max(own.failed, number(3)),
+           fields.size() > 4 ? fields[4] : own.reason};
   }
 }
 

@@ -31,7 +31,7 @@ class Support {
   // Maps the ops that are certain to be refused to the reason.
   std::map<std::string, std::string> RefusedOps() const;
 
-  // Takes in what the file knows better. A missing or damaged file is only a
+  // Keeps the larger of each count. A missing or damaged file is only a
   // cache miss.
   void Load(const Path& file);
   void Save(const Path& file) const;
@@ -42,11 +42,10 @@ class Support {
     double refused = 0;
     double failed = 0;        // The statements of a program share its failure.
     std::string reason = {};  // It is set if a refusal was certainly of this.
-
-    double Refusals() const { return refused >= 2 + (3 * taken) ? refused : 0; }
   };
 
   const Counts& CountsOf(const Form& form) const;
+  double Against(const Form& form) const;
 
   // The empty form counts all statements.
   std::unordered_map<Form, Counts, Form::Hash> forms_;

@@ -249,6 +249,28 @@ TEST_F(TriagerTest, AGateLeavesOldFaultsAloneAndFailsOnARegression) {
   EXPECT_EQ(Outcome(), Status::kFail);
 }
 
+TEST_F(TriagerTest, AGateKeepsAnUnreducedFindingThatItsBaselineHasToo) {
+  target_->Spoil("flip");
+  Meet(kFlips);
+  GateOnRegressions().Spoil("flip");
+  Resume();
+  EXPECT_EQ(std::pair(Found().size(), Outcome()),
+            std::pair(size_t{1}, Status::kPass));
+}
+
+TEST_F(TriagerTest, AFindingIsHeldAgainstEachBaselineWhateverItsVersions) {
+  target_->Spoil("flip");
+  Meet(kFlips);
+  Finish();
+  GateOnRegressions().Spoil("flip");
+  Resume();
+  EXPECT_EQ(Outcome(), Status::kPass);
+  GateOnRegressions();
+  Corpus corpus(folder_ / "corpus");
+  Rechecks(*findings_, *triager_, corpus, {}).Begin({&pipeline_}, {});
+  EXPECT_EQ(Outcome(), Status::kFail);
+}
+
 TEST_F(TriagerTest, ABaselineThatCannotJudgeIsNoPass) {
   target_->Spoil("flip");
   GateOnRegressions().rules = {[](const Program&, const Pipeline&, Effort) {

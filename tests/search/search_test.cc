@@ -120,6 +120,21 @@ TEST(SupportTest, OnlyWhatTheBaselineRefusesTooIsALesson) {
   EXPECT_EQ(support.Refusals(facts), 0);
 }
 
+TEST(SupportTest, TheCacheDoesNotBringBackALessonThatWasUnlearned) {
+  const Facts facts =
+      FactsOf(WithTwoInputs("v = to.dtype(x, int32)\nw = neg(v)\nreturn w"));
+  const Path file = Path(testing::TempDir()) / "older.tsv";
+  Support support;
+  for (int i = 0; i < 4; ++i)
+    support.Record(
+        facts, {.outcome = Outcome::kUnsupported, .refused = {"no reason"}});
+  support.Save(file);
+  ASSERT_GT(support.Refusals(facts), 0);
+  support.Record(facts, {});
+  support.Load(file);
+  EXPECT_EQ(support.Refusals(facts), 0);
+}
+
 TEST_F(SearchTest, AKnownTriggerLowersAProgramsChanceToATenth) {
   const Pipeline* pipeline = &PipelineNamed("functional");
   const Trigger trigger{
@@ -212,7 +227,7 @@ TEST_F(SearchTest, TheAimSettlesOnTheOpThatReachesItsFunction) {
   }};
   AimedSource aim({{.name = "torch/ops.py:helper",
                     .words = {"flip", "tril", "triu", "roll", "neg"}}},
-                  {}, *source_, Device::kCpu, random_);
+                  {}, source_->Leaders(), *source_, Device::kCpu, random_);
   Run(150, &aim);
   EXPECT_TRUE(aim.TakeReach().at("torch/ops.py:helper").ops.contains("tril"));
   EXPECT_GT(
