@@ -19,11 +19,12 @@ bool Search::Admits(const Pipeline& pipeline, const Candidate& program,
       (program.program.ChangesLayout() && !pipeline.takes_new_layouts) ||
       support_.at(&pipeline).Refusals(program.facts) > leave.refusals)
     return false;
-  return std::ranges::all_of(faults_.SetOffBy(program.facts, pipeline),
-                             [&](const KnownFaults::Triggered& each) {
-                               return leave.triggers &&
-                                      each.fault->kind != Kind::kHang;
-                             });
+  return std::ranges::all_of(
+      faults_.SetOffBy(program.facts, pipeline),
+      [&](const KnownFaults::Triggered& each) {
+        return each.fault->kind != Kind::kHang &&
+               (leave.triggers || (leave.known && each.fault->known));
+      });
 }
 
 Batch Search::Draw(ProgramSource& source, const Pipelines& leaders,
@@ -35,9 +36,9 @@ Batch Search::Draw(ProgramSource& source, const Pipelines& leaders,
   Batch batch{.effort = is_exception ? Effort::kNormal : Effort::kScreen};
   while (batch.programs.empty()) {
     // Thin evidence is questioned often, and thick evidence seldom.
-    const Leave leave{
-        source.IgnoresTriggers() || random_.Chance(tuning::kExceptions),
-        2 * tuning::kExceptions / (1 - random_.Unit())};
+    const Leave leave{random_.Chance(tuning::kExceptions),
+                      source.IgnoresTriggers(),
+                      2 * tuning::kExceptions / (1 - random_.Unit())};
     std::optional<Candidate> next =
         packer.size() >= most ? std::nullopt
                               : source.Next(leader, [&](const Candidate& each) {

@@ -32,6 +32,7 @@ class Search {
   // What one program is let past.
   struct Leave {
     bool triggers = false;
+    bool known = false;  // It is let past those of known faults.
     double refusals = 0;
   };
 

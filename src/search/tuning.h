@@ -11,13 +11,14 @@
 namespace xf::tuning {
 
 // The loop shares a job's time among its busy queues by these weights.
-// Random programs and the sweep find different faults, so they get as much.
+// Random programs and the sweep find different faults, and a case costs
+// less, as does its reduction.
 inline constexpr double kRandomWeight = 1;
-inline constexpr double kSweepWeight = 1;
+inline constexpr double kSweepWeight = 2;
 // Most regressions lie in the code that has changed.
-inline constexpr double kAimWeight = 4;
+inline constexpr double kAimWeight = 6;
 // Each finding that waits for its reduction adds this, so few ever wait.
-inline constexpr double kReduceWeight = 2;
+inline constexpr double kReduceWeight = 3;
 // This is for what cannot change the outcome: old faults and repeated hits.
 inline constexpr double kLearnWeight = 0.1;
 // Rechecks, native batches and sharing lessons each need only a little time.
