@@ -55,8 +55,8 @@ class Job {
       suite_source_.done(*pipeline) = progress.Load();
       progress_.emplace(pipeline, progress);
     }
-    ShareLessons();
     Book("start");
+    ShareLessons();
     Report();
     rechecks_.Begin(pipelines_, plan_.backlog);
     Book("known");
