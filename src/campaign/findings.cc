@@ -47,7 +47,7 @@ std::string Findings::FileUnreduced(const Fault& fault) {
   return store_.AddUnreduced(Draft(written, "", /*brief=*/false), fault);
 }
 
-const Fault& Findings::File(Fault fault, const std::string& graph) {
+const Fault& Findings::File(const Fault& fault, const std::string& graph) {
   // A listed fault that has been mended must not count a new one, and a finding
   // that was fixed comes back only if its own program fails.
   store_.Refresh();

@@ -23,7 +23,7 @@ class Findings {
   Store& store() const { return store_; }
 
   // Makes a finding of the fault, or adds it to the one that has its cause.
-  const Fault& File(Fault fault, const std::string& graph);
+  const Fault& File(const Fault& fault, const std::string& graph);
   // Makes a finding of the fault as it is, and returns its id.
   std::string FileUnreduced(const Fault& fault);
   // Returns the finding that has counted the hit; null if the fault is gone.

@@ -245,7 +245,7 @@ const Fault& Triager::File(Case& each) {
   // A repeated hit has been counted already.
   if (each.is_lesson && twin != nullptr && !IsOld(each.left.against))
     fault.hits = 0;
-  return findings_.File(std::move(fault), investigation.graph());
+  return findings_.File(fault, investigation.graph());
 }
 
 const Fault& Triager::Investigate(const Difference& difference) {

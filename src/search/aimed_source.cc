@@ -119,9 +119,10 @@ std::optional<Program> AimedSource::Draw(Route& route) {
       !(program && random_.Chance(tuning::kExceptions))) {
     const Op& op = AllOps()[random_.Weighted(weights)];
     if (cases_.contains(&op) && cases_.at(&op).exhausted()) cases_.erase(&op);
-    const std::optional<Case> next =
-        cases_.try_emplace(&op, op, device_, random_.Next())
-            .first->second.Next();
+    OpCases& cases =
+        cases_.try_emplace(&op, op, device_, random_.Next()).first->second;
+    std::optional<Case> next;
+    while (!next && !cases.exhausted()) next = cases.Next();
     if (!next) return std::nullopt;
     program = ParseProgram(next->text, "a constructed case").program;
     // The single classes come first, since each case of those covers the most.

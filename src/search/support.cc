@@ -22,7 +22,7 @@ Form Spelled(const StatementFacts& statement) {
 
 // Returns the statements that a refusal may be about: those whose op it names,
 // or else all.
-Facts Suspects(Facts facts, const std::string& reason) {
+Facts Suspects(const Facts& facts, const std::string& reason) {
   Facts named;
   for (const StatementFacts& statement : facts.statements) {
     if (statement.op->Stem() == reason.substr(0, reason.find('.')))
