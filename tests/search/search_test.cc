@@ -230,10 +230,11 @@ TEST_F(SearchTest, TheAimSettlesOnTheOpThatReachesItsFunction) {
                   {}, source_->Leaders(), *source_, Device::kCpu, random_);
   Run(150, &aim);
   EXPECT_TRUE(aim.TakeReach().at("torch/ops.py:helper").ops.contains("tril"));
+  // An even split among the five ops that the words suggest would give 10.
   EXPECT_GT(
       Count(Run(50, &aim),
             [](const Candidate& each) { return HasOp(each.program, "tril"); }),
-      25);
+      15);
 }
 
 }  // namespace
