@@ -59,9 +59,10 @@ const Fault& Findings::File(const Fault& fault, const std::string& graph) {
   }
   Fault plain = fault;
   plain.baseline.reset();
+  const Comparable plain_hit(plain);
   for (const auto& [id, other] : store_.faults().faults()) {
     if (other.known && PipelineFor(other) != nullptr &&
-        IsDuplicate(other, plain))
+        IsDuplicate(other, plain_hit))
       suspects.push_back(id);
   }
   for (const std::string& id : suspects) {
