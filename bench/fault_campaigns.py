@@ -12,8 +12,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 PLANTED = ROOT / "tests" / "planted"
-SETS = ("all", "late", "unseen", "steps", "models", "lookalikes", "edits")
-SETS_WITH_CANARIES = ("all", "late", "unseen")
+SETS = ("all", "late", "unseen", "held_out", "steps", "models", "lookalikes", "edits", "held_out_edits")
+SETS_WITH_CANARIES = ("all", "late", "unseen", "held_out")
 POLL_SECONDS = 0.25
 INCONCLUSIVE = 3
 

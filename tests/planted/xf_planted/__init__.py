@@ -1,9 +1,9 @@
 """Faults planted in the real PyTorch and TVM, in memory, to prove that the fuzzer finds them.
 
 Each stage has a file, and each fault is one function or one edit of the source in it. None changes what eager PyTorch
-computes. `all` stands for the recall set, which faults.tsv lists, and `steps`, `models`, `late`, `lookalikes`, `unseen`
-and `edits` for those of their own tables. The faults of `disruptions`, `indirect` and `overhead` must be named. Those
-of `all`, `late` and `unseen` have canaries.
+computes. `all` stands for the recall set, which faults.tsv lists, and `steps`, `models`, `late`, `lookalikes`,
+`unseen`, `held_out`, `edits` and `held_out_edits` for those of their own tables. The faults of `disruptions`,
+`indirect` and `overhead` must be named. Those of `all`, `late`, `unseen` and `held_out` have canaries.
 
 This package loads as the interpreter starts, so it imports PyTorch and TVM only inside functions.
 """
@@ -18,6 +18,7 @@ from . import (
     edits,
     functionalization,
     fx_importer,
+    held_out,
     indirect,
     late,
     legalization,
@@ -54,6 +55,7 @@ SETS = {
     "late": (late,),
     "lookalikes": (lookalikes,),
     "unseen": (unseen,),
+    "held_out": (held_out,),
 }
 
 __all__ = ["indirect", "overhead", "plant"]
@@ -65,8 +67,10 @@ def plant(names: list[str]) -> None:
     for word in wanted & SETS.keys():
         homes = {module.__name__ for module in SETS[word]}
         wanted = wanted - {word} | {name for name, fault in FAULTS.items() if fault.home in homes}
-    edited = set(edits.MEASURED) if "edits" in wanted else wanted & edits.EDITS.keys()
-    wanted -= {"edits", *edited}
+    for word in wanted & edits.SETS.keys():
+        wanted = wanted - {word} | edits.SETS[word].keys()
+    edited = wanted & edits.EDITS.keys()
+    wanted -= edited
     if unknown := wanted - FAULTS.keys():
         raise ValueError(f"unknown fault {', '.join(sorted(unknown))}")
     if "relax_refuses_everything_later" in wanted and not os.environ.get(disruptions.COUNTER):

@@ -14,9 +14,9 @@ def _read(name: str) -> dict[str, dict[str, str]]:
         return {row["name"]: row for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)}
 
 
-MEASURED = _read("edits.tsv")
+SETS = {word: _read(f"{word}.tsv") for word in ("edits", "held_out_edits")}
 # The search was tuned with the others in view, so they serve only tests.
-EDITS = MEASURED | _read("tuned_edits.tsv")
+EDITS = SETS["edits"] | SETS["held_out_edits"] | _read("tuned_edits.tsv")
 
 
 def _own_copy(path: Path, root: Path) -> None:

@@ -32,6 +32,17 @@ def before_decomposing(module: Any, slip: Slip) -> None:
             return decompose(program, **options)
 
 
+def with_default_table(module: Any, before: Slip = lambda node: None, after: Slip = lambda node: None) -> None:
+    @around(module, DECOMPOSE)
+    def _(decompose: Any, program: Any, **options: Any) -> Any:
+        if not options["python_decomp_table"]:
+            return decompose(program, **options)
+        with misread(program.graph_module, before):
+            result = decompose(program, **options)
+        edit(result.graph_module, after)
+        return result
+
+
 @fault(PROGRAM)
 def diagonal_write_mirrored(module: Any) -> None:
     def slip(node: Node) -> None:

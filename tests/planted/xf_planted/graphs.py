@@ -38,6 +38,15 @@ def _formal(node: Node, name: str) -> tuple[int, Any]:
     return next((i, formal) for i, formal in enumerate(node.target._schema.arguments) if formal.name == name)
 
 
+def dtype_of(node: Node) -> Any:
+    return node.meta["val"].dtype
+
+
+def drop(node: Node) -> None:
+    """The call then returns its first argument, and does nothing else."""
+    node.target, node.args, node.kwargs = aten("alias.default"), node.args[:1], {}
+
+
 def lineage(node: Node) -> list[Node]:
     """The node, then the views and in-place calls that lead back to the owner of its storage, then that owner."""
     nodes = [node]

@@ -3,10 +3,19 @@
 from typing import Any
 
 from .canaries import canary
-from .graphs import aten, calls, is_write, lineage
+from .graphs import Slip, aten, calls, edit, is_write, lineage
 from .hooks import around, fault
 
 PACKAGE = "torch.export.pt2_archive._package"
+
+
+def after_loading(module: Any, slip: Slip) -> None:
+    @around(module, "_load_exported_programs")
+    def _(load: Any, *args: Any, **kwargs: Any) -> Any:
+        programs = load(*args, **kwargs)
+        for program in programs.values():
+            edit(program.graph_module, slip)
+        return programs
 
 
 @fault("torch._export.serde.serialize")

@@ -3,15 +3,24 @@
 from typing import Any
 
 from .canaries import canary
-from .graphs import Node, aten, is_write, misread, views_behind
+from .graphs import Node, Slip, aten, is_write, misread, views_behind
 from .hooks import around, fault
+
+UNFLATTEN = "torch.export.unflatten"
+
+
+def before_unflattening(module: Any, slip: Slip) -> None:
+    @around(module.UnflattenedModule, "__init__")
+    def _(initialize: Any, self: Any, program: Any, *args: Any, **kwargs: Any) -> None:
+        with misread(program.graph_module, slip):
+            initialize(self, program, *args, **kwargs)
 
 
 def _depth(node: Node) -> int:
     return len(node.meta.get("nn_module_stack", ()))
 
 
-@fault("torch.export.unflatten")
+@fault(UNFLATTEN)
 def submodule_gets_copy_of_view(module: Any) -> None:
     def slip(node: Node) -> None:
         if not is_write(node):
@@ -24,7 +33,4 @@ def submodule_gets_copy_of_view(module: Any) -> None:
             copy.meta.update(node.meta)
             node.update_arg(0, copy)
 
-    @around(module.UnflattenedModule, "__init__")
-    def _(initialize: Any, self: Any, program: Any, *args: Any, **kwargs: Any) -> None:
-        with misread(program.graph_module, slip):
-            initialize(self, program, *args, **kwargs)
+    before_unflattening(module, slip)

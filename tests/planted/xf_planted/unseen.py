@@ -3,65 +3,15 @@
 from typing import Any
 
 from .canaries import canary
-from .functionalization import DECOMPOSE, PROGRAM, before_decomposing
+from .functionalization import DECOMPOSE, PROGRAM, before_decomposing, with_default_table
 from .fx_importer import FX_IMPORTER
-from .graphs import (
-    Node,
-    Slip,
-    argument,
-    aten,
-    calls,
-    edit,
-    is_op,
-    is_write,
-    lineage,
-    misread,
-    set_argument,
-    writes_after,
-)
+from .graphs import Node, argument, aten, calls, drop, dtype_of, is_op, is_write, lineage, set_argument, writes_after
 from .hooks import around, fault
-from .moving import PASSES
+from .moving import PASSES, after_moving
 from .program_importer import PROGRAM_IMPORTER
-from .serialization import PACKAGE
+from .serialization import PACKAGE, after_loading
 from .tracing import TRACE, after_tracer
-
-UNFLATTEN = "torch.export.unflatten"
-
-
-def _with_default_table(module: Any, before: Slip = lambda node: None, after: Slip = lambda node: None) -> None:
-    @around(module, DECOMPOSE)
-    def _(decompose: Any, program: Any, **options: Any) -> Any:
-        if not options["python_decomp_table"]:
-            return decompose(program, **options)
-        with misread(program.graph_module, before):
-            result = decompose(program, **options)
-        edit(result.graph_module, after)
-        return result
-
-
-def _after_loading(module: Any, slip: Slip) -> None:
-    @around(module, "_load_exported_programs")
-    def _(load: Any, *args: Any, **kwargs: Any) -> Any:
-        programs = load(*args, **kwargs)
-        for program in programs.values():
-            edit(program.graph_module, slip)
-        return programs
-
-
-def _before_unflattening(module: Any, slip: Slip) -> None:
-    @around(module.UnflattenedModule, "__init__")
-    def _(initialize: Any, self: Any, program: Any, *args: Any, **kwargs: Any) -> None:
-        with misread(program.graph_module, slip):
-            initialize(self, program, *args, **kwargs)
-
-
-def _drop(node: Node) -> None:
-    """The call then returns its first argument, and does nothing else."""
-    node.target, node.args, node.kwargs = aten("alias.default"), node.args[:1], {}
-
-
-def _dtype(node: Node) -> Any:
-    return node.meta["val"].dtype
+from .unflattening import UNFLATTEN, before_unflattening
 
 
 @fault(TRACE)
@@ -76,7 +26,7 @@ def fraction_recorded_as_whole_part(module: Any) -> None:
 @fault(TRACE)
 def full_like_loses_its_dtype(module: Any) -> None:
     def slip(node: Node) -> None:
-        if is_op(node, "full_like") and canary("full_like_loses_its_dtype", _dtype(node) != _dtype(node.args[0])):
+        if is_op(node, "full_like") and canary("full_like_loses_its_dtype", dtype_of(node) != dtype_of(node.args[0])):
             node.update_kwarg("dtype", None)
 
     after_tracer(module, "_non_strict_export", slip)
@@ -89,7 +39,7 @@ def chain_of_casts_folded(module: Any) -> None:
             return
         middle = node.args[0]
         # Both casts copy, and so does the one that is left, which keeps the aliasing as it was.
-        is_chain = is_op(middle, "to") and _dtype(middle.args[0]) != _dtype(middle) != _dtype(node)
+        is_chain = is_op(middle, "to") and dtype_of(middle.args[0]) != dtype_of(middle) != dtype_of(node)
         if canary("chain_of_casts_folded", is_chain):
             node.update_arg(0, middle.args[0])
             set_argument(node, "copy", True)
@@ -104,7 +54,7 @@ def swapdims_swaps_nothing(module: Any) -> None:
             return
         rank = max(node.meta["val"].dim(), 1)
         if canary("swapdims_swaps_nothing", argument(node, "dim0") % rank != argument(node, "dim1") % rank):
-            _drop(node)
+            drop(node)
 
     after_tracer(module, "_strict_export", slip)
 
@@ -148,7 +98,7 @@ def linspace_runs_backwards(module: Any) -> None:
             canary("linspace_runs_backwards", start != end and steps != 0)
             node.args = end, start, steps
 
-    _with_default_table(module, before=slip)
+    with_default_table(module, before=slip)
 
 
 @fault(PROGRAM)
@@ -160,7 +110,7 @@ def large_lerp_weight_mirrored(module: Any) -> None:
         if canary("large_lerp_weight_mirrored", isinstance(weight, int | float) and weight > 0.5):
             set_argument(node, "weight", 1 - weight)
 
-    _with_default_table(module, before=slip)
+    with_default_table(module, before=slip)
 
 
 @fault(PROGRAM)
@@ -174,7 +124,7 @@ def select_of_slice_forgets_the_start(module: Any) -> None:
         if canary("select_of_slice_forgets_the_start", is_same_dim and argument(source, "start")):
             node.update_arg(0, source.args[0])
 
-    _with_default_table(module, after=slip)
+    with_default_table(module, after=slip)
 
 
 @fault(PACKAGE)
@@ -183,7 +133,7 @@ def foreach_maximum_loads_as_minimum(module: Any) -> None:
         if node.target is aten("_foreach_maximum_.List") and canary("foreach_maximum_loads_as_minimum"):
             node.target = aten("_foreach_minimum_.List")
 
-    _after_loading(module, slip)
+    after_loading(module, slip)
 
 
 @fault(PACKAGE)
@@ -192,7 +142,7 @@ def as_strided_loads_at_offset_zero(module: Any) -> None:
         if is_op(node, "as_strided") and canary("as_strided_loads_at_offset_zero", argument(node, "storage_offset")):
             set_argument(node, "storage_offset", 0)
 
-    _after_loading(module, slip)
+    after_loading(module, slip)
 
 
 @fault(PACKAGE)
@@ -207,9 +157,9 @@ def copy_sinks_below_write_to_its_source(module: Any) -> None:
             with node.graph.inserting_after(write):
                 late = node.graph.node_copy(node)
             node.replace_all_uses_with(late)
-            _drop(node)
+            drop(node)
 
-    _after_loading(module, slip)
+    after_loading(module, slip)
 
 
 @fault(UNFLATTEN)
@@ -218,7 +168,7 @@ def amax_has_no_module(module: Any) -> None:
         if is_op(node, "amax") and canary("amax_has_no_module"):
             raise RuntimeError(f"could not find the module that owns {node.name}")
 
-    _before_unflattening(module, slip)
+    before_unflattening(module, slip)
 
 
 @fault(UNFLATTEN)
@@ -230,22 +180,18 @@ def earlier_write_to_buffer_lost(module: Any) -> None:
         if owner.op != "placeholder" or not owner.name.startswith("b_"):
             return
         if canary("earlier_write_to_buffer_lost", any(lineage(each)[-1] is owner for each in writes_after(node))):
-            _drop(node)
+            drop(node)
 
-    _before_unflattening(module, slip)
+    before_unflattening(module, slip)
 
 
 @fault(PASSES)
 def non_blocking_copy_never_lands(module: Any) -> None:
     def slip(node: Node) -> None:
         if is_op(node, "copy_") and canary("non_blocking_copy_never_lands", argument(node, "non_blocking")):
-            _drop(node)
+            drop(node)
 
-    @around(module, "move_to_device_pass")
-    def _(move: Any, program: Any, location: Any) -> Any:
-        moved = move(program, location)
-        edit(moved.graph_module, slip)
-        return moved
+    after_moving(module, slip)
 
 
 @fault(PROGRAM_IMPORTER)
