@@ -241,9 +241,11 @@ class Job {
 
   // The sweep's cases do not count as programs.
   void Fuzz(ProgramSource& source) {
-    Check(source, source.Leaders(),
-          &source == &suite_source_ ? tuning::kPackStatements
-                                    : plan_.programs - made_);
+    int64_t most = plan_.programs - made_;
+    if (&source == &suite_source_) most = tuning::kPackStatements;
+    if (&source == &aimed_source_)
+      most = std::min<int64_t>(most, tuning::kAimedPack);
+    Check(source, source.Leaders(), most);
   }
 
   void Check(ProgramSource& source, const Pipelines& leaders, size_t most) {

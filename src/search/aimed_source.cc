@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "src/base/text.h"
@@ -76,12 +77,15 @@ AimedSource::AimedSource(const std::vector<TargetFunction>& functions,
     }
     news_[function.name];
   }
-  goal_ = random.Below(goals_.size());
-  if (ops.empty()) return;
-  Goal& goal =
-      goals_.emplace_back(Goal{"", std::vector<double>(AllOps().size())});
-  for (const Op* op : ops) goal.hints[op->index] = 1;
-  for (const Pipeline* pipeline : pipelines) goal.routes[pipeline].hits = 1;
+  if (!ops.empty()) {
+    Goal& goal =
+        goals_.emplace_back(Goal{"", std::vector<double>(AllOps().size())});
+    for (const Op* op : ops) goal.hints[op->index] = 1;
+    for (const Pipeline* pipeline : pipelines) goal.routes[pipeline].hits = 1;
+  }
+  order_.resize(goals_.size());
+  std::iota(order_.begin(), order_.end(), 0);
+  random.Shuffle(order_);
 }
 
 AimedSource::Route& AimedSource::Goal::On(const Pipeline& pipeline) {
@@ -91,15 +95,16 @@ AimedSource::Route& AimedSource::Goal::On(const Pipeline& pipeline) {
   return route;
 }
 
-// A cheap pipeline that has reached the goal is the best for it.
+// The pipelines that have reached the goal get most of its turns.
 Pipelines AimedSource::Leaders() {
-  goal_ = (goal_ + 1) % goals_.size();
+  goal_ = shares_.Next(order_);
+  is_under_way_ = true;
   auto& routes = goals_[goal_].routes;
   std::vector<double> weights;
   for (const auto& [pipeline, route] : routes) {
     weights.push_back(
         (route.hits > 0 ? 1 : 0.1 / std::pow(1 + route.turns, 3)) /
-        std::max(Seconds(pipeline->seconds), tuning::kCheapest).count());
+        tuning::ShareOf(pipeline->seconds));
   }
   auto& [pipeline, route] = *std::next(
       routes.begin(), static_cast<ptrdiff_t>(random_.Weighted(weights)));
@@ -118,9 +123,10 @@ std::optional<Program> AimedSource::Draw(Route& route) {
   if (std::ranges::max(weights) > 0 &&
       !(program && random_.Chance(tuning::kExceptions))) {
     const Op& op = AllOps()[random_.Weighted(weights)];
-    if (cases_.contains(&op) && cases_.at(&op).exhausted()) cases_.erase(&op);
+    std::erase_if(route.cases,
+                  [](const auto& each) { return each.second.exhausted(); });
     OpCases& cases =
-        cases_.try_emplace(&op, op, device_, random_.Next()).first->second;
+        route.cases.try_emplace(&op, op, device_, random_.Next()).first->second;
     std::optional<Case> next;
     while (!next && !cases.exhausted()) next = cases.Next();
     if (!next) return std::nullopt;
@@ -164,6 +170,16 @@ std::optional<Candidate> AimedSource::Next(const Pipeline& pipeline,
 }
 
 void AimedSource::Hear(const Execution& execution) {
+  if (std::exchange(is_under_way_, false)) {
+    // A goal that has shown a regression waits for the others.
+    Seconds cost{0};
+    for (const Execution::Module& module : execution.modules)
+      cost += Seconds(module.results.back().pipeline->seconds);
+    for (const Execution::Found& each : execution.found)
+      cost +=
+          each.difference.against.regression() ? tuning::kSlice : Seconds(0);
+    shares_.Charge(goal_, cost, 1);
+  }
   for (const Execution::Module& module : execution.modules) {
     for (const Result& result : module.results) {
       for (size_t goal = 0; goal < goals_.size(); ++goal)

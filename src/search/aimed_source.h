@@ -12,6 +12,7 @@
 
 #include "src/generate/op_cases.h"
 #include "src/outcome/tally.h"
+#include "src/search/fair_share.h"
 #include "src/search/options.h"
 #include "src/search/source.h"
 
@@ -26,7 +27,8 @@ class AimedSource : public ProgramSource {
 
   bool empty() const { return goals_.empty(); }
 
-  // Moves on to the next goal, and returns one pipeline that may reach it.
+  // Turns to the goal that has had least time, and returns one pipeline that
+  // may reach it.
   Pipelines Leaders() override;
   std::optional<Candidate> Next(const Pipeline& pipeline,
                                 const Filter& admits) override;
@@ -45,6 +47,7 @@ class AimedSource : public ProgramSource {
   struct Route {
     std::vector<double> chances;  // Each op has that of reaching the goal.
     std::vector<int> drawn;
+    std::map<const Op*, OpCases> cases;
     std::optional<Program> lead;  // This was the last to reach it alone.
     int turns = 0;
     int hits = 0;
@@ -67,8 +70,11 @@ class AimedSource : public ProgramSource {
   Device device_;
   Random& random_;
   std::vector<Goal> goals_;  // Those of the functions come first.
+  std::vector<size_t>
+      order_;  // Each job takes the goals in an order of its own.
+  FairShare<size_t> shares_;
   size_t goal_ = 0;
-  std::map<const Op*, OpCases> cases_;
+  bool is_under_way_ = false;  // The next batch that it hears of is its own.
   ReachMap news_;
 };
 

@@ -100,10 +100,8 @@ void Search::Charge(Seconds cost) {
   for (auto& [pipeline, seconds] : payers_)
     total += seconds = std::max(seconds, 0.01);
   for (const auto& [pipeline, seconds] : payers_) {
-    const Seconds usual = std::clamp(Seconds(pipeline->seconds),
-                                     tuning::kCheapest, tuning::kDearest);
     shares_[latest_].Charge(pipeline, cost * seconds / total,
-                            usual / tuning::kDearest * 3);
+                            tuning::ShareOf(pipeline->seconds));
   }
 }
 

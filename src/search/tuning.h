@@ -3,6 +3,8 @@
 #ifndef EXPORTFUZZ_SRC_SEARCH_TUNING_H_
 #define EXPORTFUZZ_SRC_SEARCH_TUNING_H_
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,9 +16,9 @@ namespace xf::tuning {
 // Random programs and the sweep find different faults, and a case costs
 // less, as does its reduction.
 inline constexpr double kRandomWeight = 1;
-inline constexpr double kSweepWeight = 2;
+inline constexpr double kSweepWeight = 3;
 // Most regressions lie in the code that has changed.
-inline constexpr double kAimWeight = 6;
+inline constexpr double kAimWeight = 8;
 // Each finding that waits for its reduction adds this, so few ever wait.
 inline constexpr double kReduceWeight = 3;
 // This is for what cannot change the outcome: old faults and repeated hits.
@@ -24,10 +26,12 @@ inline constexpr double kLearnWeight = 0.1;
 // Rechecks, native batches and sharing lessons each need only a little time.
 inline constexpr double kChoreWeight = 0.06;
 
-// A pipeline's share of the time follows its declared cost within these bounds,
-// so that all get about as many programs and no compiler takes the whole run.
-inline constexpr Seconds kCheapest{0.035};
-inline constexpr Seconds kDearest{0.3};
+// A pipeline's share of the time grows with the root of its declared cost, so
+// cheap ones get further, dear ones still get on, and no compiler takes the
+// run.
+inline double ShareOf(double seconds) {
+  return std::sqrt(std::clamp(seconds, 0.035, 0.3) / 0.1);
+}
 
 // This share of programs is let past known triggers, and this share past thin
 // lessons, so that a wrong one hides nothing for good. As many modules hold one
@@ -40,6 +44,8 @@ inline constexpr int kDraws = 200;
 // that length, a module's fixed cost no longer counts.
 inline constexpr double kPackRisk = 0.3;
 inline constexpr size_t kPackStatements = 48;
+// A pack of aimed programs is short, so that what it reaches tells of few ops.
+inline constexpr size_t kAimedPack = 8;
 // A fork and its first calls cost as much as some hundred native programs.
 inline constexpr int64_t kNativeBatch = 2048;
 
