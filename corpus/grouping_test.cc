@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "src/base/data.h"
+#include "src/program/text.h"
 #include "src/triage/cause.h"
 #include "src/triage/identity.h"
 #include "src/triage/known.h"
@@ -85,6 +86,25 @@ TEST(KnownListTest, EntriesShareTheirCauseIfAndOnlyIfTheirDescription) {
         descriptions.emplace(entry.cause, entry.description).first->second,
         entry.description)
         << entry.id;
+  }
+}
+
+// Some entries need state under two names, and ask little of their statements.
+TEST(Grouping, NoEntryStandsForEveryWrongWrite) {
+  const KnownFaults known = KnownFaults::Load({DataPath("corpus/known")});
+  Fault fault{.program = ParseProgram("xf 1\n"
+                                      "input x float32 [2] data=[1, 2]\n"
+                                      "buffer b float32 [2] data=[2, 3]\n"
+                                      "mul_.Tensor(b, x)\n"
+                                      "return b\n",
+                                      "test.xf")
+                             .program,
+              .kind = Kind::kValue};
+  fault.triggers = {TriggerOf(std::vector{
+      Describe(fault.program, Evaluate(fault.program, Device::kCpu))})};
+  for (const char* name : {"saveload", "unflatten", "moved"}) {
+    fault.affected = {fault.pipeline = &PipelineNamed(name)};
+    EXPECT_FALSE(known.Excuses(fault)) << name;
   }
 }
 

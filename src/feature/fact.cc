@@ -45,7 +45,7 @@ bool Fact::IsCircumstance() const {
       "no_grad",    "submodule",       "subclass",      "dynamic",
       "in-block",   "more-calls",      "caller-writes", "new-layout",
       "same-state", "named-dimension", "number-input",  "nested-state",
-      "attribute"};
+      "attribute",  "shared-state"};
   return kValues.contains(value) || value.starts_with("passed-");
 }
 

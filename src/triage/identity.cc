@@ -30,12 +30,15 @@ FactSet Pooled(const Facts& facts) {
 }
 
 // Whether the minimal program of `hit` needs what a trigger of `fault` needs,
-// and no more of its module.
+// and neither more nor less of its module.
 bool Explains(const Comparable& fault, const Comparable& hit) {
   const Facts& facts = hit.facts();
   const auto matches = [&](const Trigger& trigger) {
     return trigger.statements.size() + 1 >= facts.statements.size() &&
-           Match(trigger, facts, Strictness::kNeededFacts);
+           Match(trigger, facts, Strictness::kNeededFacts) &&
+           std::ranges::all_of(trigger.program.facts, [&](const Fact& fact) {
+             return !fact.IsCircumstance() || Has(facts.program, fact);
+           });
   };
   if (std::ranges::none_of(fault->triggers, matches)) return false;
   FactSet own = Pooled(fault.facts());

@@ -86,12 +86,14 @@ def move(tree: Any, device: str) -> Any:
 
     def move_one(tensor: torch.Tensor) -> torch.Tensor:
         key = (tensors.storage_key(tensor), tensor.dtype)
-        if tensors.is_wrapper(tensor) or not key[0] or tensor.requires_grad:
+        if tensors.is_wrapper(tensor) or not key[0] or not tensor.is_leaf:
             return tensor.to(device)
         if key not in moved:
             length = tensor.untyped_storage().nbytes() // tensor.element_size()
             moved[key] = tensors.plain(tensor).as_strided((length,), (1,), 0).to(device)
         result = moved[key].as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+        # Autograd treats views in its own way, so only a view stays one.
+        result = (result if tensor._is_view() else result.detach()).requires_grad_(tensor.requires_grad)
         return result if type(tensor) is torch.Tensor else result.as_subclass(type(tensor))
 
     return pytree.tree_map_only(torch.Tensor, move_one, tree)
