@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <list>
 
 #include "src/base/json.h"
 #include "src/campaign/rechecks.h"
@@ -110,7 +111,7 @@ class Job {
                  ? tuning::kLearnWeight
                  : 0;
     };
-    return {
+    std::vector<Queue> queues = {
         search(tuning::kChoreWeight, has_rechecks,
                [this] {
                  rechecks_.RunNext();
@@ -126,6 +127,16 @@ class Job {
         {learning, [this] { triager_.Learn(); }},
         search(tuning::kChoreWeight / 2, has_cache,
                [this] { ShareLessons(); })};
+    for (const Part& part : AllParts()) {
+      if (part.feature < Feature::kGradients) continue;
+      RandomSource& source = part_sources_.emplace_back(
+          search_.support(), traced_, std::vector<Program>(), checker_.device(),
+          random_, &part);
+      if (!source.Leaders().empty())
+        queues.push_back(search(tuning::kPartWeight, has_traced,
+                                [this, &source] { Fuzz(source); }));
+    }
+    return queues;
   }
 
   CheckerOptions ForSearch() {
@@ -339,6 +350,7 @@ class Job {
   Search search_;
   Suite suite_{checker_.device()};
   RandomSource random_source_;
+  std::list<RandomSource> part_sources_;
   SuiteSource suite_source_;
   AimedSource aimed_source_;
   std::map<const Pipeline*, SweepProgress> progress_;

@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kMostRounds = 16;
 // A repeated statement counts as its result's elements, and at least as this.
 constexpr int64_t kLeastWork = 4096;
-constexpr int64_t kMostWork = 128 * kMaxElements;
+constexpr int64_t kMostWork = 32 * kMaxElements;
 
 void Require(bool holds, const char* rule) {
   if (!holds) throw BrokenRule(rule);
@@ -97,6 +97,8 @@ void BlockRunner::Admit(const Statement& statement, const Rules& rules) {
             "a subclass stays outside inference mode");
   }
   if (!InFunction()) return;
+  // Both branches run here, and only one does in Python.
+  Require(op.math != Math::kDraws, "a function draws no random numbers");
   ForEachOperand(statement, [&](Var var) {
     const TensorInfo& info = host_.Info(var);
     Require(!info.requires_grad && !info.subclass &&
@@ -289,6 +291,7 @@ at::Tensor BlockRunner::FinishLoop(const Statement& end) {
   for (const at::Tensor& each : results) {
     const double error = storages_.Of(each).error;
     storages_.Of(result).error = std::max(storages_.Of(result).error, error);
+    storages_.Of(result).drawn |= storages_.Of(each).drawn;
   }
   return result;
 }

@@ -70,7 +70,11 @@ at::Tensor Literal(const Value& data, at::TensorOptions options) {
 }
 
 at::Tensor MakeTensor(const Statement& statement, const Environment& env) {
-  const Value& data = statement.Arg("data");
+  Value data = statement.Arg("data");
+  ForEachLeaf(data, [&](Value& leaf) {
+    if (leaf.Is<Property>() && leaf.ItemOf() == nullptr)
+      leaf = env.IntegerOf(leaf);
+  });
   const Value& like = statement.Arg("self");
   at::TensorOptions options = at::dtype(InferredType(data));
   if (!like.Is<Absent>()) {
@@ -164,6 +168,7 @@ at::Tensor InvokeBuiltin(const Statement& statement,
   if (name == "getitem")
     return Subscript(self, statement.Arg("indices"), environment);
   if (name == "data") return self.variable_data();
+  if (name == "double_gradient") return self.clone();
   if (name == "overridden") return self.add(1);
   TORCH_CHECK(name == "make_subclass", "no builtin ", name);
   return self.detach();

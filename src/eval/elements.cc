@@ -135,7 +135,8 @@ Leaf Observe(const at::TensorBase& tensor) {
   Leaf leaf{
       .dtype = std::string(kDTypeName(FromScalarType(tensor.scalar_type()))),
       .shape = tensor.sizes().vec(),
-      .device = tensor.is_cpu() ? "cpu" : "sim"};
+      .device = tensor.is_cpu() ? "cpu" : "sim",
+      .requires_grad = tensor.requires_grad()};
   leaf.values.reserve(tensor.numel());
   ForEachElement(tensor, [&]<typename T>(T n) {
     using Wide = std::conditional_t<std::is_integral_v<T>, int64_t, double>;

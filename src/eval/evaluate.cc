@@ -9,8 +9,8 @@ namespace xf {
 namespace {
 
 // Every result is kept until the call ends, and every output is copied.
-constexpr int64_t kMaxResultElements = 128 * kMaxElements;
-constexpr int64_t kMaxOutputElements = 4 * kMaxElements;
+constexpr int64_t kMaxResultElements = 32 * kMaxElements;
+constexpr int64_t kMaxOutputElements = 2 * kMaxElements;
 
 Rejection OverLimit(size_t statement, int64_t limit, const char* what) {
   return {statement,

@@ -97,7 +97,7 @@ bool Represents(const Spread& spread, DType dtype) {
 Spread SpreadOf(std::span<const double> values, NumberKind kind,
                 std::optional<DType> dtype) {
   Spread spread{.kind = kind, .dtype = dtype, .count = values.size()};
-  if (!values.empty()) spread.smallest = std::abs(values[0]);
+  spread.smallest = values.empty() ? 1 : std::abs(values[0]);
   int finest = 0;
   for (const double value : values) {
     spread.smallest = std::min(spread.smallest, std::abs(value));
@@ -109,6 +109,10 @@ Spread SpreadOf(std::span<const double> values, NumberKind kind,
     const int digits = 53 - std::countr_zero(bits | (uint64_t{1} << 52));
     const int exponent = static_cast<int>(bits >> 52 & 0x7FF) - 1023;
     spread.digits = std::max(spread.digits, digits);
+    if (digits > Traits(DType::kFloat32).digits) {
+      const auto narrow = std::bit_cast<uint32_t>(static_cast<float>(value));
+      spread.rounds_twice |= (narrow & 0xFFF) == 0;
+    }
     finest = std::min(finest, exponent - digits + 1);
   }
   spread.grain = std::ldexp(1, finest);
@@ -126,11 +130,10 @@ bool CastsSafely(const Spread& spread, DType dtype) {
   // The 8-bit floats run out of small numbers sooner, and one has no infinity.
   if (traits.bytes == 1 && (!spread.finite || spread.grain < 0x1p-6))
     return false;
-  // Backends round to the 16-bit types in one step or in two, which can differ.
+  // Backends round to the narrow types in one step or in two, which can differ.
+  if (traits.bytes <= 2 && spread.rounds_twice) return false;
   // An int64 beyond 2^53 was already rounded on its way into the spread.
-  return traits.bytes > 2
-             ? spread.kind == NumberKind::kFloat || spread.Size() < 0x1p53
-             : spread.digits <= traits.digits && spread.grain >= 0x1p-14;
+  return spread.kind == NumberKind::kFloat || spread.Size() < 0x1p53;
 }
 
 bool IsTame(const Spread& spread) {

@@ -23,6 +23,8 @@ struct Spread {
   int digits = 0;    // The most binary digits that one of them needs.
   double smallest = 0;  // The least magnitude; 0 if there are no values.
   bool finite = true;
+  // A value that float32 has to round comes out as a tie for a narrower float.
+  bool rounds_twice = false;
   double error = 0;  // A correct backend may be this far from the true values.
 
   double Size() const { return highest > -lowest ? highest : -lowest; }

@@ -90,6 +90,8 @@ PipelineRun RunFunctionalized(const Program& program, Device device) {
     run.skipped = "blocks, custom ops, rebinding and more calls need Python";
     return run;
   }
+  if (program.Uses(Math::kDraws))
+    return {.skipped = "functionalization does not keep the random stream"};
   PrepareLibTorch();
   const SkipMetaChecks skip;
   // Autograd stays on, dear as it is: composite ops such as type_as decompose

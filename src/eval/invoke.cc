@@ -165,6 +165,8 @@ int64_t Environment::IntegerOf(const Value& value) const {
 c10::Scalar Environment::ScalarOf(const Value& value) const {
   if (const auto* flag = value.As<bool>()) return *flag;
   if (const auto* real = value.As<double>()) return *real;
+  if (const auto* number = value.As<Complex>())
+    return c10::complex<double>(number->real, number->imaginary);
   const Var* of = value.ItemOf();
   if (of == nullptr) return IntegerOf(value);
   TORCH_CHECK(!(*this)[*of].is_complex(), "an item should be a real number");

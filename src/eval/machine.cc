@@ -1,10 +1,12 @@
 #include "src/eval/machine.h"
 
+#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/empty.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 #include <c10/util/flat_hash_map.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "src/base/text.h"
 #include "src/eval/block_runner.h"
@@ -20,6 +22,8 @@ namespace xf {
 namespace {
 
 constexpr int kUsualVars = 24;
+// The worker seeds its first call with this, and its second with the next.
+constexpr int kSeed = 3;
 
 // A write may also join autograd's graph, or resize an empty out tensor.
 bool ChangesMoreThanBytes(const Statement& statement, const Rules& rules) {
@@ -47,6 +51,7 @@ class Machine::Impl final : public BlockRunner::Host {
 
   void BeginCall(int call) {
     call_ = call % 2;
+    is_seeded_ = false;
     environment_.stored.reset();
     environment_.appended.clear();
     for (const Source& source : program_.sources) {
@@ -58,9 +63,8 @@ class Machine::Impl final : public BlockRunner::Host {
   void Declare(const Source& source) {
     const c10::impl::ExcludeDispatchKeyGuard skip(skipped_keys_);
     at::Tensor tensor = MakeSource(program_, source, call_, environment_);
-    if (source.role == Role::kParameter && !source.same) {
-      tensor = tensor.detach().set_requires_grad(IsFloat(source.dtype));
-    }
+    if ((source.role == Role::kParameter || source.grad) && !source.same)
+      tensor = tensor.detach().set_requires_grad(source.RequiresGrad());
     Storages::Entry& entry = storages_.Of(tensor);
     // Two names for one piece of state are no two tensors that share a storage.
     if (!source.same || !source.IsState()) ++entry.sources;
@@ -93,6 +97,10 @@ class Machine::Impl final : public BlockRunner::Host {
       CopyWrittenBytes(rules, before_);
       outcome.spoiled =
           statement.op->Writes() || statement.op->math == Math::kRounds;
+      if (statement.op->math == Math::kDraws &&
+          !std::exchange(is_seeded_, true))
+        at::Generator(at::detail::getDefaultCPUGenerator())
+            .set_current_seed(kSeed + call_);
       at::Tensor result = Invoke(statement, environment_);
       broken = rules.After(result);
       if (broken == nullptr) broken = CheckPuns(rules, result);
@@ -242,6 +250,12 @@ class Machine::Impl final : public BlockRunner::Host {
           mutated_state || std::ranges::any_of(objects_.state, [&](Var var) {
             return Info(var).storage == storage;
           });
+      // A write of what requires grad makes all aliases require it.
+      for (size_t id = 0;
+           rules.RequiresGrad() && id < environment_.tensors.size(); ++id) {
+        if (environment_.tensors[id].defined())
+          infos_[id].requires_grad = environment_.tensors[id].requires_grad();
+      }
       if (op.family != Family::kMetadata && op.family != Family::kOut) continue;
       for (size_t id = 0; id < environment_.tensors.size(); ++id) {
         const at::Tensor& tensor = environment_.tensors[id];
@@ -255,9 +269,11 @@ class Machine::Impl final : public BlockRunner::Host {
     if (!statement.result) return;
     const bool from_data = TakesSizesFromData(statement, rules);
     // torch.as_tensor bypasses __torch_function__, so its copies are plain.
-    const bool inherits = !rules.operands().empty() &&
-                          Info(rules.operands()[0].var).subclass &&
-                          op.spellings[statement.spelling].name != "as_tensor";
+    // A wrapper subclass does not depend on that hook.
+    const bool inherits =
+        !rules.operands().empty() && Info(rules.operands()[0].var).subclass &&
+        (op.spellings[statement.spelling].name != "as_tensor" ||
+         program_.flavor == Flavor::kWrapper);
     Bind(*statement.result, std::move(result),
          inherits || op.family == Family::kSubclass);
     infos_[statement.result->id].from_data = from_data;
@@ -297,11 +313,10 @@ class Machine::Impl final : public BlockRunner::Host {
   ska::flat_hash_map<const c10::TensorImpl*, int> identities_;
   ObjectRules objects_{program_, infos_};
   int call_ = 0;
+  bool is_seeded_ = false;
 };
 
-bool NeedsAutograd(const Source& source) {
-  return source.role == Role::kParameter && IsFloat(source.dtype);
-}
+bool NeedsAutograd(const Source& source) { return source.RequiresGrad(); }
 
 // Autograd knows which tensors are views, and refuses to detach those in place.
 // It also guards the tensors of inference mode.

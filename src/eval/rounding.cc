@@ -1,5 +1,7 @@
 #include "src/eval/rounding.h"
 
+#include <ATen/ops/arange.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -68,17 +70,69 @@ double BatchNormError(const Statement& statement, const Operands& args) {
 
 // The error of a logit is a relative error of its weight.
 double AttentionError(const Operands& args) {
-  if (args.Has("attn_mask") || args.Number("dropout_p", 0) != 0)
+  // A query that sees no key has no softmax.
+  if (args.Number("dropout_p", 0) != 0 ||
+      (args.Has("attn_mask") &&
+       !args.Wide("attn_mask").any(-1).all().item<bool>()))
     return kUnknown;
   const at::Tensor key = args.Wide("key");
   const auto width = static_cast<double>(key.size(-1));
   const double logit = width * args.Size("query") * args.Size("key") *
                        std::abs(args.Number("scale", 1 / std::sqrt(width)));
   return 8 * kRoundoff * args.Size("value") *
-         (logit + static_cast<double>(key.size(-2)) + 2);
+         (logit + args.Size("attn_mask") + static_cast<double>(key.size(-2)) +
+          2);
+}
+
+double Roundoff(DType dtype) { return std::ldexp(1, -Traits(dtype).digits); }
+
+// It is infinite if an element is not finite.
+double Largest(const at::Tensor& tensor) {
+  const double size =
+      tensor.numel() == 0 ? 0 : tensor.abs().max().item<double>();
+  return std::isnan(size) ? kUnknown : size;
 }
 
 }  // namespace
+
+Float64Reference::Float64Reference(Statement statement, Environment environment,
+                                   const std::map<Var, double>& errors) {
+  if (const int dtype = statement.op->FindParam("dtype"); dtype >= 0)
+    statement.args[dtype] = Absent();
+  std::map<Var, at::Tensor> wide;
+  for (const auto& [var, error] : errors) {
+    wide[var] = environment[var].detach().cpu().to(c10::kDouble);
+    size_ = std::max(size_, Largest(wide[var]));
+    if (statement.op->Has(kReduces))
+      terms_ += static_cast<double>(wide[var].numel());
+  }
+  const auto evaluate = [&](Var moved, const at::Tensor& by) {
+    for (const auto& [var, tensor] : wide)
+      environment.Bind(var, var == moved ? tensor.add(by) : tensor.clone());
+    return Invoke(statement, environment);
+  };
+  exact_ = evaluate({}, {});
+  for (const auto& [var, error] : errors) {
+    if (error == 0) continue;
+    // Errors of one sign move a mean most, and alternating ones a softmax.
+    const at::Tensor even = wide[var].new_full({}, error);
+    const at::Tensor signs = at::arange(wide[var].numel())
+                                 .view(wide[var].sizes())
+                                 .remainder(2)
+                                 .mul(2)
+                                 .sub(1);
+    for (const at::Tensor& by : {even, even.neg(), even.mul(signs)})
+      drift_ += Largest(evaluate(var, by).sub(exact_));
+  }
+}
+
+double Float64Reference::ErrorOf(const at::Tensor& result) const {
+  const double distance =
+      Largest(result.detach().cpu().to(c10::kDouble).sub(exact_));
+  const double rounding = Roundoff(FromScalarType(result.scalar_type())) *
+                          std::max(size_, Largest(exact_));
+  return drift_ + ((8 + (terms_ / 8)) * std::max(distance, rounding));
+}
 
 double LayerError(const Statement& statement, const Environment& environment) {
   const Operands args(statement, environment);
@@ -87,6 +141,7 @@ double LayerError(const Statement& statement, const Environment& environment) {
   if (args.Has("running_mean")) return BatchNormError(statement, args);
   const List* shape = statement.Arg("normalized_shape").As<List>();
   if (shape == nullptr) return kUnknown;
+  if (args.Wide("input").numel() == 0) return 0;
   return NormalisationError(args.Wide("input")
                                 .unsqueeze(0)
                                 .flatten(-std::ssize(*shape))
@@ -96,11 +151,11 @@ double LayerError(const Statement& statement, const Environment& environment) {
 
 double PropagatedError(const Op& op, std::span<const Spread> operands) {
   double error = 0;
-  double size = 0;
+  double size = 0;  // Only a float64 rounds when it is moved to a float32.
   for (const Spread& operand : operands) {
     if (!operand.finite) return kUnknown;
     error = std::max(error, operand.error);
-    size = std::max(size, operand.Size());
+    if (operand.dtype == DType::kFloat64) size = std::max(size, operand.Size());
   }
   if (op.math == Math::kSum || op.math == Math::kProduct)
     return ErrorOf(op, operands);
@@ -111,8 +166,10 @@ double PropagatedError(const Op& op, std::span<const Spread> operands) {
   return is_continuous ? error + (kRoundoff * size) : kUnknown;
 }
 
-bool IsTight(double error, double size) {
-  return error <= 0x1p-15 * std::clamp(size, 1.0, 8.0);
+bool IsTight(double error, double size, DType dtype) {
+  return error <= (Traits(dtype).bytes == 2
+                       ? 64 * Roundoff(dtype)
+                       : 0x1p-15 * std::clamp(size, 1.0, 8.0));
 }
 
 bool RoundsAlike(const at::Tensor& tensor, double error, DType dtype) {

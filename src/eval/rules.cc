@@ -7,7 +7,6 @@
 
 #include "src/eval/builtins.h"
 #include "src/eval/elements.h"
-#include "src/eval/rounding.h"
 
 namespace xf {
 namespace {
@@ -32,6 +31,11 @@ Spread SpreadOf(const at::Tensor& tensor) {
 }
 
 Spread SpreadOf(const c10::Scalar& scalar) {
+  if (scalar.isComplex()) {
+    const c10::complex<double> number = scalar.toComplexDouble();
+    return xf::SpreadOf(std::array{number.real(), number.imag()},
+                        NumberKind::kComplex, std::nullopt);
+  }
   const double value = scalar.toDouble();
   NumberKind kind =
       scalar.isBoolean() ? NumberKind::kBool : NumberKind::kInteger;
@@ -160,11 +164,35 @@ const char* Rules::Read(const at::Tensor& tensor) {
   if (!storages_.IsSet(tensor)) return kUninitialised;
   values_.push_back(SpreadOf(tensor));
   values_.back().error = storages_.Of(tensor).error;
+  drawn_ = drawn_ || storages_.Of(tensor).drawn;
   if (values_.back().error > 0) inexact_.push_back(tensor);
   return nullptr;
 }
 
+const char* Rules::BoundFunction() {
+  if (environment_.modes.autocast || drawn_ ||
+      std::ranges::count(values_, NumberKind::kComplex, &Spread::kind) > 0)
+    return kUnbounded;
+  std::map<Var, double> errors;
+  for (const Operand& each : operands_)
+    errors[each.var] = storages_.Of(each.tensor).error;
+  reference_.emplace(statement_, environment_, errors);
+  return nullptr;
+}
+
 const char* Rules::BoundError() {
+  // Any error keeps values out of indices and comparisons. A draw has next to
+  // none, and dropout scales by a power of two, at most by 4.
+  if (op_.math == Math::kDraws) {
+    drawn_ = true;
+    error_ = std::max(0x1p-200, values_.empty() ? 0 : 4 * values_[0].error);
+    const auto is_usable = [](const Spread& each) {
+      return each.error > 0 || IsTame(each);
+    };
+    return std::ranges::all_of(values_, is_usable) ? nullptr : kInexact;
+  }
+  if (op_.math == Math::kRounds && op_.family != Family::kLayer)
+    return BoundFunction();
   if (op_.math != Math::kRounds) {
     error_ = PropagatedError(op_, {values_.data(), values_.size()});
     const auto is_usable = [&](const Spread& each) {
@@ -178,6 +206,7 @@ const char* Rules::BoundError() {
     const Spread& each = values_[i];
     const bool is_statistic =
         i < operands_.size() && operands_[i].access == Access::kUpdate;
+    if (each.dtype == DType::kBool) continue;
     if (each.dtype != DType::kFloat32 ||
         !(is_statistic || (each.error == 0 && IsTame(each))))
       return kUnbounded;
@@ -189,18 +218,27 @@ const char* Rules::BoundError() {
 
 const char* Rules::CarryError(const at::Tensor& destination) {
   const DType dtype = DTypeOf(destination);
-  if (dtype != DType::kFloat32 && dtype != DType::kFloat64) {
+  const bool is_wide = dtype == DType::kFloat32 || dtype == DType::kFloat64;
+  const auto is_same = [&](const at::Tensor& each) {
+    return DTypeOf(each) == dtype;
+  };
+  const bool moves = op_.math == Math::kMoves;
+  const bool rounds = reference_ && IsFloat(dtype) && Traits(dtype).bytes == 2;
+  // Nothing bounds other arithmetic on a narrow dtype, or a cast to one.
+  if (!is_wide && !rounds && op_.math != Math::kDraws &&
+      !(moves && std::ranges::all_of(inexact_, is_same))) {
     const auto is_decided = [&](const at::Tensor& each) {
       return RoundsAlike(each, error_, dtype);
     };
-    return op_.math == Math::kMoves && std::ranges::all_of(inexact_, is_decided)
+    return moves && !drawn_ && std::ranges::all_of(inexact_, is_decided)
                ? nullptr
                : kUnbounded;
   }
-  double& error = storages_.Of(destination).error;
-  error = std::max(error, error_);
-  return IsTight(error, SpreadOf(destination).Size()) &&
-                 !storages_.Of(destination).punned
+  Storages::Entry& entry = storages_.Of(destination);
+  entry.error = std::max(entry.error, error_);
+  entry.drawn = entry.drawn || drawn_;
+  return IsTight(entry.error, SpreadOf(destination).Size(), dtype) &&
+                 !entry.punned
              ? nullptr
              : kUnbounded;
 }
@@ -224,12 +262,14 @@ const char* Rules::CheckValues() {
     if (statement_.args[i].Is<Absent>() || !CarriesValues(op_.params[i]))
       continue;
     ForEachLeaf(statement_.args[i], [&](const Value& leaf) {
-      if (leaf.IsNumber() || leaf.Is<Property>()) {
+      if (leaf.IsNumber() || leaf.Is<Property>() || leaf.Is<Complex>()) {
         values_.push_back(SpreadOf(environment_.ScalarOf(leaf)));
       }
     });
   }
-  if (!inexact_.empty() || op_.math == Math::kRounds) return BoundError();
+  if (!inexact_.empty() || op_.math == Math::kRounds ||
+      op_.math == Math::kDraws)
+    return BoundError();
   if (op_.math == Math::kMoves || op_.math >= Math::kSequence) return nullptr;
   return CheckArithmetic(stated, positions);
 }
@@ -284,7 +324,7 @@ const char* Rules::CheckCasts(const at::Tensor& destination) const {
   });
   return safe
              ? nullptr
-             : "it casts a value that is out of range, or rounds it to 16 bits";
+             : "it casts a value that is out of range, or may be rounded twice";
 }
 
 bool Rules::HasFractionalStepInIntegers() const {
@@ -439,7 +479,12 @@ const char* Rules::After(const at::Tensor& result) {
       op_.family != Family::kState && result.defined()) {
     if (const char* broken = CheckCopy(result)) return broken;
   }
-  if (error_ == 0) return nullptr;
+  if (reference_) error_ = reference_->ErrorOf(result);
+  // Dropout returns its operand when it has nothing to drop.
+  const bool is_idle = op_.math == Math::kDraws && !op_.Writes() &&
+                       !operands_.empty() &&
+                       result.is_alias_of(operands_[0].tensor);
+  if (error_ == 0 || is_idle) return nullptr;
   for (const Operand& operand : operands_) {
     if (const char* broken =
             IsWrite(operand.access) ? CarryError(operand.tensor) : nullptr)

@@ -8,6 +8,7 @@
 
 #include "src/eval/exactness.h"
 #include "src/eval/invoke.h"
+#include "src/eval/rounding.h"
 #include "src/eval/storages.h"
 
 namespace xf {
@@ -48,6 +49,7 @@ class Rules {
   const char* CheckArithmetic(std::optional<DType> stated, double positions);
   const char* Read(const at::Tensor& tensor);
   const char* BoundError();
+  const char* BoundFunction();
   const char* CarryError(const at::Tensor& destination);
   const char* CheckCopy(const at::Tensor& result);
   bool HasFractionalStepInIntegers() const;
@@ -64,7 +66,9 @@ class Rules {
   c10::SmallVector<Spread, 4> values_;  // What the result is made from.
   std::vector<at::Tensor> inexact_;     // Those of them that have an error.
   double error_ = 0;                    // That of what the statement computes.
-  Dims sizes_before_;                   // Of an out tensor.
+  bool drawn_ = false;  // What it computes depends on random numbers.
+  std::optional<Float64Reference> reference_;
+  Dims sizes_before_;  // Of an out tensor.
   bool may_resize_ = false;
   std::vector<int64_t> reach_;  // Sorted offsets, before a restride.
 };

@@ -20,6 +20,7 @@ class Storages {
     bool folded = false;      // A source here has elements that share memory.
     bool punned = false;      // Seen through more than one dtype.
     double error = 0;         // This bounds the error of each value here.
+    bool drawn = false;       // Some values here depend on random numbers.
   };
 
   Storages() { ids_.reserve(entries_.capacity()); }

@@ -43,6 +43,7 @@ void DescribeNumber(const Value& value, const std::string& name,
 void DescribeValue(const Value& value, const std::string& name,
                    FactSet& facts) {
   if (value.IsNumber()) return DescribeNumber(value, name, facts);
+  if (value.Is<Complex>()) return Add(facts, kArgument, "=complex", name);
   if (value.Is<Var>()) return Add(facts, kArgument, "=tensor", name);
   if (const auto* word = value.As<Word>())
     return Add(facts, kArgument, Concat("=", kWordName(*word)), name);
@@ -78,6 +79,7 @@ void DescribeTensor(const TensorInfo& info, std::string_view who,
   if (info.rank() >= 2) Add(facts, kTensor, "rank>=2", who);
   if (info.rank() >= 3) Add(facts, kTensor, "rank>=3", who);
   if (info.count == 0) Add(facts, kTensor, "empty", who);
+  if (info.count > 64) Add(facts, kTensor, "large", who);
   if (std::ranges::count(info.sizes, 1) > 0)
     Add(facts, kTensor, "has-size-1", who);
   if (!info.contiguous) Add(facts, kTensor, "strided", who);
@@ -113,6 +115,7 @@ class Describer {
     Add(facts, kGroup, GroupOf(op));
     Add(facts, kSpelling, op.spellings[statement.spelling].name);
     if (op.math != Math::kMoves) Add(facts, kFlag, "computes");
+    if (op.math == Math::kDraws) Add(facts, kFlag, "draws");
     if (statement.keywords) Add(facts, kFlag, "keywords");
     if (statement.no_grad) Add(facts, kFlag, "no_grad");
     if (statement.submodule) Add(facts, kFlag, "submodule");
@@ -260,6 +263,7 @@ class Describer {
 
 void DescribeCalls(const Source& source, FactSet& facts) {
   if (source.number) Add(facts, kFlag, "number-input");
+  if (source.grad) Add(facts, kFlag, "input-requires-grad");
   if (source.passing != Passing::kPositional)
     Add(facts, kFlag, Concat("passed-", kPassingName(source.passing)));
   for (const Dynamic& each : source.dynamic) {

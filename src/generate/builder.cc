@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/generate/sources.h"
 #include "src/program/edit.h"
 
 namespace xf {
@@ -37,6 +38,7 @@ bool Builder::IsDefined(Var var) const {
 }
 
 Var Builder::AddSource(Source source) {
+  DrawGrad(source, swarm_, random_);
   if (NeedsAutograd(source)) StartAutograd();
   source.var = NewVar();
   has_unusable_ = has_unusable_ || source.number;
@@ -179,7 +181,10 @@ std::optional<Generated> Builder::Finish(std::vector<Var> outputs) {
   });
   program_.outputs = std::move(outputs);
   ChooseOutputs();
-  Evaluation evaluation = FinishCalls(program_, machine_);
+  // Draws that were taken back have used up random numbers.
+  Evaluation evaluation = program_.Uses(Math::kDraws)
+                              ? Evaluate(program_, device_)
+                              : FinishCalls(program_, machine_);
   if (evaluation.valid())
     return Tidy(std::move(program_), std::move(evaluation.eager));
   return Repair(std::move(program_), device_);

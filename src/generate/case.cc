@@ -32,6 +32,7 @@ Source SourceOf(const Specimen& specimen, Random& random) {
                 .strides = StridesOf(specimen.sizes, specimen.layout),
                 .offset = specimen.layout == Layout::kGapped ? 1 : 0};
   source.subclass = specimen.feature == Feature::kSubclass;
+  source.grad = specimen.feature == Feature::kGradients && source.CanTakeGrad();
   if (specimen.feature == Feature::kDynamic)
     source.dynamic = {{.dim = 0, .second_size = source.sizes[0] + 1}};
   const int64_t count = std::clamp<int64_t>(

@@ -12,11 +12,11 @@
 namespace xf {
 namespace {
 
-// Each is lost in a type that holds all those after it. The last few are small
-// enough to pass through arithmetic.
+// Each is lost in a type that holds all those after it. Some round up there,
+// and some are ties. The last few are small enough to pass through arithmetic.
 constexpr auto kWide =
-    std::to_array<double>({0x1p40 + 3, 0.1, 0x1p24 + 1, 1 + 0x1p-23, 0x1.02p17,
-                           65539, 1 + 0x1p-10, 2049, 259, 200, 45, 19});
+    std::to_array<double>({0x1p40 + 3, 0.1, 0x1p24 + 1, 2 - 0x1p-23, 0x1.02p17,
+                           65539, 2051, 1 + 0x1p-10, 2049, 259, 200, 45, 19});
 constexpr size_t kWideAtOnce = 3;
 
 std::vector<double> WideValuesOf(DType dtype, bool non_finite) {

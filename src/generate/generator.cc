@@ -8,7 +8,9 @@ namespace xf {
 Generated Generate(const Swarm& swarm, Device device, Random& random) {
   for (;;) {
     const auto length = static_cast<size_t>(
-        random.Between(weights::kShortest, weights::kLongest));
+        swarm.Has(Feature::kLargeTensors)
+            ? random.Between(1, weights::kLongestLarge)
+            : random.Between(weights::kShortest, weights::kLongest));
     Builder builder(DrawSeed(swarm, device, random), device, swarm, random);
     Grow(builder, length);
     if (auto generated = builder.Finish()) return *std::move(generated);

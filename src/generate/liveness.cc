@@ -39,7 +39,9 @@ void PruneDeadWrites(Program& program, Device device) {
   // A dead write leaves the observation as it was, so one evaluation serves.
   const Evaluation evaluation = Evaluate(program, device);
   for (size_t i = program.statements.size(); i-- > 0;) {
+    // Evaluation has no backward pass, in which `detach_` would show.
     if (program.statements[i].op->Writes() &&
+        program.statements[i].op->name != "detach_" &&
         !IsLive(program, evaluation, i, device)) {
       Bypass(program, i);
     }

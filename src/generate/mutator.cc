@@ -68,6 +68,7 @@ void ChangeSource(Program& program, const Swarm& swarm, Random& random) {
   changed.host = source.host;
   changed.subclass = source.subclass;
   changed.dynamic = source.dynamic;
+  changed.grad = source.grad && changed.CanTakeGrad();
   const bool shared =
       source.base ||
       std::ranges::count(program.sources, source.var, &Source::base) > 0;
@@ -108,7 +109,7 @@ bool ChangeOp(Builder& builder, Statement& statement) {
   std::vector<const Op*> relatives;
   for (const Op& op : AllOps()) {
     const bool is_alike = op.Has(kNoResult) == old.Has(kNoResult) &&
-                          (old.Has(kOfComplex) || !op.Has(kOfComplex));
+                          (old.NeedsItsPart() || !op.NeedsItsPart());
     if (kind(op) == kind(old) && is_alike && &op != &old)
       relatives.push_back(&op);
   }

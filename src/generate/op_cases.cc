@@ -18,6 +18,7 @@ constexpr int kCandidates = 8;
 constexpr int kDraws = 24;
 constexpr int kMostFruitlessRounds = 4;
 constexpr double kNewOperand = 0.85;
+constexpr double kOtherClass = 0.25;
 
 // The commonest come first. Each has few oddities, since one that a back end
 // cannot take hides the others.
@@ -41,6 +42,7 @@ const std::vector<Specimen>& Specimens() {
       {kComplex64, {3, 2}},
       {kFloat32, {2, 3, 2}},
       {kFloat32, {3, 2}, kExpanded},
+      {.role = std::nullopt, .feature = Feature::kGradients},
       // These come last, since most of their cases cannot share a module.
       {.sizes = {4, 3}, .feature = Feature::kDynamic},
       {.feature = Feature::kDataValues},
@@ -70,6 +72,7 @@ bool IsClass(const Fact& fact) {
   if (fact.subject == "result") return false;
   return fact.value == "rank0" || fact.value == "strided" ||
          fact.value == "negative" || fact.value == "subclass" ||
+         fact.value == "grad" ||
          (fact.subject == "self" &&
           (fact.value == "offset" || fact.value == "overlapping" ||
            fact.value == "has-size-1" || fact.value.starts_with("from-")));
@@ -104,6 +107,8 @@ Swarm OpCases::SwarmFor(DType dtype) {
   swarm.Set(kBuffers, op_->family == Family::kState);
   swarm.set_new_operand(kNewOperand);
   swarm.set_distinct_members(true);
+  // The usual classes come first, since more back ends take them.
+  swarm.set_other_class(round_ < kRoundsOfSingles / 2 ? 0 : kOtherClass);
   // A creation op's dtype is an argument, and so is a conversion's second.
   const bool mixes =
       round_ > 0 && op_->family != Family::kCreate && random_.Chance(0.5);

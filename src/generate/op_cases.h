@@ -16,7 +16,7 @@ namespace xf {
 class OpCases {
  public:
   // So many rounds cover the single classes. The pairs take the rest.
-  static constexpr int kRoundsOfSingles = 20;
+  static constexpr int kRoundsOfSingles = 21;
   static constexpr int kRounds = 160;
 
   // The same arguments always give the same cases.

@@ -20,6 +20,14 @@ std::vector<const Op*> Of(Family family, std::string_view others = "") {
   return ops;
 }
 
+std::vector<const Op*> Of(Math math, std::string_view others = "") {
+  std::vector<const Op*> ops = Named(others);
+  for (const Op& op : AllOps()) {
+    if (op.math == math && op.family != Family::kLayer) ops.push_back(&op);
+  }
+  return ops;
+}
+
 }  // namespace
 
 std::span<const Part> AllParts() {
@@ -41,6 +49,12 @@ std::span<const Part> AllParts() {
       {kComplex, "complex", 1, true, Named("conj conj imag real view_as_real view_as_complex resolve_conj resolve_neg"), {}, {kComplex64, kComplex64, kComplex64, kComplex128}},
       {kRareDTypes, "rare dtypes", 1, true, Named("to.dtype copy_"), {}, {kUInt16, kUInt32, kUInt64, kFloat8E4M3, kFloat8E5M2}},
       {kNamedDimensions, "named dimensions", 1, false, {}, {kDynamic}},
+      {kGradients, "gradients", 0.5, false, Named("detach detach detach_ data double_gradient grad_mode mul.Tensor mul.Tensor to.dtype copy_"), {kParameters, kNoGrad}, {kFloat32, kFloat32, kFloat32, kFloat64}},
+      {kRandomNumbers, "random numbers", 0.5, false, Of(Math::kDraws), {}, {kFloat32}},
+      {kRounding, "rounding", 0.5, true, Of(Math::kRounds, "to.dtype to.dtype to.dtype to.dtype to.dtype to.dtype to.other to.device type_as _to_copy copy_ copy_ copy_ setitem"), {}, {kFloat32, kFloat32, kFloat16, kBFloat16}},
+      {kMemoryFormats, "memory formats", 0.5, true, Named("clone contiguous to.dtype to.dtype_layout _to_copy zeros_like full_like permute add.Tensor"), {kStrides}},
+      // Its programs are drawn small, and then enlarged.
+      {kLargeTensors, "large tensors", 0, false, Named("to.dtype copy_ clone add.Tensor add_.Scalar mul.Tensor sum sum.dim_IntList amax transpose.int")},
   };
   // clang-format on
   return kParts;

@@ -33,11 +33,46 @@ Value Batch(const Draft& d, int64_t rank) {
 
 Value Filters(const Draft& d) {
   Dims sizes = d.Self().sizes;
+  // The batch dimension may be left out.
+  if (sizes.size() == (d.op().name == "conv1d" ? 2 : 3))
+    sizes.insert(sizes.begin(), 1);
   if (sizes.size() < 3) return {};
   sizes[0] = d.random.Between(1, 2);
   for (size_t i = 2; i < sizes.size(); ++i)
     sizes[i] = d.random.Between(1, std::min<int64_t>(sizes[i], 2));
   return Weight(d, sizes);
+}
+
+Value LastSizes(const Draft& d) {
+  const Dims sizes = d.Self().sizes;
+  if (sizes.empty()) return {};
+  const int64_t count = d.random.OneOf<int64_t>({1, 1, 2, 3});
+  return ToList(
+      Dims(sizes.end() - std::min(count, std::ssize(sizes)), sizes.end()));
+}
+
+Value PerFeature(const Draft& d) {
+  const List* shape = d.statement.Arg("normalized_shape").As<List>();
+  const Dims sizes = d.Self().sizes;
+  if (shape == nullptr || shape->size() > sizes.size()) return {};
+  return Weight(d, Dims(sizes.end() - std::ssize(*shape), sizes.end()));
+}
+
+// Each query sees the first key, since a row without any has no softmax.
+Value AttentionMask(const Draft& d) {
+  Dims sizes = d.Self().sizes;
+  if (sizes.size() < 2) return {};
+  sizes.back() = SizeOf(d, "key", -2);
+  sizes.erase(sizes.begin(),
+              sizes.begin() + d.random.Between(0, std::ssize(sizes) - 2));
+  if (d.random.Below(2) == 0) return Weight(d, sizes);
+  Source mask{.dtype = DType::kBool,
+              .sizes = sizes,
+              .data = {1},
+              .host = d.Self().host};
+  for (int64_t key = 1; key < std::min<int64_t>(sizes.back(), 8); ++key)
+    mask.data.push_back(static_cast<double>(d.random.Below(2)));
+  return d.builder.AddSource(std::move(mask));
 }
 
 Value RunningStatistic(const Draft& d) {
@@ -164,9 +199,9 @@ std::span<const NamedRecipe> ModelRecipes() {
        }},
       {"running", RunningStatistic},
       {"per_channel", [](D d) { return Weight(d, {SizeAt(d.Self(), 1)}); }},
-      {"per_feature", [](D d) { return Weight(d, {SizeAt(d.Self(), -1)}); }},
-      {"last_size",
-       [](D d) -> Value { return ToList({SizeAt(d.Self(), -1)}); }},
+      {"per_feature", PerFeature},
+      {"last_sizes", LastSizes},
+      {"attention_mask", AttentionMask},
       {"hidden",
        [](D d) {
          return Weight(d, {SizeAt(d.Self(), 0), d.random.Between(1, 3)});

@@ -1,6 +1,7 @@
 // Recipes that choose a tensor.
 
 #include <algorithm>
+#include <cmath>
 
 #include "src/generate/draft.h"
 #include "src/generate/sources.h"
@@ -87,6 +88,24 @@ Value Divisors(const Draft& d) {
         {1.0, 2.0, 4.0, Traits(self.dtype).lowest == 0 ? 2.0 : -2.0});
   }
   return d.Constant(self.dtype, sizes, values);
+}
+
+// A logarithm or a quotient of it is finite, unless it is an earlier tensor.
+Value Positive(const Draft& d) {
+  if (!d.random.Chance(weights::kPositiveSource))
+    return d.param == 0 ? Any(d) : Peer(d);
+  const DType dtype = d.AnyDType();
+  Source source =
+      DrawSource(d.builder.swarm(), d.random,
+                 TakesDType(d.op(), dtype) ? dtype : DType::kFloat32,
+                 d.param == 0 ? DrawShape(d.builder.swarm(), d.random)
+                              : d.Broadcastable(d.Self().sizes));
+  for (std::vector<double>* values : {&source.data, &source.next}) {
+    for (double& value : *values)
+      value = std::abs(value) < 8 && value != 0 ? std::abs(value) : 1;
+  }
+  source.host = d.Self().host;
+  return d.builder.AddSource(std::move(source));
 }
 
 Value Mask(const Draft& d) {
@@ -202,6 +221,7 @@ std::span<const NamedRecipe> TensorRecipes() {
       {"source", Operand},
       {"peer", Peer},
       {"divisors", Divisors},
+      {"positive", Positive},
       {"mask", Mask},
       {"wider", Wider},
       {"out", Out},

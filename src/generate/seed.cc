@@ -118,6 +118,11 @@ Program DrawSeed(const Swarm& swarm, Device device, Random& random) {
       Add(seed, DrawSharer(seed.sources.back(), swarm, random));
   }
   if (swarm.Has(Feature::kTwoNames)) AddTwins(seed, swarm, random);
+  for (Source& source : seed.sources) {
+    DrawGrad(source, swarm, random);
+    if (source.same && source.base)
+      source.grad = seed.FindSource(*source.base)->grad;
+  }
   if (swarm.Has(Feature::kSubclass))
     seed.flavor = static_cast<Flavor>(random.Below(kFlavorName.size()));
   if (swarm.Has(Feature::kNesting))

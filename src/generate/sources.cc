@@ -19,6 +19,15 @@ std::vector<double> DrawData(const Swarm& swarm, Random& random, DType dtype,
   if (swarm.Has(Feature::kEdgeValues) && random.Chance(weights::kWideData)) {
     data[random.Below(data.size())] = DrawEdge(dtype, random);
   }
+  if (swarm.Has(Feature::kRounding) && IsFloat(dtype) &&
+      Traits(dtype).digits > 8 && random.Chance(weights::kFineData)) {
+    // A narrower float rounds these up, down and to even.
+    for (double& value : data) {
+      const int place = random.OneOf({8, 11, 14});
+      if (place + 4 < Traits(dtype).digits || place == 8)
+        value += std::ldexp(random.Between(1, 7), -place);
+    }
+  }
   return data;
 }
 
@@ -35,8 +44,11 @@ Role DrawRole(const Swarm& swarm, Random& random) {
 }  // namespace
 
 Dims DrawShape(const Swarm& swarm, Random& random, int lowest, int highest) {
-  const size_t rank = random.Weighted(
-      swarm.Has(Feature::kHighRank) ? weights::kHighRank : weights::kRank);
+  const size_t rank =
+      swarm.Has(Feature::kMemoryFormats) && random.Chance(weights::kImages)
+          ? 4
+          : random.Weighted(swarm.Has(Feature::kHighRank) ? weights::kHighRank
+                                                          : weights::kRank);
   Dims sizes(std::clamp(static_cast<int>(rank), lowest, highest));
   for (int64_t& size : sizes)
     size = static_cast<int64_t>(random.Weighted(weights::kSize));
@@ -80,6 +92,8 @@ Dims DrawStrides(const Dims& sizes, Random& random) {
   std::vector<size_t> order(sizes.size());
   std::iota(order.begin(), order.end(), 0);
   random.Shuffle(order);
+  if (sizes.size() == 4 && random.Chance(weights::kChannelsLast))
+    order = {1, 3, 2, 0};
   Dims strides(sizes.size());
   int64_t stride = 1;
   for (const size_t dim : order) {
@@ -118,6 +132,11 @@ Source DrawSource(const Swarm& swarm, Random& random, DType dtype, Dims sizes) {
   source.nested = source.IsState() && swarm.Has(Feature::kSubmodules) &&
                   random.Chance(weights::kNested);
   return source;
+}
+
+void DrawGrad(Source& source, const Swarm& swarm, Random& random) {
+  source.grad |= swarm.Has(Feature::kGradients) && source.CanTakeGrad() &&
+                 random.Chance(weights::kGradInput);
 }
 
 Source DrawSharer(const Source& owner, const Swarm& swarm, Random& random) {

@@ -28,6 +28,9 @@ Passing DrawPassing(const Swarm& swarm, Random& random);
 // All but its variable.
 Source DrawSource(const Swarm& swarm, Random& random, DType dtype, Dims sizes);
 
+// Has an input require grad, at times, in a swarm that is about gradients.
+void DrawGrad(Source& source, const Swarm& swarm, Random& random);
+
 // Another view of the storage of `owner`, which must own it.
 Source DrawSharer(const Source& owner, const Swarm& swarm, Random& random);
 

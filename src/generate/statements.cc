@@ -5,6 +5,7 @@
 
 #include "src/generate/bodies.h"
 #include "src/generate/draft.h"
+#include "src/generate/variation.h"
 #include "src/program/edit.h"
 #include "src/program/spelling.h"
 
@@ -44,10 +45,15 @@ double ChanceOfPassing(const Builder& builder, const Statement& statement,
   const bool device = param.name == "device";
   // Without a device a new tensor is on the CPU, where it meets little else.
   if (device && builder.device() != Device::kCpu) return 1 - weights::kHost;
-  if (param.recipe.ends_with("bias")) return weights::kTellingArgument;
-  if (param.name == "max" && statement.Arg("min").Equals(Word::kNone)) return 1;
+  if (param.recipe.ends_with("bias") ||
+      (param.name == "memory_format" &&
+       builder.swarm().Has(Feature::kMemoryFormats)))
+    return weights::kTellingArgument;
+  if (param.name == "max" && (statement.Arg("min").Equals(Word::kNone) ||
+                              statement.Arg("min").Is<Absent>()))
+    return 1;
   if (device || param.name == "dtype" || param.name == "start" ||
-      param.name == "end") {
+      param.name == "end" || param.name == "min") {
     return weights::kTellingArgument;
   }
   if (!builder.swarm().Has(Feature::kOptionalArguments)) return 0;
@@ -72,16 +78,27 @@ bool NeedsNoGrad(const Builder& builder, const Statement& statement) {
   });
   const bool to_source =
       Subject(statement) && builder.Info(*Subject(statement)).requires_grad;
+  // The machine rejects a write that autograd cannot record.
+  const bool is_recorded = to_source &&
+                           builder.swarm().Has(Feature::kGradients) &&
+                           !builder.random().Chance(weights::kUnrecordedWrite);
   return statement.op->Writes() &&
-         (to_source || (grad && statement.op->family == Family::kOut));
+         ((to_source && !is_recorded) ||
+          (grad && statement.op->family == Family::kOut));
 }
 
 }  // namespace
 
 bool DrawArgument(Builder& builder, Statement& statement, size_t param) {
   statement.args[param] = Absent();
-  statement.args[param] =
-      RecipeOf(*statement.op, param)(Draft{builder, statement, param});
+  const Draft draft{builder, statement, param};
+  Value value = RecipeOf(*statement.op, param)(draft);
+  const bool is_aten = !statement.op->Has(kPythonOnly) ||
+                       statement.op->family == Family::kCreate;
+  if (is_aten &&
+      draft.Wants(Feature::kEdgeValues, builder.swarm().other_class()))
+    value = OfAnotherClass(draft, std::move(value));
+  statement.args[param] = std::move(value);
   return !statement.args[param].Is<Absent>();
 }
 

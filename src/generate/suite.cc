@@ -12,17 +12,17 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
   for (const Op& op : AllOps()) {
     if (OpCases::Exist(op) &&
         (only.empty() || std::ranges::count(only, &op) > 0))
-      ops_.emplace_back(op, device);
+      (op.NeedsItsPart() ? rare_ops_ : ops_).emplace_back(op, device);
   }
   const Roles homes = {Role::kInput, std::nullopt, Role::kBuffer};
   const Roles input = {Role::kInput};
   const Links writes = Writes();
 
   // The first tier has each op with each class, and the commonest pairs.
-  PlanRounds(1, 0, 2);
+  PlanRounds(ops_, 1, 0, 2);
   PlanChains(1, "writes", Conversions(), writes.first(1), homes);
   PlanChains(1, "writes", Views(), writes.first(1), input);
-  PlanRounds(1, 2, 3);
+  PlanRounds(ops_, 1, 2, 3);
   Plan(1, [this] {
     for (size_t role = 0; role < kRoleName.size(); ++role) {
       for (Case& each : KindsOfState(static_cast<Role>(role), device_))
@@ -31,13 +31,15 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
   });
   PlanChains(1, "writes", Views(), writes.subspan(2, 1), {std::nullopt});
   PlanChains(1, "writes", Views(), writes.subspan(1, 1), {Role::kBuffer});
-  PlanRounds(1, 3, 8);
+  PlanRounds(ops_, 1, 3, 8);
   PlanCasts(1, kCommonDTypes);
+  PlanRounds(rare_ops_, 1, 0, 8);
   PlanChains(1, "writes", Conversions(), writes.subspan(1, 2), homes);
   PlanChains(1, "writes", Creations(), writes.first(2), input);
-  PlanRounds(1, 8, 16);
+  PlanRounds(ops_, 1, 8, 16);
   PlanChains(1, "writes", Views(), writes.first(3), homes);
-  PlanRounds(1, 16, OpCases::kRoundsOfSingles);
+  PlanRounds(ops_, 1, 16, OpCases::kRoundsOfSingles);
+  PlanRounds(rare_ops_, 1, 8, OpCases::kRoundsOfSingles);
 
   // The second has all pairs.
   PlanChains(2, "writes", Conversions(), writes, homes);
@@ -48,7 +50,8 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
   PlanChains(2, "pairs", Conversions(), Views(), homes);
   PlanChains(2, "pairs", Creations(), Views(), input);
   PlanChains(2, "pairs", Creations(), Conversions(), input);
-  PlanRounds(2, OpCases::kRoundsOfSingles, OpCases::kRounds);
+  PlanRounds(ops_, 2, OpCases::kRoundsOfSingles, OpCases::kRounds);
+  PlanRounds(rare_ops_, 2, OpCases::kRoundsOfSingles, OpCases::kRounds);
 
   // The third has triples.
   PlanChains(3, "triples", Conversions(), writes, homes, Views());
@@ -64,10 +67,11 @@ void Suite::Plan(int tier, std::function<void()> section) {
   });
 }
 
-void Suite::PlanRounds(int tier, int first, int end) {
+void Suite::PlanRounds(std::vector<OpCases>& ops, int tier, int first,
+                       int end) {
   for (int round = first; round < end; ++round) {
-    Plan(tier, [this] {
-      for (OpCases& op : ops_) {
+    Plan(tier, [this, &ops] {
+      for (OpCases& op : ops) {
         if (op.exhausted()) continue;
         if (std::optional<Case> next = op.Next()) Add(*std::move(next));
       }

@@ -41,7 +41,7 @@ class Suite {
   using Roles = std::vector<std::optional<Role>>;
 
   void Plan(int tier, std::function<void()> section);
-  void PlanRounds(int tier, int first, int end);
+  void PlanRounds(std::vector<OpCases>& ops, int tier, int first, int end);
   void PlanCasts(int tier, size_t dtypes);
   // `middle`, if it is given, comes between the row's link and the column's.
   void PlanChains(int tier, const std::string& table, Links rows, Links columns,
@@ -52,6 +52,8 @@ class Suite {
   int last_tier_;
   int tier_ = 1;
   std::vector<OpCases> ops_;
+  std::vector<OpCases>
+      rare_ops_;  // They wait for the first rounds of the others.
   std::deque<std::function<void()>> sections_;
   std::deque<Case> cases_;
   std::unordered_set<uint64_t> hashes_;

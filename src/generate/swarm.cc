@@ -16,8 +16,7 @@ void Swarm::AddOp(const Op& op, double weight) {
 
 void Swarm::AddFamily(Family family, const std::vector<double>& op_weights) {
   const auto weight_of = [&](const Op& op) {
-    return op.family == family && !op.Has(kOfComplex) ? op_weights[op.index]
-                                                      : 0;
+    return op.family == family && !op.NeedsItsPart() ? op_weights[op.index] : 0;
   };
   double total = 0;
   for (const Op& op : AllOps()) total += weight_of(op);

@@ -48,6 +48,11 @@ enum class Feature : uint8_t {
   kComplex,
   kRareDTypes,
   kNamedDimensions,
+  kGradients,  // From here on, each has a share of a campaign's time too.
+  kRandomNumbers,
+  kRounding,
+  kMemoryFormats,
+  kLargeTensors,
 };
 
 struct Part;
@@ -81,6 +86,9 @@ class Swarm {
   // This is the chance that a second operand is a new source.
   double new_operand() const { return new_operand_; }
   void set_new_operand(double chance) { new_operand_ = chance; }
+  // This is the chance that an argument leaves the classes of its recipe.
+  double other_class() const { return other_class_; }
+  void set_other_class(double chance) { other_class_ = chance; }
   // A list of one tensor, or of the same one again, cannot show that its
   // members were mixed up. With this set, a list has several that differ.
   bool distinct_members() const { return distinct_members_; }
@@ -92,9 +100,10 @@ class Swarm {
   void AddOp(const Op& op, double weight);
   void DrawParts(Random& random, const OpBias& bias, bool native);
 
-  std::bitset<static_cast<size_t>(Feature::kNamedDimensions) + 1> features_;
+  std::bitset<static_cast<size_t>(Feature::kLargeTensors) + 1> features_;
   std::vector<DType> dtypes_;
   double new_operand_ = weights::kNewOperand;
+  double other_class_ = weights::kOtherClass;
   bool distinct_members_ = false;
   std::vector<const Op*> ops_;
   std::vector<double> cumulative_;  // Of the weights of `ops_`.

@@ -65,6 +65,13 @@ inline constexpr double kComputedTruth = 0.3;
 inline constexpr double kReturnLocal = 0.3;
 inline constexpr double kCastLayer = 0.8;  // Autocast gets an op that it casts.
 inline constexpr size_t kDeepestBlock = 2;
+inline constexpr double kGradInput = 0.7;
+inline constexpr double kUnrecordedWrite = 0.3;  // Autograd could record it.
+inline constexpr double kFineData = 0.5;
+inline constexpr double kImages = 0.7;  // A tensor has four dimensions.
+inline constexpr double kPositiveSource = 0.7;
+inline constexpr double kTwoLargeSizes = 0.4;
+inline constexpr int kLongestLarge = 4;
 // A slot's next tensor: computed from it, another, or a longer one.
 inline constexpr std::array<double, 3> kSuccessor = {5, 4, 0.7};
 
@@ -100,6 +107,7 @@ inline constexpr double kOptionalArgument = 0.3;
 inline constexpr double kTellingArgument = 0.55;  // dtype, device and bounds.
 inline constexpr double kNegativeIndex = 0.3;
 inline constexpr double kEdgeValue = 0.25;
+inline constexpr double kOtherClass = 0.06;  // See variation.h.
 inline constexpr double kEdgeFill = 0.5;
 inline constexpr double kProperty = 0.3;
 inline constexpr double kSameDType = 0.25;

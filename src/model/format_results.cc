@@ -14,10 +14,6 @@ namespace {
 constexpr size_t kWidth = 100;
 constexpr size_t kPlacesShown = 5;
 
-bool IsLint(const Verdict& verdict) {
-  return verdict.kind == Kind::kBurnIn || verdict.kind == Kind::kMutationTarget;
-}
-
 std::string At(const Place& place) {
   return fmt::format("{}:{}", OneLine(place.file, 300), place.line);
 }
@@ -80,8 +76,9 @@ std::string Advice(const Verdict& verdict) {
   if (verdict.kind == Kind::kHang)
     return "If the model just needs longer, raise --timeout.";
   if (verdict.detail.starts_with(kUnsteadyEager)) {
-    return "Call .eval() on a model with dropout, pass random numbers in as "
-           "inputs, and keep no state outside the module.";
+    return "Draw random numbers with PyTorch or pass them in as inputs, and "
+           "keep "
+           "no state outside the module.";
   }
   return "";
 }
@@ -92,10 +89,11 @@ std::string FormatResults(const std::vector<Result>& results) {
     return found == results.end() ? nullptr : &*found;
   };
   const Result* const fault = first([](const Verdict& verdict) {
-    return (verdict.differs() && !IsLint(verdict)) ||
+    return (verdict.differs() && !IsLint(verdict.kind)) ||
            verdict.detail.starts_with(kUnsteadyEager);
   });
-  const Result* const lint = first(IsLint);
+  const Result* const lint =
+      first([](const Verdict& verdict) { return IsLint(verdict.kind); });
   std::string text;
   for (const Result& result : results) {
     const Verdict& verdict = result.verdict;

@@ -69,7 +69,7 @@ struct Variation {
 };
 
 bool IsWrongResult(const Verdict& verdict) {
-  return verdict.kind >= Kind::kStructure && verdict.kind <= Kind::kAlias;
+  return verdict.kind >= Kind::kStructure && verdict.kind <= Kind::kLayout;
 }
 
 class Session {
@@ -90,7 +90,6 @@ class Session {
         .calls = options.calls.value_or(kCalls),
         .explain = variation.explain,
         .user = {{"name", module_.name},
-                 {"spool", spool.path()},
                  {"submodule", variation.submodule},
                  {"calls", options.calls ? "exactly" : "at least"},
                  {"inputs", varies_inputs_ ? "varied" : "given"},

@@ -15,8 +15,8 @@ bool IsInput(const Leaf& leaf) { return leaf.name.starts_with("input "); }
 
 class Comparison {
  public:
-  Comparison(Promise promise, const Precision& precision)
-      : promise_(promise), precision_(precision) {}
+  Comparison(Promise promise, const Precision& precision, Keeps keeps)
+      : promise_(promise), precision_(precision), keeps_(keeps) {}
 
   void Add(const Call& expected, const Call& actual) {
     ++call_;
@@ -36,11 +36,23 @@ class Comparison {
     pairs_.clear();
     for (size_t i = 0; i < expected.outputs.size(); ++i) {
       const Kind before = verdict_.kind;
-      AddLeaf(expected.outputs[i], actual.outputs[i], /*is_state=*/false);
+      AddLeaf(expected.outputs[i], actual.outputs[i], std::nullopt);
+      AddTraits(expected.outputs[i], actual.outputs[i]);
       if (verdict_.kind != before) verdict_.outputs = {i};
     }
     if (promise_ >= Promise::kState) AddState(expected.state, actual.state);
     if (promise_ >= Promise::kAliasing) CompareAliasing();
+    if (keeps_.random && expected.generator != actual.generator) {
+      Note<std::string_view>(Kind::kState, "the random generator",
+                             "eager's state", "another");
+    }
+    // A pipeline that is no module shows no parameters.
+    for (const Leaf& leaf : actual.gradients) {
+      const auto found =
+          std::ranges::find(expected.gradients, leaf.name, &Leaf::name);
+      if (found != expected.gradients.end())
+        AddLeaf(*found, leaf, Kind::kGradient);
+    }
   }
 
   Verdict Result() && { return std::move(verdict_); }
@@ -56,11 +68,30 @@ class Comparison {
     verdict_.call = call_;
   }
 
-  void AddLeaf(const Leaf& expected, const Leaf& actual, bool is_state) {
-    pairs_.emplace_back(&expected, &actual);
-    const auto kind = [&](Kind of_output) {
-      return is_state ? Kind::kState : of_output;
+  // Later calls may have layouts that the pipeline was not built for.
+  void AddTraits(const Leaf& expected, const Leaf& actual) {
+    const auto layout = [](const Leaf& leaf) {
+      return leaf.strides.empty() ? "contiguous"
+                                  : fmt::format("{}", leaf.strides);
     };
+    if (keeps_.gradients && expected.requires_grad != actual.requires_grad) {
+      Note(Kind::kGradient, "the requires_grad of " + expected.name,
+           expected.requires_grad, actual.requires_grad);
+    }
+    if (keeps_.layout && call_ == 1 && expected.strides != actual.strides) {
+      Note(Kind::kLayout, "the strides of " + expected.name, layout(expected),
+           layout(actual));
+    }
+  }
+
+  // Only for an output does the kind say what about it is wrong.
+  void AddLeaf(const Leaf& expected, const Leaf& actual,
+               std::optional<Kind> role) {
+    pairs_.emplace_back(&expected, &actual);
+    const auto kind = [&](Kind of_output) { return role.value_or(of_output); };
+    // Nothing bounds the arithmetic of a backward pass.
+    const Precision precision =
+        role == Kind::kGradient ? precision_.value_or(Tolerance()) : precision_;
     const std::string& name = expected.name;
     if (expected.dtype != actual.dtype) {
       Note(kind(Kind::kDType), name, expected.dtype, actual.dtype);
@@ -72,7 +103,7 @@ class Comparison {
       Note(kind(Kind::kDevice), "the device of " + name, expected.device,
            actual.device);
     } else if (kind(Kind::kValue) < verdict_.kind) {
-      const auto mismatch = CompareValues(expected, actual, precision_);
+      const auto mismatch = CompareValues(expected, actual, precision);
       if (!mismatch) return;
       Note(kind(Kind::kValue), name, mismatch->expected, mismatch->actual);
       if (!mismatch->extent.empty()) verdict_.notes = {mismatch->extent};
@@ -86,7 +117,7 @@ class Comparison {
     for (const Leaf& leaf : expected) {
       const auto found = std::ranges::find(actual, leaf.name, &Leaf::name);
       if (found != actual.end()) {
-        AddLeaf(leaf, *found, /*is_state=*/true);
+        AddLeaf(leaf, *found, Kind::kState);
       } else if (IsInput(leaf)) {
         Note<std::string_view>(Kind::kState, leaf.name, "an entry", "none");
       }
@@ -99,7 +130,7 @@ class Comparison {
   }
 
   void CompareAliasing() {
-    if (verdict_.differs()) return;
+    if (verdict_.kind <= Kind::kAlias) return;
     const auto word = [](bool shared) {
       return std::string_view(shared ? "shared" : "separate");
     };
@@ -124,6 +155,7 @@ class Comparison {
 
   Promise promise_;
   Precision precision_;
+  Keeps keeps_;
   int call_ = 0;
   std::vector<std::pair<const Leaf*, const Leaf*>> pairs_;
   Verdict verdict_;
@@ -132,11 +164,11 @@ class Comparison {
 }  // namespace
 
 Verdict Compare(const Calls& expected, const Calls& actual, Promise promise,
-                const Precision& precision) {
+                const Precision& precision, Keeps keeps) {
   if (expected.size() != actual.size()) {
     return Verdict::Differs(Kind::kStructure, "a call is missing");
   }
-  Comparison comparison(promise, precision);
+  Comparison comparison(promise, precision, keeps);
   for (size_t i = 0; i < expected.size(); ++i)
     comparison.Add(expected[i], actual[i]);
   return std::move(comparison).Result();

@@ -12,7 +12,7 @@ namespace xf {
 
 // NaN equals NaN, and -0 equals 0. A call that failed is passed over.
 Verdict Compare(const Calls& expected, const Calls& actual, Promise promise,
-                const Precision& precision = kExact);
+                const Precision& precision = kExact, Keeps keeps = {});
 
 }  // namespace xf
 

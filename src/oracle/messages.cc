@@ -63,12 +63,16 @@ Leaf ReadLeaf(const Json& json) {
           .values = ReadEach(json, "values", ReadElement),
           .storage = json.at("storage"),
           .bulk = ReadBulk(json),
-          .float64 = ReadFloat64(json)};
+          .float64 = ReadFloat64(json),
+          .strides = json.value("strides", std::vector<int64_t>()),
+          .requires_grad = Has(json, "requires_grad")};
 }
 
 Call ReadCall(const Json& json) {
   Call call{.outputs = ReadEach(json, "outputs", ReadLeaf),
-            .state = ReadEach(json, "state", ReadLeaf)};
+            .state = ReadEach(json, "state", ReadLeaf),
+            .gradients = ReadEach(json, "gradients", ReadLeaf),
+            .generator = json.value("generator", int64_t{0})};
   if (Has(json, "structure")) call.structure = TextAt(json, "structure");
   if (Has(json, "error"))
     call.failure = std::make_shared<Failure>(ReadFailure(json["error"]));
@@ -92,6 +96,11 @@ Divergence ReadDivergence(const Json& json) {
 Probe ReadProbe(const Json& json) {
   return {ReadDivergence(json), ReadLeaf(json.at("expected")),
           ReadLeaf(json.at("actual"))};
+}
+
+Breach ReadBreach(const Json& json) {
+  return {kKindName.Find(TextAt(json, "kind")).value(), json.at("detail"),
+          json.at("call"), PlaceOf(json), json.at("outputs")};
 }
 
 int LineOf(const Json& json) {
@@ -190,7 +199,8 @@ PipelineRun ReadRun(const Json& result) {
       .probes = ReadEach(result, "probes", ReadProbe),
       .step = StepOf(result),
       .mistyped = result.value("mistyped", false),
-      .reached = result.value("reached", std::vector<size_t>())};
+      .reached = result.value("reached", std::vector<size_t>()),
+      .breaches = ReadEach(result, "breaches", ReadBreach)};
   if (Has(result, "skipped")) run.skipped = TextAt(result, "skipped");
   if (Has(result, "error")) run.failure = ReadFailure(result["error"]);
   if (Has(result, "divergence"))

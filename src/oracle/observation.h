@@ -12,6 +12,7 @@
 #include "src/oracle/bulk.h"
 #include "src/oracle/place.h"
 #include "src/oracle/step.h"
+#include "src/oracle/verdict.h"
 
 namespace xf {
 
@@ -27,8 +28,12 @@ struct Leaf {
   std::optional<Bulk> bulk = std::nullopt;
   // Correct results may be this far apart. Only the C++ evaluation knows it.
   double margin = 0;
-  // Eager's leaf of a user's model has its elements as evaluated in float64.
+  // Eager's gradients and users' results have their elements as evaluated in
+  // float64.
   std::shared_ptr<Leaf> float64 = nullptr;
+  // They are empty if it is contiguous. One that cannot matter is 0.
+  std::vector<int64_t> strides = {};
+  bool requires_grad = false;
 
   // A complex element counts twice.
   size_t size() const { return bulk ? bulk->count : values.size(); }
@@ -72,6 +77,8 @@ struct Call {
   std::vector<Leaf> state;  // Inputs, buffers and parameters afterwards.
   // A call of a user's model at other sizes may fail and not end the run.
   std::shared_ptr<const Failure> failure = nullptr;
+  std::vector<Leaf> gradients = {};  // They are of inputs and parameters.
+  int64_t generator = 0;  // It is a hash of the random generator's state.
 };
 
 using Calls = std::vector<Call>;
@@ -89,7 +96,7 @@ struct EagerRun {
   Calls fresh;
   bool mutates_shared = false;  // It wrote to storage that sources share.
   // Only a user's module has the rest.
-  Calls again = {};  // It runs again, with other random numbers.
+  Calls again = {};  // Only PyTorch's generator had the same seed here.
   std::vector<Submodule> children = {};
   std::vector<std::string> changes = {};   // The calls change this state.
   std::vector<std::string> inputs = {};    // These describe each call's inputs.
@@ -136,6 +143,15 @@ struct Probe {
   Leaf actual;
 };
 
+// A wrong result that only the target's own objects could show.
+struct Breach {
+  Kind kind = Kind::kNone;
+  std::string detail;
+  int call = 0;
+  std::optional<Place> place = std::nullopt;
+  std::vector<size_t> outputs = {};  // These are tied to it.
+};
+
 // All that one pipeline showed for one module.
 struct PipelineRun {
   std::optional<std::string> skipped;
@@ -156,6 +172,7 @@ struct PipelineRun {
   // Screening saw an importer give some node a wrong dtype or shape.
   bool mistyped = false;
   std::vector<size_t> reached;  // These of the watched functions ran.
+  std::vector<Breach> breaches = {};
 };
 
 }  // namespace xf

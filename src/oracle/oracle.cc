@@ -111,7 +111,16 @@ Verdict JudgeRun(const Pipeline& pipeline, const EagerRun& eager,
     if (Verdict verdict = JudgeStop(pipeline, *call.failure); verdict.differs())
       return verdict;
   }
-  return Compare(expected, run.calls, pipeline.promise, precision);
+  Verdict verdict =
+      Compare(expected, run.calls, pipeline.promise, precision, pipeline.keeps);
+  for (const auto& [kind, detail, call, place, outputs] : run.breaches) {
+    if (kind >= verdict.kind) continue;
+    verdict = Verdict::Differs(kind, detail);
+    verdict.call = call;
+    verdict.outputs = outputs;
+    if (place) verdict.places = {*place};
+  }
+  return verdict;
 }
 
 // Names the state of a user's model that the pipeline does not show.

@@ -34,15 +34,18 @@ const Pipeline* Find(const std::vector<Pipeline>& table,
 
 Pipeline ReadPipeline(const Json& json, Provenance provenance,
                       const std::vector<Pipeline>& earlier) {
+  const auto keeps = [&](const char* what) {
+    return std::ranges::count(json.at("keeps"), Json(what)) > 0;
+  };
   Pipeline pipeline{
       .name = json.at("name"),
       .provenance = provenance,
       .file = json.at("file"),
-      .parent = Find(earlier, TextAt(json, "parent")),
       .after = Find(earlier, TextAt(json, "after")),
       .stage = json.at("blame"),
       .substages = json.at("substages"),
       .promise = kPromiseName.Find(TextAt(json, "promise")).value(),
+      .keeps = {keeps("gradients"), keeps("random"), keeps("layout")},
       .takes_shared_mutation = json.at("takes_shared_mutation"),
       .takes_new_layouts = json.at("takes_new_layouts"),
       .use = kUseName.Find(TextAt(json, "use")).value(),
@@ -52,6 +55,8 @@ Pipeline ReadPipeline(const Json& json, Provenance provenance,
       .lint = json.at("lint"),
       .moves = json.at("moves"),
       .probes = json.at("probes")};
+  for (const Json& parent : json.at("parents"))
+    pipeline.parents.push_back(Find(earlier, parent.get<std::string>()));
   std::ranges::transform(json.at("refusals"),
                          std::back_inserter(pipeline.refusals), ReadRule);
   return pipeline;
@@ -137,7 +142,11 @@ std::vector<std::string> NamesOf(const Pipelines& pipelines) {
 
 Pipelines Lineage(const Pipeline& pipeline) {
   Pipelines lineage;
-  if (pipeline.parent != nullptr) lineage = Lineage(*pipeline.parent);
+  for (const Pipeline* parent : pipeline.parents) {
+    for (const Pipeline* each : Lineage(*parent)) {
+      if (std::ranges::count(lineage, each) == 0) lineage.push_back(each);
+    }
+  }
   lineage.push_back(&pipeline);
   return lineage;
 }

@@ -23,6 +23,13 @@ enum class Promise : uint8_t {
 inline constexpr auto kPromiseName =
     NamesOf<Promise>("outputs", "state", "aliasing");
 
+// What a pipeline keeps of eager's behaviour, beside its promise.
+struct Keeps {
+  bool gradients = false;
+  bool random = false;  // It has eager's stream under the same seed.
+  bool layout = false;
+};
+
 enum class Use : uint8_t {
   kAlways,     // `check` and `run` use it by default.
   kCampaigns,  // `run` uses it by default.
@@ -48,13 +55,14 @@ struct RefusalRule {
 struct Pipeline {
   std::string name;
   Provenance provenance = Provenance::kStored;
-  std::string file;                  // The absolute path, if it is a user's.
-  const Pipeline* parent = nullptr;  // It inherits that one's faults.
-  const Pipeline* after = nullptr;   // It starts from that one's program.
-  std::string stage;                 // This is blamed for its own faults.
+  std::string file;  // The absolute path, if it is a user's.
+  std::vector<const Pipeline*> parents;  // It inherits their faults.
+  const Pipeline* after = nullptr;       // It starts from that one's program.
+  std::string stage;                     // This is blamed for its own faults.
   // These stages of the worker are blamed by name.
   std::map<std::string, std::string> substages;
   Promise promise = Promise::kOutputs;
+  Keeps keeps;
   bool takes_shared_mutation = false;  // Inputs or buffers may share storage.
   bool takes_new_layouts =
       false;  // Strides or overlap may differ between calls.

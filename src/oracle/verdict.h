@@ -29,16 +29,32 @@ enum class Kind : uint8_t {
   kValue,
   kState,
   kAlias,
+  kGradient,
+  kLayout,
+  kMetadata,
   kMutationTarget,
   kBurnIn,
   kNone,
 };
-inline constexpr auto kKindName = NamesOf<Kind>(
-    "crash", "hang", "error", "unsupported", "structure", "dtype", "shape",
-    "device", "value", "state", "alias", "mutation-target", "burn-in", "");
+inline constexpr auto kKindName =
+    NamesOf<Kind>("crash", "hang", "error", "unsupported", "structure", "dtype",
+                  "shape", "device", "value", "state", "alias", "gradient",
+                  "layout", "metadata", "mutation-target", "burn-in", "");
 
 // Whether the target stopped, rather than giving a wrong result.
 inline bool IsFailure(Kind kind) { return kind <= Kind::kUnsupported; }
+
+// Whether it is a check of our own, and no promise of the target's.
+inline bool IsLint(Kind kind) {
+  return kind == Kind::kMutationTarget || kind == Kind::kBurnIn;
+}
+
+// Whether a later pipeline's difference may come from one that an earlier
+// pipeline has. What leaves all values right explains only its own kind.
+inline bool MayLeadTo(Kind earlier, Kind later) {
+  return earlier == later || earlier < Kind::kGradient ||
+         earlier > Kind::kMetadata;
+}
 
 struct Verdict {
   Outcome outcome = Outcome::kOk;

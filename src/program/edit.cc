@@ -1,7 +1,6 @@
 #include "src/program/edit.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -122,28 +121,15 @@ void RemoveWithDependents(Program& program, size_t index) {
 }
 
 void Bypass(Program& program, size_t index) {
-  Bypass(program, std::span(&index, 1));
-}
-
-void Bypass(Program& program, std::span<const size_t> indices) {
   std::vector<Fate> fates(program.statements.size());
-  // Unwrapping a loop changes its opener, so the blocks are found first.
-  std::map<size_t, std::pair<size_t, BlockSpan>> blocks;
-  for (const size_t index : indices) {
-    const Statement& statement = program.statements[index];
-    const auto block = statement.op->MarksBlock()
-                           ? BlockOf(program.statements, index)
-                           : std::nullopt;
-    if (block) {
-      blocks[block->open] = {index, *block};
-    } else {
-      PassOn(program, statement.result, statement);
-      fates[index] = Fate::kRemoved;
-    }
-  }
-  for (const auto& [open, marked] : blocks) {
-    if (fates[open] == Fate::kKept)
-      Unwrap(program, marked.first, marked.second, fates);
+  const Statement& statement = program.statements[index];
+  if (const auto block = statement.op->MarksBlock()
+                             ? BlockOf(program.statements, index)
+                             : std::nullopt) {
+    Unwrap(program, index, *block, fates);
+  } else {
+    PassOn(program, statement.result, statement);
+    fates[index] = Fate::kRemoved;
   }
   Remove(program, std::move(fates));
 }
@@ -168,6 +154,29 @@ void RepairSpelling(Statement& statement) {
   if (statement.spelling >= statement.op->spellings.size() ||
       !CanSpell(statement, statement.spelling)) {
     statement.spelling = CanonicalSpelling(statement);
+  }
+}
+
+void ChangeShapes(Program& program, const std::function<void(Dims&)>& change) {
+  for (Source& source : program.sources) {
+    const size_t rank = source.sizes.size();
+    change(source.sizes);
+    if (source.number) source.sizes.clear();
+    if (source.sizes.size() != rank) source.strides = source.next_strides = {};
+  }
+  for (Statement& statement : program.statements) {
+    for (size_t p = 0; p < statement.args.size(); ++p) {
+      const List* list = statement.args[p].As<List>();
+      if (statement.op->params[p].recipe != "shape" || list == nullptr ||
+          !std::ranges::all_of(*list, &Value::Is<int64_t>)) {
+        continue;
+      }
+      Dims sizes;
+      for (const Value& size : *list) sizes.push_back(*size.As<int64_t>());
+      change(sizes);
+      statement.args[p] = ToList(sizes);
+    }
+    RepairSpelling(statement);
   }
 }
 

@@ -4,8 +4,8 @@
 #ifndef EXPORTFUZZ_SRC_PROGRAM_EDIT_H_
 #define EXPORTFUZZ_SRC_PROGRAM_EDIT_H_
 
+#include <functional>
 #include <optional>
-#include <span>
 
 #include "src/program/program.h"
 
@@ -23,7 +23,6 @@ void RemoveWithDependents(Program& program, size_t index);
 // Removes a statement, and lets the users of its result use its subject. If it
 // has none, they are removed too. For a marker, its block's body stays.
 void Bypass(Program& program, size_t index);
-void Bypass(Program& program, std::span<const size_t> indices);
 
 // Drops sources that nothing uses, and a subclass that nothing has.
 void DropUnusedSources(Program& program);
@@ -33,6 +32,10 @@ void RepairSpelling(Statement& statement);
 
 // Numbers variables in the order of their definitions, as the parser does.
 void Renumber(Program& program);
+
+// Applies `change` to the sizes of each source, and to each shape that a
+// statement spells out. The result may be invalid.
+void ChangeShapes(Program& program, const std::function<void(Dims&)>& change);
 
 }  // namespace xf
 

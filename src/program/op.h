@@ -67,6 +67,7 @@ enum class Math : uint8_t {
   kRounds,        // It cannot be exact, so its result carries an error bound.
   kSequence,      // Computes values from its numbers alone.
   kReinterprets,  // Reads the same bytes as another dtype.
+  kDraws,         // Its result depends on the stream of random numbers.
 };
 
 // Bits. The first group restricts the first tensor that is drawn.
@@ -94,6 +95,8 @@ enum Trait : uint32_t {
   kCloses = 1 << 19,
   kCarries = 1 << 20,  // Its block hands a tensor from each round to the next.
   kConjugates = 1 << 21,  // It gives a conjugate view of a complex tensor.
+  kOfGradients =
+      1 << 22,  // It is of interest only for what autograd makes of it.
 };
 
 struct Param {
@@ -128,6 +131,11 @@ struct Op {
   bool Has(Trait trait) const { return (traits & trait) != 0; }
   bool Writes() const {
     return family >= Family::kCopy && family <= Family::kCustom;
+  }
+  // Whether it is left to the swarms that have its part; see generate/parts.h.
+  bool NeedsItsPart() const {
+    return Has(kOfComplex) || Has(kOfGradients) || math == Math::kRounds ||
+           math == Math::kDraws;
   }
   bool MarksBlock() const { return family >= Family::kControl; }
   // Whether it is a marker that only follows a block's first.

@@ -72,9 +72,12 @@ Op ParseRow(Family family, const OpRow& row) {
     op.spellings.push_back(ParseSpelling(op, text));
   }
   if (!op.Has(kPythonOnly)) {
-    const char* overload = Contains(op.name, ".") ? "" : ".default";
-    op.spellings.push_back(
-        {"aten", "torch.ops.aten." + op.name + overload + "({*})"});
+    std::string callee = "torch.ops.aten." + op.name;
+    if (!Contains(op.name, ".")) callee += ".default";
+    // Python takes no keyword after a dot.
+    if (callee.ends_with(".from"))
+      callee = "getattr(" + callee.substr(0, callee.rfind('.')) + ", \"from\")";
+    op.spellings.push_back({"aten", callee + "({*})"});
   }
   return op;
 }

@@ -14,6 +14,10 @@ std::vector<OpRow> ComputeRows() {
   const auto with = [](const std::string& symbol) {
     return "operator={self} " + symbol + " {other}; method; function";
   };
+  const std::string positive = "self:positive";
+  const auto activation = [](const std::string& name) {
+    return "function=torch.nn.functional." + name + "({*})";
+  };
   // clang-format off
   return {
       {"add.Scalar", scalar + kAlpha, with("+"), 0, kSum},
@@ -56,6 +60,24 @@ std::vector<OpRow> ComputeRows() {
       {"index_select", self + ", dim:dim, index index:positions", kBoth, kFilled},
       {"gather", self + ", dim:dim, index index:scatter_positions, *, sparse_grad:{false}?", kBoth, kFilled},
       {"slice_scatter", self + ", src:slice_of, dim:slice_dim, start:slice_start, end:slice_end, step:slice_step", kBoth, kRank1 | kFilled},
+      {"exp", self, kBoth, 0, kRounds},
+      {"log", positive, kBoth, 0, kRounds},
+      {"sqrt", positive, kBoth, 0, kRounds},
+      {"rsqrt", positive, kBoth, 0, kRounds},
+      {"reciprocal", positive, kBoth, 0, kRounds},
+      {"div.Tensor", self + ", other:positive", with("/"), 0, kRounds},
+      {"true_divide.Scalar", self + ", other:{3|-7|0.3}", with("/"), 0, kRounds},
+      {"sigmoid", self, kBoth, 0, kRounds},
+      {"tanh", self, kBoth, 0, kRounds},
+      {"gelu", self + ", *, approximate:{tanh}?", activation("gelu"), kFloats, kRounds},
+      {"silu", self, activation("silu"), kFloats, kRounds},
+      {"softplus", self + ", beta:{2|0.5}?, threshold:{20}?", activation("softplus"), kFloats, kRounds},
+      {"softmax.int", self + ", dim:dim, dtype:wide_dtype?", kBoth, kFloats | kReduces, kRounds},
+      {"log_softmax.int", self + ", dim:dim, dtype:wide_dtype?", kBoth, kFloats | kReduces, kRounds},
+      {"mean.dim", over + widen, kBoth, kFloats | kFilled | kReduces, kRounds},
+      {"dropout", "input:any, p:{0.5|0.75|0.0|1.0}, train:flag", "functional=torch.nn.functional.dropout({input}, {p}, {train}); function", kFloats, kDraws},
+      {"bernoulli.p", "meta self:any, p:{0.5|0.25|1.0}" + std::string(kGenerator), kBoth, kFloats, kDraws},
+      {"double_gradient", self, "custom=DoubleGradient.apply({self})", kPythonOnly | kFloats | kOfGradients},
   };
   // clang-format on
 }

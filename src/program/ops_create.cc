@@ -14,6 +14,10 @@ std::vector<OpRow> CreateRows() {
   const std::string whole =
       ", *, dtype:{int64|int32}?, layout:{strided}?, device:device?, "
       "pin_memory:{false}?";
+  const std::string floats =
+      ", *, dtype:{float32|float64|float16|bfloat16}?, layout:{strided}?, "
+      "device:device?, pin_memory:{false}?";
+  const std::string interval = "low:{-3|0|1}, high:{2|7|100}";
   // Longer trigonometric windows hold values that no two libraries round alike.
   const std::string window = "window_length:{1|0}";
   const std::string periodic = ", periodic:flag";
@@ -33,7 +37,7 @@ std::vector<OpRow> CreateRows() {
       {"linspace.Tensor_Tensor", "start:unit, end:unit, steps:{2|3|1}" + real, "function", 0, kSequence},
       {"linspace.Tensor_Scalar", "start:unit, end:small, steps:{2|3|1}" + real, "function", 0, kSequence},
       {"linspace.Scalar_Tensor", "start:small, end:unit, steps:{2|3|1}" + real, "function", 0, kSequence},
-      {"logspace", "start:{0|1|-1}, end:{1|3|-1}, steps:{2|3|1|0}, base:{2.0|4.0}" + real, "function", 0, kSequence},
+      {"logspace", "start:{0|1|-1}, end:{1|3|-1|0|2.0}, steps:{2|3|1|0}, base:{2.0|4.0}" + real, "function", 0, kSequence},
       {"range.step", span + ", step:span_step, *, dtype:{float32|float64}?, layout:{strided}?, device:device?, pin_memory:{false}??", "function", 0, kSequence},
       {"eye", "n:size" + options, "function"},
       {"eye.m", "n:size, m:size" + options, "function"},
@@ -67,6 +71,16 @@ std::vector<OpRow> CreateRows() {
       {"new_tensor", like + ", data:literal, /, *, dtype:dtype?, device:device?", "method", kPythonOnly},
       {"new_empty", like + ", size:shape" + options, "method", kUnfilled},
       {"new_empty_strided", like + ", size:shape, stride:strides" + options, "method", kUnfilled},
+      {"rand", "size:shape" + floats, "function; star=torch.rand({size.star}, {*})", 0, kDraws},
+      {"randn", "size:shape" + floats, "function", 0, kDraws},
+      {"randint", "high:{2|7|100}, size:shape" + options, "function", 0, kDraws},
+      {"randint.low", interval + ", size:shape" + options, "function", 0, kDraws},
+      {"randperm", "n:size" + whole, "function", 0, kDraws},
+      {"normal.float_float", "mean:{0.0|5.0}, std:{1.0|0.25|0.0}, size:shape" + std::string(kGenerator) + floats, "function", 0, kDraws},
+      {"rand_like", like + floats + kFormat, "function", kFloats, kDraws},
+      {"randn_like", like + floats + kFormat, "function", kFloats, kDraws},
+      {"randint_like", like + ", high:{2|7|100}" + options + kFormat, "function", 0, kDraws},
+      {"randint_like.low_dtype", like + ", " + interval + options + kFormat, "function", 0, kDraws},
   };
   // clang-format on
 }

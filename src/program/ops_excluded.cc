@@ -9,9 +9,9 @@ namespace xf {
 
 std::span<const Exclusion> Exclusions() {
   static constexpr auto kExclusions = std::to_array<Exclusion>({
-      {"normal rand rand_like randint randint_like randn randn_like "
-       "randperm",
-       "random, so two runs cannot be compared"},
+      {"rand rand_like randint randint_like randn randn_like randperm",
+       "takes a generator, names or a bound in a tensor; its plain overloads "
+       "are in the table"},
       {"ccol_indices coalesce col_indices crow_indices indices row_indices "
        "values sparse_bsc_tensor sparse_bsr_tensor sparse_compressed_tensor "
        "sparse_coo_tensor sparse_csc_tensor sparse_csr_tensor to_dense "

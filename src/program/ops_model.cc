@@ -67,8 +67,8 @@ std::vector<OpRow> LayerRows() {
       {"embedding", "weight:any, index indices:positions, padding_idx:{-1}??, scale_grad_by_freq:{false}??, sparse:{false}??", functional("embedding", "{indices}, {weight}"), kReal | kMatrix},
       {"batch_norm", "input:batch_of_rank_3, running_mean:running, running_var:running" + gains, functional("batch_norm"), kReal | kPythonOnly, kRounds},
       {"batch_norm_training", "input:batch_of_rank_3, update running_mean:running, update running_var:running" + gains, functional("batch_norm", "{*}, training=True, momentum=0.25"), kReal | kPythonOnly, kRounds},
-      {"layer_norm", "input:batch_of_rank_3, normalized_shape:last_size, weight:per_feature?, bias:per_feature?, eps:{1e-05}?, cudnn_enable:{true}??", functional("layer_norm"), kReal, kRounds},
-      {"scaled_dot_product_attention", "query:heads, key:like_first, value:like_first, attn_mask:{none}?, dropout_p:{0.0}?, is_causal:flag?, *, scale:{0.5|0.25}?, enable_gqa:{false}?", functional("scaled_dot_product_attention"), kReal, kRounds},
+      {"layer_norm", "input:batch_of_rank_3, normalized_shape:last_sizes, weight:per_feature?, bias:per_feature?, eps:{1e-05}?, cudnn_enable:{true}??", functional("layer_norm"), kReal, kRounds},
+      {"scaled_dot_product_attention", "query:heads, key:like_first, value:like_first, attn_mask:attention_mask?, dropout_p:{0.0}?, is_causal:flag?, *, scale:{0.5|0.25}?, enable_gqa:{false}?", functional("scaled_dot_product_attention"), kReal, kRounds},
       {"rnn_relu_cell", "input:any, hx:hidden, w_ih:input_weight, w_hh:hidden_weight, b_ih:hidden_bias?, b_hh:hidden_bias?", "function", kReal | kMatrix, kAffine},
   };
   // clang-format on

@@ -8,13 +8,19 @@ using enum Math;
 
 std::vector<OpRow> CopyRows() {
   const std::string item = ", index indices:subscript, value:assigned";
+  const std::string self = "overwrite self:any";
   // clang-format off
   return {
-      {"copy_", "overwrite self:any, src:cast_source, /, non_blocking:flag?", "method", kPointwise},
-      {"setitem", "overwrite self:any" + item, "subscript={self}[{indices.index}] = {value}", kPythonOnly | kScatters},
-      {"fill_.Scalar", "overwrite self:any, value:fill", kBoth},
-      {"fill_.Tensor", "overwrite self:any, value:unit", kBoth},
-      {"zero_", "overwrite self:any", kBoth},
+      {"copy_", self + ", src:cast_source, /, non_blocking:flag?", "method", kPointwise},
+      {"setitem", self + item, "subscript={self}[{indices.index}] = {value}", kPythonOnly | kScatters},
+      {"fill_.Scalar", self + ", value:fill", kBoth},
+      {"fill_.Tensor", self + ", value:unit", kBoth},
+      {"zero_", self, kBoth},
+      {"uniform_", self + ", from:{-2.0|0.0|3.0}, to:{3.0|4.0}, /" + kGenerator, "method", kFloats, kDraws},
+      {"normal_", self + ", mean:{0.0|5.0}?, std:{1.0|0.25|0.0}?" + kGenerator, "method", kFloats, kDraws},
+      {"exponential_", self + ", lambd:{1.0|4.0}?" + kGenerator, "method", kFloats, kDraws},
+      {"bernoulli_.float", self + ", p:{0.5|0.25|1.0}?" + kGenerator, "method", 0, kDraws},
+      {"random_.from", self + ", from:{-3|0|1}, to:{2|7|100}, /" + kGenerator, "method", 0, kDraws},
   };
   // clang-format on
 }
@@ -64,7 +70,7 @@ std::vector<OpRow> InPlaceRows() {
       {"square_", self, kBoth, kNumeric, kPower},
       {"pow_.Scalar", self + ", meta exponent:{2|0|3}", "method; operator={self} **= {exponent}", kNumeric, kPower},
       {"clamp_", self + ", min:bound, max:upper_bound?", kBoth, kNumeric, kCompares},
-      {"clamp_.Tensor", self + ", min:typed_source, max:typed_source?", kBoth, kNumeric, kCompares},
+      {"clamp_.Tensor", self + ", min:typed_source?, max:typed_source?", kBoth, kNumeric, kCompares},
       {"clamp_min_", self + ", min:scalar", kBoth, kNumeric, kCompares},
       {"clamp_max_", self + ", max:scalar", kBoth, kNumeric, kCompares},
       {"clamp_min_.Tensor", self + ", min:typed_source", kBoth, kNumeric, kCompares},
@@ -93,7 +99,13 @@ std::vector<OpRow> InPlaceRows() {
       {"cumsum_", self + ", dim:dim, *, dtype:own_dtype?", "method", kNumbers | kReduces, kSum},
       {"cumprod_", self + ", dim:dim, *, dtype:own_dtype?", "method", kNumbers | kReduces, kPower},
       {"addmm_", self + ", mat1:left_factor, mat2:right_factor" + scales, "method", kMatrix | kNumbers | kReduces, kProduct},
-      {"addr_", self + ", vec1:column, vec2:row" + scales, "method", kMatrix | kNumbers, kProduct},
+      {"addr_", self + ", vec1:column, vec2:row" + scales, "method", kMatrix, kProduct},
+      {"exp_", self, kBoth, kReal, kRounds},
+      {"sqrt_", "update self:positive", kBoth, kReal, kRounds},
+      {"sigmoid_", self, kBoth, kReal, kRounds},
+      {"tanh_", self, kBoth, kReal, kRounds},
+      {"silu_", self, "functional=torch.nn.functional.silu({self}, inplace=True)", kReal, kRounds},
+      {"dropout_", self + ", p:{0.5|0.75|1.0}, train:{true}", "functional=torch.nn.functional.dropout({self}, {p}, {train}, True); function", kReal, kDraws},
   };
   // clang-format on
 }

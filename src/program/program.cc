@@ -66,9 +66,15 @@ bool Program::Uses(std::string_view op) const {
   });
 }
 
-bool Program::Rounds() const {
-  return std::ranges::any_of(statements, [](const Statement& statement) {
-    return statement.op->math == Math::kRounds;
+bool Program::Uses(Math math) const {
+  return std::ranges::any_of(statements, [&](const Statement& statement) {
+    return statement.op->math == math;
+  });
+}
+
+bool Program::IsLarge() const {
+  return std::ranges::any_of(sources, [](const Source& source) {
+    return Count(source.sizes) > kLargeSource;
   });
 }
 

@@ -19,7 +19,10 @@ inline constexpr size_t kMaxStatements = 100'000;
 inline constexpr size_t kMaxRank = 16;
 inline constexpr int kMaxCalls = 8;
 inline constexpr int kMaxDepth = 8;  // Of nested blocks.
-inline constexpr int64_t kMaxElements = int64_t{1} << 20;
+inline constexpr int64_t kMaxElements = int64_t{1} << 22;
+// A source with more elements is printed as a pattern that repeats, and travels
+// as raw bytes.
+inline constexpr int64_t kLargeSource = 256;
 
 // The device under test.
 enum class Device : uint8_t { kCpu, kSim, kCuda };
@@ -101,8 +104,16 @@ struct Source {
   Dims next_strides;  // An input's strides in the second call, if other.
   Passing passing = Passing::kPositional;
   bool number = false;  // A Python number, which only `item` reads.
+  bool grad = false;    // An input that requires grad.
 
   bool IsState() const { return role != Role::kInput; }
+  bool RequiresGrad() const {
+    return grad || (role == Role::kParameter && IsFloat(dtype));
+  }
+  bool CanTakeGrad() const {
+    return !IsState() && IsFloat(dtype) && Traits(dtype).bytes > 1 && !number &&
+           !subclass && (!base || same);
+  }
   // `call` is 0 or 1. Later calls take those two sets of inputs in turn.
   Dims SizesIn(int call) const;
   Dims StridesIn(int call) const;
@@ -145,9 +156,11 @@ struct Program {
   int VarCount() const;
   bool UsesSubclass() const;
   bool Uses(Family family) const;
+  bool Uses(Math math) const;
   bool Uses(std::string_view op) const;
   // Whether any result carries an error bound.
-  bool Rounds() const;
+  bool Rounds() const { return Uses(Math::kRounds) || Uses(Math::kDraws); }
+  bool IsLarge() const;
   // Whether an input's strides or overlap differ between the calls.
   bool ChangesLayout() const;
   // Whether an input has a dynamic dimension.

@@ -20,6 +20,7 @@ std::string Constants(const Program& program, const ModuleScope& scope) {
     text += fmt::format("CALL_COUNT = {}\n", program.calls);
   if (program.caller_writes) text += "CALLER_WRITES = True\n";
   if (program.Rounds()) text += "ROUNDS = True\n";
+  if (program.Uses(Math::kDraws)) text += "DRAWS = True\n";
   return text + PythonDynamic(program, scope);
 }
 

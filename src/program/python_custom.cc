@@ -33,6 +33,18 @@ constexpr auto kDefinitions = std::to_array<Definition>({
             x.add_(step))"},
 });
 
+constexpr std::string_view kDoubleGradient = R"(
+
+class DoubleGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        return x.clone()
+
+    @staticmethod
+    def backward(ctx, gradient):
+        return gradient * 2
+)";
+
 }  // namespace
 
 std::string CustomOpDefinitions(const Program& program) {
@@ -46,7 +58,7 @@ if not hasattr(torch.ops.xf, "{0}"):
 )",
                         name, mutated, code);
   }
-  return text;
+  return program.Uses("double_gradient") ? text.append(kDoubleGradient) : text;
 }
 
 }  // namespace xf

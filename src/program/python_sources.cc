@@ -41,9 +41,12 @@ std::string Literal(const Source& source, const Dims& sizes, int call,
                     const PythonScope& scope) {
   size_t position = 0;
   const bool empty = Count(sizes) == 0;
-  std::string contents =
-      empty ? PythonValue(ToList(sizes), scope)
-            : Nest(source.DataIn(call), source.dtype, sizes, position);
+  // A complex element takes two numbers, so as many elements repeat as well.
+  const int64_t period = std::ssize(source.DataIn(call));
+  const bool repeats = Count(sizes) > std::max(kLargeSource, period);
+  std::string contents = empty ? PythonValue(ToList(sizes), scope)
+                               : Nest(source.DataIn(call), source.dtype,
+                                      repeats ? Dims{period} : sizes, position);
   if (source.number) return contents;
   std::string text =
       fmt::format("torch.{}({}", empty ? "zeros" : "tensor", contents);
@@ -52,7 +55,10 @@ std::string Literal(const Source& source, const Dims& sizes, int call,
                                     source.dtype == DType::kBool));
   if (!inferred) text += ", dtype=" + PythonValue(source.dtype, scope);
   if (scope.device != Device::kCpu && !source.host) text += ", device=DEVICE";
-  return text + ")";
+  if (!repeats) return text + ")";
+  return fmt::format("{}).repeat({}).resize_({})", text,
+                     (Count(sizes) + period - 1) / period,
+                     PythonValue(ToList(sizes), scope));
 }
 
 // An expression for the tensor. Adds the line that makes its storage, if it
@@ -160,6 +166,9 @@ std::string PythonInputs(const Program& program, const ModuleScope& scope,
                    ? "Sub(" + tensor + ")"
                    : tensor + ".as_subclass(Sub)";
     }
+    if (source.grad && !source.same)
+      tensor += program.IsPlain(source) ? ".requires_grad_()"
+                                        : ".detach().requires_grad_()";
     std::string& name = made.names[source.var.id];
     if (alone) {
       name = tensor;

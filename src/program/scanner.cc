@@ -10,8 +10,7 @@
 namespace xf {
 namespace {
 
-// Enough for the largest input's data in both calls, with its sizes.
-constexpr int64_t kMaxItems = 3 * kMaxElements;
+constexpr int64_t kMaxItems = 3 << 20;
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsLetter(char c) {
@@ -30,8 +29,9 @@ std::optional<Value> Constant(std::string_view name) {
 }  // namespace
 
 bool IsReserved(std::string_view name) {
-  // Stored programs may have variables that are named like the rarer dtypes.
-  return Constant(name) && kDTypeName.Find(name) < DType::kUInt16;
+  // Stored programs may have variables that are named like the rarer constants.
+  return Constant(name) && kDTypeName.Find(name) < DType::kUInt16 &&
+         kWordName.Find(name) < Word::kTanh;
 }
 
 void Undefined(std::string_view name, std::vector<std::string> variables) {
@@ -166,6 +166,13 @@ Value Scanner::ReadItem(int depth) {
 
 Value Scanner::ReadValue(int depth) {
   if (Accept("...")) return Word::kEllipsis;
+  if (Accept("complex(")) {
+    Complex number{.real = ReadNumber().Number()};
+    Expect(",");
+    number.imaginary = ReadNumber().Number();
+    Expect(")");
+    return number;
+  }
   if (!PeekName(false).empty()) return ReadNamed();
   if (!Accept("[")) return ReadNumber();
   if (depth > int{kMaxRank}) throw SyntaxError("lists are nested too deeply");

@@ -98,6 +98,8 @@ Problem RoleProblem(const Source& source) {
       (source.passing != Passing::kPositional || source.number ||
        source.apart || !source.next_strides.empty()))
     return "only an input is passed, or has another layout in the second call";
+  if (source.grad && !source.CanTakeGrad())
+    return "'grad' is for a plain floating-point input with storage of its own";
   const bool is_python_type = source.dtype == DType::kBool ||
                               source.dtype == DType::kInt64 ||
                               source.dtype == DType::kFloat64;
@@ -119,7 +121,7 @@ Problem BaseProblem(const Source* base, const Source& source) {
   }
   const auto object = [](const Source& each) {
     return std::tuple(each.sizes, each.strides, each.next_strides, each.offset,
-                      each.dynamic, each.subclass, each.apart,
+                      each.dynamic, each.subclass, each.apart, each.grad,
                       each.role == Role::kParameter);
   };
   if (source.same && object(source) != object(*base))

@@ -146,6 +146,7 @@ std::string PythonValue(const Value& value, const PythonScope& scope) {
     return std::isfinite(*real) ? FormatReal(*real)
                                 : "float(\"" + FormatReal(*real) + "\")";
   }
+  if (const auto* number = value.As<Complex>()) return FormatComplex(*number);
   if (const auto* dtype = value.As<DType>()) {
     return fmt::format("torch.{}", kDTypeName(*dtype));
   }

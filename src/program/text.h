@@ -27,6 +27,7 @@ std::string FormatProgram(const Program& program);
 
 // The shortest text that reads back as the same double, and never as an int.
 std::string FormatReal(double value);
+std::string FormatComplex(Complex number);
 
 }  // namespace xf
 

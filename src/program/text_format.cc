@@ -25,6 +25,7 @@ std::string FormatValue(const Value& value, const VarNameList& names) {
   if (const auto* flag = value.As<bool>()) return *flag ? "true" : "false";
   if (const auto* whole = value.As<int64_t>()) return std::to_string(*whole);
   if (const auto* real = value.As<double>()) return FormatReal(*real);
+  if (const auto* number = value.As<Complex>()) return FormatComplex(*number);
   if (const auto* dtype = value.As<DType>())
     return std::string(kDTypeName(*dtype));
   if (const auto* word = value.As<Word>()) return std::string(kWordName(*word));
@@ -78,6 +79,7 @@ std::string FormatSource(const Source& source, const VarNameList& names) {
   line += source.base ? " base=" + names[source.base->id]
                       : " data=" + FormatData(source.data);
   if (!source.next.empty()) line += " next=" + FormatData(source.next);
+  if (source.grad) line += " @grad";
   if (source.host) line += " @host";
   if (source.subclass) line += " @subclass";
   if (source.nested) line += " @nested";
@@ -121,6 +123,11 @@ std::string FormatReal(double value) {
   std::string text = fmt::format("{}", value);
   if (text.find_first_of(".en") == std::string::npos) text += ".0";
   return text;
+}
+
+std::string FormatComplex(Complex number) {
+  return fmt::format("complex({}, {})", FormatReal(number.real),
+                     FormatReal(number.imaginary));
 }
 
 std::string FormatProgram(const Program& program) {

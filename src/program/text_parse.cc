@@ -61,7 +61,8 @@ void ReadSourceFlag(Scanner& line, Source& source) {
   const std::map<std::string, bool*> flags = {
       {"host", &source.host},     {"subclass", &source.subclass},
       {"nested", &source.nested}, {"same", &source.same},
-      {"apart", &source.apart},   {"number", &source.number}};
+      {"apart", &source.apart},   {"number", &source.number},
+      {"grad", &source.grad}};
   const std::string flag = line.ReadName();
   if (flags.contains(flag)) {
     *flags.at(flag) = true;
@@ -172,7 +173,7 @@ class Parser {
     Scanner line(text, [this](std::string_view name) -> std::optional<Var> {
       const auto found = vars_.find(name);
       if (found != vars_.end()) return found->second;
-      if (kDTypeName.Find(name)) return std::nullopt;
+      if (kDTypeName.Find(name) || kWordName.Find(name)) return std::nullopt;
       std::vector<std::string> names;
       for (const auto& [known, var] : vars_) {
         // The latest are the likeliest, and a suggestion has to come at once.
@@ -243,7 +244,7 @@ class Parser {
 
   void ReadSource(Scanner& line, Role role) {
     constexpr size_t kMaxSources = 2'000;
-    constexpr int64_t kMaxSourceElements = 4 * kMaxElements;
+    constexpr int64_t kMaxSourceElements = 2 * kMaxElements;
     if (!program().statements.empty()) {
       throw SyntaxError("declare inputs and state before the first statement");
     }

@@ -39,12 +39,13 @@ enum class Word : uint8_t {
   kAdd,
   kAmax,
   kAmin,
+  kTanh,
 };
 
 inline constexpr auto kWordName =
     NamesOf<Word>("none", "...", "cpu", "device", "strided", "preserve_format",
                   "contiguous_format", "channels_last", "channels_last_3d",
-                  "floor", "trunc", "sum", "add", "amax", "amin");
+                  "floor", "trunc", "sum", "add", "amax", "amin", "tanh");
 
 // Something read from a tensor at run time, such as `x.device`.
 struct Property {
@@ -57,6 +58,13 @@ struct Property {
 
 inline constexpr auto kPropertyName =
     NamesOf<Property::What>("dtype", "device", "shape", "size", "item");
+
+// A Python number, which is written `complex(1.0, 2.0)`.
+struct Complex {
+  double real = 0;
+  double imaginary = 0;
+  bool operator==(const Complex&) const = default;
+};
 
 // An optional argument that is left out.
 using Absent = std::monostate;
@@ -71,7 +79,7 @@ struct Slice {
 };
 
 struct Value : std::variant<Absent, bool, int64_t, double, DType, Word, Var,
-                            Property, Slice, List> {
+                            Property, Slice, List, Complex> {
   using variant::variant;
 
   template <typename T>

@@ -188,7 +188,8 @@ void Executor::Judge(const Execution::Module& module, const Pipelines& route,
     if (is_news) {
       const auto earlier =
           std::ranges::find_if(shown, [&](const Difference& other) {
-            return Inherits(*result.pipeline, *other.pipeline);
+            return Inherits(*result.pipeline, *other.pipeline) &&
+                   MayLeadTo(other.verdict.kind, verdict.kind);
           });
       const bool inherits = earlier != shown.end();
       if (inherits &&

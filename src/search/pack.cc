@@ -20,7 +20,8 @@ bool IsPackable(const Candidate& candidate) {
   const Program& program = candidate.program;
   return !program.UsesSubclass() && program.calls == 2 &&
          !program.ChangesLayout() && !program.Uses(Family::kControl) &&
-         !candidate.evaluation.eager.mutates_shared && !program.IsDynamic();
+         !candidate.evaluation.eager.mutates_shared && !program.IsDynamic() &&
+         !program.IsLarge();
 }
 
 Program Pack(std::span<const Candidate* const> members) {

@@ -2,6 +2,7 @@
 
 #include "src/generate/case.h"
 #include "src/generate/data.h"
+#include "src/generate/enlarge.h"
 #include "src/generate/generator.h"
 #include "src/generate/liveness.h"
 #include "src/generate/mutator.h"
@@ -26,17 +27,32 @@ bool WritesAfterTransfer(const Candidate& candidate) {
 
 }  // namespace
 
+bool RandomSource::Suits(const Pipeline& pipeline) const {
+  if (part_ == nullptr) return true;
+  if (IsAbout(Feature::kGradients)) return pipeline.keeps.gradients;
+  if (IsAbout(Feature::kLargeTensors))
+    return pipeline.seconds >= tuning::kCompiles;
+  return !pipeline.lint;
+}
+
+Pipelines RandomSource::Leaders() {
+  Pipelines leaders = pipelines_;
+  std::erase_if(leaders, [&](const Pipeline* each) { return !Suits(*each); });
+  return leaders;
+}
+
 std::optional<Candidate> RandomSource::Next(const Pipeline& pipeline,
                                             const Filter& admits) {
   std::vector<double> biases;
   for (const Op& op : AllOps())
     biases.push_back(support_.at(&pipeline).Bias(op));
+  const auto bias = [&](const Op& op) { return biases[op.index]; };
   const bool needs_transfer =
       (pipeline.lint || pipeline.moves) && random_.Chance(0.5);
   const bool from_seed = !seeds_.empty() && random_.Chance(tuning::kExceptions);
   for (int draw = 0;; ++draw) {
-    const Swarm swarm =
-        Swarm::Draw(random_, [&](const Op& op) { return biases[op.index]; });
+    Swarm swarm = Swarm::Draw(random_, bias);
+    if (part_ != nullptr) swarm.Add(*part_, random_, bias);
     std::optional<Generated> made;
     if (from_seed) made = Repair(random_.Pick(seeds_), device_);
     if (made) made = Mutate(made->program, swarm, device_, random_);
@@ -55,8 +71,15 @@ std::optional<Candidate> RandomSource::Next(const Pipeline& pipeline,
     if (random_.Chance(0.5)) Widen(program, device_, random_);
     if (random_.Chance(0.5)) ReturnEverything(program, device_);
     PruneDeadWrites(program, device_);
-    std::optional<Candidate> last = MakeCandidate(std::move(program), device_);
-    if (last && IsWorthTracing(last->program) && admits(*last)) return last;
+    std::optional<Program> whole = program;
+    if (IsAbout(Feature::kLargeTensors)) {
+      whole = Enlarge(program, device_, random_);
+    } else if (!IsWorthTracing(program)) {
+      continue;
+    }
+    std::optional<Candidate> last =
+        whole ? MakeCandidate(*std::move(whole), device_) : std::nullopt;
+    if (last && admits(*last)) return last;
   }
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/base/random.h"
+#include "src/generate/parts.h"
 #include "src/search/source.h"
 #include "src/search/support.h"
 
@@ -17,25 +18,39 @@ using SupportByPipeline = std::map<const Pipeline*, Support>;
 
 class RandomSource : public ProgramSource {
  public:
-  // Some of its programs are mutants of the `seeds`.
+  // Some of its programs are mutants of the `seeds`. With a `part`, all swarms
+  // have that, and it leaves out the pipelines on which that could show
+  // nothing.
   RandomSource(const SupportByPipeline& support, Pipelines pipelines,
-               std::vector<Program> seeds, Device device, Random& random)
+               std::vector<Program> seeds, Device device, Random& random,
+               const Part* part = nullptr)
       : support_(support),
         pipelines_(std::move(pipelines)),
         seeds_(std::move(seeds)),
         device_(device),
-        random_(random) {}
+        random_(random),
+        part_(part) {}
 
-  Pipelines Leaders() override { return pipelines_; }
+  Pipelines Leaders() override;
   std::optional<Candidate> Next(const Pipeline& pipeline,
                                 const Filter& admits) override;
+  bool Wants(const Pipeline& pipeline,
+             const Candidate& /*program*/) const override {
+    return Suits(pipeline);
+  }
 
  private:
+  bool Suits(const Pipeline& pipeline) const;
+  bool IsAbout(Feature feature) const {
+    return part_ != nullptr && part_->feature == feature;
+  }
+
   const SupportByPipeline& support_;
   Pipelines pipelines_;
   std::vector<Program> seeds_;
   Device device_;
   Random& random_;
+  const Part* part_;
 };
 
 }  // namespace xf

@@ -15,8 +15,11 @@ namespace xf::tuning {
 // The loop shares a job's time among its busy queues by these weights.
 // Random programs and the sweep find different faults, and a case costs
 // less, as does its reduction.
-inline constexpr double kRandomWeight = 1;
+inline constexpr double kRandomWeight = 0.8;
 inline constexpr double kSweepWeight = 3;
+// Gradients, random numbers, rounding, memory formats and large tensors each
+// have this: enough to show a plain fault in a minute, and little in all.
+inline constexpr double kPartWeight = 0.12;
 // Most regressions lie in the code that has changed.
 inline constexpr double kAimWeight = 8;
 // Each finding that waits for its reduction adds this, so few ever wait.
@@ -32,6 +35,9 @@ inline constexpr double kChoreWeight = 0.06;
 inline double ShareOf(double seconds) {
   return std::sqrt(std::clamp(seconds, 0.035, 0.3) / 0.1);
 }
+
+// A pipeline that costs this much compiles, so sizes may change its code.
+inline constexpr double kCompiles = 0.2;
 
 // This share of programs is let past known triggers, and this share past thin
 // lessons, so that a wrong one hides nothing for good. As many modules hold one

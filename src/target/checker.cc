@@ -198,6 +198,9 @@ Checked Checker::Ask(CheckRequest request, Spool* spool,
   const size_t length = program == nullptr ? 0 : program->statements.size();
   for (const Pipeline* pipeline : request.pipelines)
     nominal_time_ += Seconds(pipeline->seconds) * (10 + length) / 20;
+  std::optional<Spool> own;
+  if (program != nullptr && program->IsLarge()) spool = &own.emplace();
+  if (spool != nullptr) request.spool = spool->path();
   CheckReply reply = Timed(request);
   if (const auto& failure = reply.invalid) {
     if (request.pipelines == Pipelines{&Eager()} && failure->stage != "load") {

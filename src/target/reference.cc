@@ -23,6 +23,7 @@ void Amend(const std::vector<Leaf>& known, bool values,
     leaf.dtype = own->dtype;
     leaf.shape = own->shape;
     leaf.values = own->values;
+    leaf.bulk.reset();
   }
 }
 
@@ -39,9 +40,12 @@ void Amend(const Calls& known, bool values, Calls& seen) {
 }  // namespace
 
 void AmendReference(const Program& program, Device device, CheckReply& reply) {
-  const bool values = std::ranges::any_of(
-      program.statements,
-      [](const Statement& each) { return OpensFunction(*each.op); });
+  // Another build or another device has other random numbers.
+  const bool values =
+      !program.Uses(Math::kDraws) &&
+      std::ranges::any_of(program.statements, [](const Statement& each) {
+        return OpensFunction(*each.op);
+      });
   if (!values && !program.Rounds()) return;
   const EagerRun known = Evaluate(program, device).eager;
   Amend(known.calls, values, reply.eager.calls);

@@ -52,7 +52,8 @@ void Spool::Attach(Leaf& leaf) {
 }
 
 void Spool::Attach(Call& call) {
-  for (std::vector<Leaf>* leaves : {&call.outputs, &call.state}) {
+  for (std::vector<Leaf>* leaves :
+       {&call.outputs, &call.state, &call.gradients}) {
     for (Leaf& leaf : *leaves) Attach(leaf);
   }
 }

@@ -54,6 +54,7 @@ void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
        {"pipelines", NamesOf(rest)},
        {"calls", request.calls},
        {"user", request.user},
+       {"spool", request.spool},
        {"screen", request.screen},
        {"watch", watched_},
        {"explain", request.explain},

@@ -47,6 +47,7 @@ struct CheckRequest {
   bool explain = false;  // It asks for graphs and the first wrong node too.
   // If it is set, so is `explain`, and the step at fault for it is wanted too.
   Kind blame = Kind::kNone;
+  std::string spool;  // If it is set, large tensors come through this file.
   // Set for a module that a person wrote; docs/worker.md has the keys.
   std::map<std::string, std::string> user;
   // Called before the pipelines answer. If it throws, Refresh the worker.

@@ -68,7 +68,7 @@ std::string EvidenceOf(const Fault& fault) {
 
 bool TellsCause(const Fault& fault) {
   return IsConclusive(fault.step) || fault.site == kLostWrite ||
-         fault.kind == Kind::kError || fault.kind > Kind::kAlias;
+         fault.kind == Kind::kError || IsLint(fault.kind);
 }
 
 std::string CauseOf(const Fault& fault) {
@@ -81,8 +81,7 @@ std::string CauseOf(const Fault& fault) {
 
 std::string DescribeCause(const Fault& fault) {
   const Step& step = fault.step;
-  if (fault.kind > Kind::kAlias)
-    return "This is a lint, so no step is at fault.";
+  if (IsLint(fault.kind)) return "This is a lint, so no step is at fault.";
   if (!step.told()) {
     return fmt::format(
         "The stage at fault is {}. Which step of it cannot be told.",

@@ -53,6 +53,9 @@ std::string Circumstances(const Program& program) {
     if (source.passing == Passing::kKeyword) note += " by keyword";
     if (!source.dynamic.empty()) note += " dynamic";
     if (source.subclass) note += " subclass";
+    if (source.grad) note += " requires grad";
+    if (Count(source.sizes) > kLargeSource)
+      note += fmt::format(" of {} elements", Count(source.sizes));
     if (!note.empty()) notes.push_back(names[source.var.id] + note);
   }
   if (std::ranges::any_of(program.statements, &Statement::no_grad))
@@ -142,6 +145,7 @@ bool Investigation::MoveToEarliest() {
     // So has one on which the builds differ less than they do on this one.
     const Verdict& verdict = result.verdict;
     if (verdict.outcome != last.outcome ||
+        !MayLeadTo(verdict.kind, last.kind) ||
         (IsFailure(verdict.kind) && !IsFailure(last.kind)))
       continue;
     const BaselineResult against =

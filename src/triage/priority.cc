@@ -35,11 +35,13 @@ Priority PriorityOf(const Fault& fault) {
     return {Rank::kRegression, "It is a regression against the baseline."};
   if (fault.label == Label::kLimit)
     return {Rank::kNoFault, "The target documents this as a limit."};
-  if (fault.label == Label::kLint || fault.kind > Kind::kAlias)
+  if (fault.label == Label::kLint || IsLint(fault.kind))
     return {Rank::kNoFault,
             "It is a lint, and the target promises nothing here."};
   if (fault.kind <= Kind::kHang)
     return {Rank::kCrash, "It ends or hangs the process."};
+  if (fault.kind == Kind::kMetadata)
+    return {Rank::kExotic, "It misleads back ends, but the results are right."};
   const std::string_view what =
       IsFailure(fault.kind) ? "an internal error" : "a silently wrong result";
   if (std::ranges::none_of(fault.affected, IsOnDefaultRoute)) {
@@ -56,9 +58,8 @@ Priority PriorityOf(const Fault& fault) {
 
 bool IsMoreUrgent(const Fault& a, const Fault& b) {
   const auto key = [](const Fault& fault) {
-    return std::tuple(PriorityOf(fault).rank, fault.flaky,
-                      fault.kind > Kind::kAlias, IsFailure(fault.kind),
-                      fault.pipeline, -fault.hits);
+    return std::tuple(PriorityOf(fault).rank, fault.flaky, IsLint(fault.kind),
+                      IsFailure(fault.kind), fault.pipeline, -fault.hits);
   };
   return key(a) < key(b);
 }

@@ -34,6 +34,7 @@ Edit OnSource(size_t i, Change change) {
       if (!twin.same || twin.base != changed.var) continue;
       twin.strides = changed.strides;
       twin.offset = changed.offset;
+      twin.grad = changed.grad;
       if (twin.role == Role::kParameter) twin.role = changed.role;
     }
   };
@@ -84,6 +85,11 @@ void AddSourceForms(size_t i, std::vector<Edit>& edits) {
       i, [](Source& s) { s.role = s.IsState() ? Role::kBuffer : s.role; }));
   edits.push_back(OnSource(
       i, [](Source& s) { s.role = s.nested ? s.role : Role::kInput; }));
+  edits.push_back(OnSource(i, [](Source& s) {
+    s.grad = s.RequiresGrad();
+    if (s.grad) s.role = Role::kInput;
+  }));
+  edits.push_back(OnSource(i, [](Source& s) { s.grad = false; }));
   edits.push_back(OnSource(i, [](Source& s) { s.subclass = false; }));
   edits.push_back(OnSource(i, [](Source& s) { s.dynamic.clear(); }));
   edits.push_back(OnSource(i, [](Source& s) {
@@ -106,32 +112,8 @@ void AddSourceForms(size_t i, std::vector<Edit>& edits) {
   }));
 }
 
-// Applies `change` to every shape that the program states.
-template <typename Change>
-Edit OnShapes(Change change) {
-  return [=](Program& program) {
-    for (Source& source : program.sources) {
-      const size_t rank = source.sizes.size();
-      change(source.sizes);
-      if (source.number) source.sizes.clear();
-      if (source.sizes.size() != rank)
-        source.strides = source.next_strides = {};
-    }
-    for (Statement& statement : program.statements) {
-      for (size_t p = 0; p < statement.args.size(); ++p) {
-        const List* list = statement.args[p].As<List>();
-        if (statement.op->params[p].recipe != "shape" || list == nullptr ||
-            !std::ranges::all_of(*list, &Value::Is<int64_t>)) {
-          continue;
-        }
-        Dims sizes;
-        for (const Value& size : *list) sizes.push_back(*size.As<int64_t>());
-        change(sizes);
-        statement.args[p] = ToList(sizes);
-      }
-      RepairSpelling(statement);
-    }
-  };
+Edit OnShapes(const std::function<void(Dims&)>& change) {
+  return [=](Program& program) { ChangeShapes(program, change); };
 }
 
 // Lists that go together element by element are valid only at one length.
@@ -280,6 +262,13 @@ std::vector<Edit> ValueEdits(const Program& program, Device /*device*/) {
       for (int64_t& size : sizes) size = std::min(size, most);
     }));
   }
+  // A fault that needs a large tensor may also need its tail.
+  for (const int64_t divisor : {64, 8, 2}) {
+    edits.push_back(OnShapes([=](Dims& sizes) {
+      for (int64_t& size : sizes)
+        size = size > 4 * divisor ? (size / divisor) | (size & 1) : size;
+    }));
+  }
   for (size_t i = 0; i < kDTypeName.size(); ++i) {
     const auto dtype = static_cast<DType>(i);
     edits.push_back(Retype(dtype, DType::kFloat32));
@@ -336,11 +325,12 @@ bool CutAt(Program& program, size_t index, Device device) {
   const std::optional<Var> result = program.statements[index].result;
   const std::optional<Leaf> value =
       result ? ValueAfter(program, index + 1, *result, device) : std::nullopt;
-  if (!value) return false;
+  if (!value || Count(value->shape) > kLargeSource) return false;
   Source input{.var = *result,
                .dtype = kDTypeName.Find(value->dtype).value_or(DType::kFloat32),
                .sizes = value->shape,
                .host = device != Device::kCpu && value->device == "cpu"};
+  input.grad = value->requires_grad && input.CanTakeGrad();
   for (const Element& element : value->values) {
     input.data.push_back(
         std::visit([](auto n) { return static_cast<double>(n); }, element));

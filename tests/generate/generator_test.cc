@@ -5,6 +5,7 @@
 #include <map>
 
 #include "src/eval/memory.h"
+#include "src/generate/enlarge.h"
 #include "src/oracle/compare.h"
 #include "src/program/text.h"
 #include "tests/generate/samples.h"
@@ -65,6 +66,15 @@ TEST_F(GeneratorTest, ASwarmWithAPartOftenShowsIt) {
       {Feature::kNamedDimensions, some_source([](const Source& s) {
          return !s.dynamic.empty() && s.dynamic[0].named;
        })},
+      {Feature::kGradients, some_source(&Source::RequiresGrad)},
+      {Feature::kRandomNumbers, uses(Math::kDraws)},
+      {Feature::kRounding, uses(Math::kRounds)},
+      {Feature::kMemoryFormats,
+       some_source([](const Source& s) { return s.sizes.size() == 4; })},
+      {Feature::kLargeTensors,
+       [&](P program) {
+         return Enlarge(program, Device::kCpu, random_).has_value();
+       }},
   };
   for (const Part& part : AllParts()) {
     const auto showing =

@@ -27,8 +27,9 @@ def observe(name: str, tensor: torch.Tensor, storages: dict[int, int]) -> dict[s
         }
 
 
-def call(module: torch.nn.Module, inputs: Any) -> dict[str, Any]:
+def call(module: torch.nn.Module, inputs: Any, seed: int) -> dict[str, Any]:
     args, kwargs = inputs if inputs and isinstance(inputs[0], tuple) else (inputs, {})
+    torch.default_generator.manual_seed(seed)
     outputs = torch.utils._pytree.tree_leaves(module(*args, **kwargs))
     state = [
         (f"input {name}{torch.utils._pytree.keystr(path)}", leaf)
@@ -52,7 +53,7 @@ def run(source: str) -> dict[str, Any]:
         exec(source, scope)
         module = scope["M"]()
         makers = scope["inputs"], scope.get("inputs2", scope["inputs"])
-        return {"calls": [call(module, makers[i % 2]()) for i in range(scope.get("CALL_COUNT", 2))]}
+        return {"calls": [call(module, makers[i % 2](), 3 + i % 2) for i in range(scope.get("CALL_COUNT", 2))]}
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
 

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 
 #include "src/eval/evaluate.h"
@@ -21,8 +22,19 @@ TEST(SuiteTest, OpensWithAValidCaseOfEachOp) {
             .valid())
         << each.text;
   }
-  for (const Op& op : AllOps())
-    EXPECT_EQ(rows.contains(op.name), OpCases::Exist(op)) << op.name;
+  for (const Op& op : AllOps()) {
+    EXPECT_EQ(rows.contains(op.name), OpCases::Exist(op) && !op.NeedsItsPart())
+        << op.name;
+  }
+}
+
+TEST(SuiteTest, HasRandomAndRoundingOpsInItsFirstTier) {
+  const std::array only = {&OpNamed("rand"), &OpNamed("exp")};
+  Suite suite(Device::kCpu, 1, only);
+  while (suite.Grow()) {
+  }
+  for (const Op* op : only)
+    EXPECT_GT(std::ranges::count(suite.cases(), op->name, &Case::row), 1);
 }
 
 TEST(SuiteTest, GivesAListOfTensorsMembersThatDiffer) {

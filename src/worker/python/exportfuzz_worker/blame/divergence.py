@@ -53,6 +53,7 @@ def _run_eagerly(trial: Trial, call: int) -> _Eager:
             running[frame] = frame.f_lineno
         return trace
 
+    trial.subject.seed(0)
     before = sys.gettrace()
     sys.settrace(trace)
     try:
@@ -120,11 +121,15 @@ def find(trial: Trial) -> Json | None:
     program = trial.reached
     if not isinstance(program, ExportedProgram) or "calls" not in trial.result or "moved_to" in trial.result:
         return None
+    if trial.has_other_stream:
+        return None
     # A graph that a faulty pass has mangled may not run in pieces.
     with contextlib.suppress(Exception), tensors.defined_memory(), torch.no_grad():
         for call in trial.calls:
             follower = _Follower(program, trial.subject.file, _run_eagerly(trial, call))
-            follower.run(*_placeholders(trial, program, call), enable_io_processing=False)
+            args = _placeholders(trial, program, call)
+            trial.subject.seed(0)
+            follower.run(*args, enable_io_processing=False)
             if follower.departed:
                 node = min(follower.departed)
                 return {"node": node.name, "target": graphs.target_name(node)}

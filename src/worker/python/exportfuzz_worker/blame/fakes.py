@@ -1,4 +1,4 @@
-"""Finds an op that gives fake tensors another shape or dtype than real ones.
+"""Finds an op that gives fake tensors another shape, dtype or layout than real ones.
 
 A tracer sees only fake tensors. So such a mistake leaves the op's own node right, and shows in whatever comes after it.
 """
@@ -56,11 +56,14 @@ def _on_fakes(op: Any, operands: Any) -> tuple[list[torch.Tensor], Site | None]:
 
 
 def _row(op: Any, result: torch.Tensor) -> str:
-    return f"{op.__name__}: {tensors.dtype_name(result)} {list(result.shape)}"
+    return f"{op.__name__}: {tensors.dtype_name(result)} {list(result.shape)}" + (
+        f" with strides {strides}" if (strides := tensors.strides(result)) else ""
+    )
 
 
 class _SideBySide(TorchDispatchMode):
     found: Misjudgement | None = None
+    with_strides = False
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         operands, handler = (args, kwargs or {}), None
@@ -75,12 +78,15 @@ class _SideBySide(TorchDispatchMode):
                 row = Row.of(torch.fx.Graph().call_function(op))
                 mistake = edits.wrong_result(row, before, result, fake, tensors.dtype_name(fake))
                 self.found = Misjudgement(handler, mistake, _row(op, real), _row(op, fake))
+            if handler and not self.found and self.with_strides and tensors.strides(real) != tensors.strides(fake):
+                self.found = Misjudgement(handler, "gives wrong strides", _row(op, real), _row(op, fake))
         return result
 
 
 def first_misjudgement(trial: Trial) -> Misjudgement | None:
     module, args = trial.subject.module(), trial.subject.inputs(0)
     with _SideBySide() as mode:  # type: ignore[no-untyped-call]
+        mode.with_strides = trial.symptom in ("layout", "metadata")
         trial.subject.run_eagerly(module, args)
     found: Misjudgement | None = mode.found
     return found

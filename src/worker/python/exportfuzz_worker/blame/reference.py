@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch.fx import Node
 
-from ..check import observe, tensors
+from ..check import gradients, observe, tensors
 from ..check.trial import Trial
 from ..subject import arguments
 from ..subject.arguments import Args
@@ -56,12 +56,13 @@ def _sources(module: torch.nn.Module, args: Args) -> Sources:
 class Reference:
     """One call of the module in eager."""
 
-    def __init__(self, trial: Trial, call: int, aliasing: bool, in_order: bool) -> None:
-        self._trial, self._call, self._aliasing, self._in_order = trial, call, aliasing, in_order
+    def __init__(self, trial: Trial, call: int, in_order: bool) -> None:
+        self._trial, self._call, self._in_order = trial, call, in_order
         self._keeps_state = trial.pipeline.promise != "outputs"
         module, args, self._after = self._start()
         self._before = {name: tensors.host_copy(tensor) for name, tensor in self._after.items()}
         self._outputs = tensors.among(observe.leaves_of(trial.subject.run_eagerly(module, args)))
+        self._gradients = gradients.gradients_of(self._outputs, self._after) if trial.symptom == "gradient" else {}
         # The call may have rebound a name.
         self._after |= {name: tensor for name, tensor in _sources(module, args).items() if name in self._before}
 
@@ -70,6 +71,7 @@ class Reference:
         module, args = subject.module(), subject.inputs(self._call)
         for earlier in range(self._call if self._keeps_state else 0):
             subject.run_eagerly(module, subject.inputs(earlier))
+        subject.seed(0)
         return module, args, _sources(module, args)
 
     def _named(self, text: str) -> str | None:
@@ -115,9 +117,24 @@ class Reference:
             is_returned = any(test(each, expected) for test, each in zip(tests, spare, strict=True))
             if not is_returned and not tensors.same(sources[name], expected):
                 return False
-        if not self._aliasing or spare or len(matched) < len(self._outputs):
+        if len(matched) < len(self._outputs):
+            return True
+        if self._trial.symptom == "layout":
+            return list(map(tensors.strides, matched)) == list(map(tensors.strides, self._outputs))
+        if self._trial.symptom == "gradient":
+            return self._has_gradients(matched, sources)
+        if self._trial.symptom != "alias" or spare:
             return True
         return _sharing([*matched, *sources.values()]) == _sharing([*self._outputs, *self._after.values()])
+
+    def _has_gradients(self, outputs: list[torch.Tensor], sources: Sources) -> bool:
+        if [each.requires_grad for each in outputs] != [each.requires_grad for each in self._outputs]:
+            return False
+        try:
+            found = gradients.gradients_of(outputs, sources)
+        except RuntimeError:
+            return False
+        return all(name in found and tensors.same(found[name], each) for name, each in self._gradients.items())
 
     def _run(self, graph: Frozen, nodes: list[Node], reading: tuple[Any, ...]) -> Outcome:
         sources, trace = self._start()[2], Trace()

@@ -99,7 +99,7 @@ def _seen_in_graphs(trial: Trial, history: History, error: TargetError | None, f
     is_built = error is None or error.description["stage"] == trial.pipeline.traits.call_stage
     # A tracer may return its outputs in any order, so that counts only if nothing else is wrong.
     for in_order, call in itertools.product((False, True), trial.calls if is_built else [0]):
-        reference = Reference(trial, call, trial.symptom == "alias", in_order)
+        reference = Reference(trial, call, in_order)
         if found := _first_wrong_step(history, reference, bool(error)):
             return found
     if handler := handlers.that_raised(reversed(frames)):
@@ -113,8 +113,10 @@ def blame(trial: Trial, history: History, error: TargetError | None) -> Json | N
     frames = [frame for cause in chain for frame, _ in traceback.walk_tb(cause.__traceback__)]
     # A step that raised has left its graph half edited.
     history.finish(keep=lambda step: step.frame in frames)
-    with tensors.defined_memory(), torch.no_grad():
-        found = _seen_in_graphs(trial, history, error, frames)
+    with tensors.defined_memory(), torch.set_grad_enabled(trial.symptom == "gradient"):
+        # A graph with wrong metadata computes the right values, and one with another stream never does.
+        is_judged = error or not (trial.symptom == "metadata" or trial.has_other_stream)
+        found = _seen_in_graphs(trial, history, error, frames) if is_judged else None
         is_telling = found and found["evidence"] != "tracer" and found.get("mistake") != _FAILS
         if not is_telling and (wrong := fakes.first_misjudgement(trial)):
             return described([wrong.handler], "handler", [wrong.real], [wrong.fake]) | {"mistake": wrong.mistake}

@@ -19,9 +19,21 @@ from ..runtime.options import Options
 from ..shortcuts import lazy_code, reuse
 from ..subject import loading
 from ..subject.arguments import Args
-from . import eager, graphs, places
+from . import eager, graphs, metadata, places
 from .errors import TargetError
 from .trial import Skip, Trial
+
+
+def _check_metadata(trial: Trial, program: ExportedProgram) -> None:
+    args, found = trial.inputs(0), None
+    # A graph that cannot run fails when it is called.
+    with contextlib.suppress(TargetError), trial.stage("run"):
+        found = metadata.first_misrecorded(program, args)
+    if found:
+        node, detail = found
+        place, outputs = places.describe(places.of_node(node)), suspects.tied_outputs(program, [node])
+        trial.note_breach("metadata", detail, outputs=outputs, place=place)
+        trial.misrecorded = node
 
 
 def _build_and_call(trial: Trial) -> list[Json]:
@@ -31,15 +43,17 @@ def _build_and_call(trial: Trial) -> list[Json]:
     if pipeline.after and not traits.retraces:
         trial.check_guards()
 
-    def build() -> Any:
+    def build(is_first: bool = False) -> Any:
         # For a saved program, the shared export is that program, and `export` itself traces its module again.
         is_shared = traits.shares and not (pipeline.after is None and trial.subject.saved)
         built = trial.shared(pipeline) if is_shared else trial.build(pipeline)
         if pipeline.file:
             plugin.check_built(pipeline, built)
+        if is_first and isinstance(built, ExportedProgram):
+            _check_metadata(trial, built)
         return trial.module_of(built) if isinstance(built, ExportedProgram) else built
 
-    function = build()
+    function = build(is_first=True)
 
     def inputs(call: int) -> Args:
         nonlocal function
@@ -49,9 +63,8 @@ def _build_and_call(trial: Trial) -> list[Json]:
             function = build()
         return trial.inputs(call)
 
-    flat = pipeline.promise == "outputs"
     return trial.call_each(
-        lambda *args, **kwargs: function(*args, **kwargs), function, inputs, traits.call_stage, flat=flat
+        lambda *args, **kwargs: function(*args, **kwargs), lambda: function, inputs, traits.call_stage, judged=True
     )
 
 
@@ -60,6 +73,12 @@ def _explain(trial: Trial) -> None:
     # A graph that a faulty pass has mangled may neither print nor import in pieces.
     with contextlib.suppress(Exception):
         trial.result["graph"] = graphs.text(trial.reached)
+    if trial.symptom == "metadata" and (node := trial.misrecorded):
+        target = graphs.target_name(node) if node.op == "call_function" else node.op
+        trial.result["divergence"] = {"node": node.name, "target": target}
+    # Where random numbers differ, so does each node after them.
+    if trial.has_other_stream:
+        return
     with contextlib.suppress(Exception):
         for call in [c for c in trial.calls if not trial.rejections.get(c)] if trial.subject.by_user else (0, 1):
             # Only in a user's module may an observation differ and be right, through rounding.
@@ -76,7 +95,7 @@ def _blame(trial: Trial, history: History, failure: TargetError | None) -> None:
     # A target that is faulty enough may defeat the search, and the finding then says that no step could be told.
     with contextlib.suppress(Exception):
         trial.result["step"] = steps.blame(trial, history, failure)
-        if not trial.result["step"] and trial.pipeline.traits.blame_step:
+        if not trial.result["step"] and trial.pipeline.traits.blame_step and not trial.has_other_stream:
             trial.result["step"] = trial.pipeline.traits.blame_step(trial, failure)
         if trial.pipeline.file and failure is None and _says_nothing(step := trial.result["step"], trial.pipeline.file):
             trial.result["step"] = back_end.blame(trial, _build_and_call) or step
@@ -89,6 +108,7 @@ def _run(name: str, trial: Trial) -> Json:
         return {"skipped": "an earlier pipeline left CUDA unusable"}
     trial.rewind()
     trial.pipeline, trial.result, trial.reached, trial.rejections = registry.find(name), {}, None, {}
+    trial.misrecorded = None
     history, failure = History(), None
     try:
         if trial.pipeline.traits.lint:
@@ -128,7 +148,9 @@ def _check(request: Json, options: Options, send: Send) -> None:
         send("stage", name="load")
         try:
             loaded = stack.enter_context(
-                loading.load(request["source"], request["file"], options.device, request.get("user"))
+                loading.load(
+                    request["source"], request["file"], options.device, request.get("user"), request.get("spool", "")
+                )
             )
             trial = Trial(loaded, options, send, request.get("explain", False), request.get("calls", 2))
             trial.symptom, trial.screens = request.get("blame", ""), request.get("screen", False)

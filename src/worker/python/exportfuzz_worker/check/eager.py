@@ -10,11 +10,9 @@ import torch
 from ..runtime.channel import Json
 from ..subject import arguments
 from ..subject.user_subject import UserSubject
-from . import caller, float64, observe, snapshot, tensors
+from . import caller, draws, float64, gradients, observe, snapshot, tensors
 from .errors import TargetError
-from .trial import Trial
-
-_OTHER_SEED = 4
+from .trial import SEED, Trial
 
 
 class _Rejected(Exception):
@@ -37,6 +35,12 @@ def _changed(before: list[Json], after: list[Json]) -> list[str]:
     return [leaf["name"] for leaf in after if contents.get(leaf["name"]) != leaf | {"storage": 0}]
 
 
+def _sources(trial: Trial, owner: torch.nn.Module, args: arguments.Args, index: int) -> dict[str, torch.Tensor]:
+    """A model's gradients are large, so only its first call has them. State with a history has an earlier graph."""
+    is_wanted = index < (1 if trial.subject.by_user else 2) and all(each.is_leaf for each in tensors.held_by(owner))
+    return gradients.sources(observe.named_state(args, owner)) if is_wanted else {}
+
+
 class _Reference:
     """Makes all calls on one module, and then each on a module of its own."""
 
@@ -56,6 +60,7 @@ class _Reference:
         fresh = [self._call(trial.subject.module(), index)[0] if index else calls[0] for index in distinct]
         is_stateful = any(each["outputs"] != fresh[i % len(fresh)]["outputs"] for i, each in enumerate(calls))
         self.event["fresh"] = fresh if is_stateful else []
+        self.differentiated = {i for i, each in enumerate(fresh) if "gradients" in each and "gradients" in calls[i]}
 
     def _call(self, owner: torch.nn.Module, index: int) -> tuple[Json, Callable[[], list[int]]]:
         trial, subject, event = self._trial, self._trial.subject, self.event
@@ -64,8 +69,9 @@ class _Reference:
         # One tensor under two names is one piece of state.
         state = list({id(tensor): tensor for tensor in tensors.held_by(owner)}.values())
         shared = snapshot.of_shared(tensors.among(observe.leaves_of(args)) + state)
+        sources = _sources(trial, owner, args, index)
         try:
-            result = trial.call(owner, args, "eager")
+            result = trial.call(owner, args, "eager", index)
         except TargetError:
             if subject.is_given(index):
                 raise
@@ -75,6 +81,10 @@ class _Reference:
             raise _Rejected(index)
         event["mutates_shared"] = event["mutates_shared"] or shared.written()
         seen = trial.observe(result, args, owner)
+        # Autograd refuses some backward passes, and back ends are free to differ on NaNs and infinities.
+        with contextlib.suppress(TargetError):
+            if sources and (found := trial.backward(result, sources)) and _is_finite(found):
+                seen["gradients"] = observe.described(found.items(), subject.spool)
         if before is not None:
             event["changes"] += [name for name in _changed(before, seen["state"]) if name not in event["changes"]]
         return seen, caller.watch(result if subject.caller_writes else ())
@@ -111,17 +121,25 @@ def _in_float64(trial: Trial, calls: range) -> Iterator[Json]:
             return arguments.apply(module, args)
 
     for index in calls:
-        args = trial.subject.inputs(index)
-        result = trial.call(functools.partial(forward, args), (), "eager")
-        yield observe.call(result, args, module, trial.subject.spool, shadows.of)
+        args, spool = trial.subject.inputs(index), trial.subject.spool
+        sources = _sources(trial, module, args, index) if index in trial.differentiated else {}
+        result = trial.call(functools.partial(forward, args), (), "eager", index)
+        seen = trial.observe(result, args, module, in_float64=shadows.of if trial.subject.by_user else lambda _: None)
+        with shadows.running():
+            found = trial.backward(result, sources) if sources else {}
+        yield seen | {"gradients": observe.described(found.items(), spool, in_float64=shadows.of)}
+
+
+def _leaves(call: Json) -> list[Json]:
+    return [*call["outputs"], *call["state"], *call.get("gradients", ())]
 
 
 def _add_float64(trial: Trial, calls: list[Json], indices: range) -> None:
     """The calls of a model that cannot be evaluated so stay as they are."""
     with contextlib.suppress(TargetError):
         for index, wide in zip(indices, _in_float64(trial, indices), strict=True):
-            twins = {leaf["name"]: leaf for leaf in wide["outputs"] + wide["state"] if "float64" in leaf}
-            for leaf in calls[index]["outputs"] + calls[index]["state"]:
+            twins = {leaf["name"]: leaf for leaf in _leaves(wide) if "float64" in leaf}
+            for leaf in _leaves(calls[index]):
                 twin = twins.get(leaf["name"])
                 if twin and (twin["dtype"], twin["shape"]) == (leaf["dtype"], leaf["shape"]):
                     leaf["float64"] = twin["float64"]
@@ -132,9 +150,15 @@ def run(trial: Trial) -> Json:
     subject = trial.subject
     reference = _on_accepted_inputs(trial, subject) if isinstance(subject, UserSubject) else _Reference(trial)
     event = reference.event
+    trial.differentiated = reference.differentiated
+    for index, call in enumerate(event["calls"]):
+        subject.seed(SEED + index % 2)
+        trial.draws = trial.draws or call["generator"] != draws.generator_state()
     if subject.by_user:
-        # With another seed, so that a module which draws random numbers disagrees with itself.
-        event["again"] = trial.call_each(subject.module(), stage="eager", seed=_OTHER_SEED)
+        # A module that takes random numbers from elsewhere than PyTorch then disagrees with itself.
+        event["again"] = trial.call_each(subject.module(), stage="eager", shift=10)
+    # A program's results have margins from C++, which has no backward pass.
+    if subject.by_user or (trial.differentiated and not trial.screens):
         _add_float64(trial, event["calls"], trial.calls)
         for index in range(1, len(event["fresh"])):
             _add_float64(trial, event["fresh"], range(index, index + 1))

@@ -14,7 +14,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from . import tensors
+from . import graphs, tensors
 
 # Each maps to the position of its source.
 _CASTS = {torch.ops.aten._to_copy.default: 0, torch.ops.aten.copy_.default: 1, torch.ops.aten.copy.default: 1}
@@ -34,23 +34,6 @@ def _rounds(value: object) -> bool:
 
 def _view(flat: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
     return flat.as_strided(like.shape, like.stride(), like.storage_offset())
-
-
-def _written(func: Any, args: Any, kwargs: dict[str, Any]) -> list[torch.Tensor]:
-    declared = func._schema.arguments if isinstance(func, torch._ops.OpOverload) else []
-    given = [
-        args[i] if i < len(args) else kwargs.get(each.name)
-        for i, each in enumerate(declared)
-        if each.alias_info and each.alias_info.is_write
-    ]
-    return tensors.among(pytree.tree_leaves(given))
-
-
-def _computes(func: Any) -> bool:
-    """Whether its results follow from the values of its operands, unlike those of `empty_like` or `bernoulli_`."""
-    name = func.__name__.partition(".")[0]
-    is_random = torch.Tag.nondeterministic_seeded in getattr(func, "tags", ())
-    return not (is_random or name.endswith("_like") or name.startswith("new_"))
 
 
 class Shadows(TorchDispatchMode):
@@ -113,9 +96,9 @@ class Shadows(TorchDispatchMode):
                 return self._read(value).to(dtype_for(value.dtype), copy=any(value is each for each in written))
             return value.clone() if any(value is each for each in written) else value
 
-        written = _written(func, args, kwargs)
+        written = graphs.written(func, args, kwargs)
         args, kwargs = pytree.tree_map(operand, (args, kwargs))
-        return [*pytree.tree_leaves(func(*args, **kwargs)), *_written(func, args, kwargs)]
+        return [*pytree.tree_leaves(func(*args, **kwargs)), *graphs.written(func, args, kwargs)]
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -128,12 +111,14 @@ class Shadows(TorchDispatchMode):
             if func in _CASTS:
                 return self._cast(func, args, kwargs)
             values: list[Any] = []
+            is_random = torch.Tag.nondeterministic_seeded in getattr(func, "tags", ())
+            computes = graphs.reads_values(func) and not is_random
             # An op with no float64 kernel still passes on the rounding that came before it.
-            for dtype_for in (_wide, lambda dtype: dtype) if _computes(func) and any(map(_rounds, operands)) else ():
+            for dtype_for in (_wide, lambda dtype: dtype) if computes and any(map(_rounds, operands)) else ():
                 with contextlib.suppress(Exception):
                     values = values or self._evaluate(func, args, kwargs, dtype_for)
             result = func(*args, **kwargs)
-            targets = [*pytree.tree_leaves(result), *_written(func, args, kwargs)]
+            targets = [*pytree.tree_leaves(result), *graphs.written(func, args, kwargs)]
             for target, value in zip(targets, values or [None] * len(targets), strict=True):
                 if isinstance(target, torch.Tensor):
                     self._write(target, value)

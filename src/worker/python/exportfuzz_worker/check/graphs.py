@@ -1,4 +1,4 @@
-"""Small helpers for FX graphs."""
+"""Small helpers for FX graphs and their ops."""
 
 import copy
 from collections.abc import Iterator
@@ -6,6 +6,9 @@ from typing import Any
 
 import torch
 from torch.fx import GraphModule, Node
+from torch.utils import _pytree as pytree
+
+from . import tensors
 
 
 def leaves_uninitialised(name: str) -> bool:
@@ -34,6 +37,27 @@ def may_write(target: Any) -> bool:
 def may_have_effect(target: Any) -> bool:
     """A higher-order op runs a subgraph, which may write."""
     return may_write(target) or isinstance(target, torch._ops.HigherOrderOperator)
+
+
+def may_draw(op: Any) -> bool:
+    return not hasattr(op, "tags") or torch.Tag.nondeterministic_seeded in op.tags
+
+
+def reads_values(op: Any) -> bool:
+    """Whether the values of its operands matter, as they do not for `empty_like`."""
+    name = op.__name__.partition(".")[0]
+    return not (name.endswith("_like") or name.startswith("new_"))
+
+
+def written(op: Any, args: Any, kwargs: dict[str, Any]) -> list[torch.Tensor]:
+    """The operands whose elements the op writes to."""
+    is_writer = isinstance(op, torch._ops.OpOverload) and torch.Tag.inplace_view not in op.tags
+    given = [
+        args[i] if i < len(args) else kwargs.get(each.name)
+        for i, each in enumerate(op._schema.arguments if is_writer else [])
+        if each.alias_info and each.alias_info.is_write
+    ]
+    return tensors.among(pytree.tree_leaves(given))
 
 
 def all_nodes(module: torch.nn.Module) -> Iterator[Node]:

@@ -15,6 +15,11 @@ from ..subject.arguments import Args
 from . import tensors
 from .spool import MIN_ELEMENTS, Spool
 
+# From the key of a value, as `by_key` has it, this gives the tensor whose elements are sent in place of its own.
+StandIn = Callable[[str, Any], Any]
+# It gives a tensor's elements as evaluated in float64, if it knows them.
+Widen = Callable[[torch.Tensor], torch.Tensor | None]
+
 
 def _fields(value: Any) -> dict[str, object] | None:
     """Those of a dataclass that PyTorch has not been told how to flatten."""
@@ -76,7 +81,7 @@ def _python_leaf(value: object) -> Json:
     return {"dtype": f"python:{type(value).__name__}", "shape": [], "device": "", "values": values, "storage": -1}
 
 
-def _tensor_leaf(value: torch.Tensor, storages: dict[int, int] | None, spool: Spool | None) -> Json:
+def _tensor_leaf(value: torch.Tensor, storages: dict[int, int] | None, spool: Spool | None, shown: Any) -> Json:
     if not (parts := tensors.parts(value)):
         return _python_leaf(value)
     with torch._C.DisableTorchFunction():
@@ -85,17 +90,19 @@ def _tensor_leaf(value: torch.Tensor, storages: dict[int, int] | None, spool: Sp
             "dtype": tensors.dtype_name(value),
             "shape": list(value.shape),
             "device": "" if storages is None else value.device.type,
-            **_contents(parts, spool),
+            **_contents(parts if shown is value else [shown], spool),
+            **({"strides": strides} if (strides := tensors.strides(value)) else {}),
+            **({"requires_grad": True} if value.requires_grad else {}),
             "storage": storages.setdefault(key, len(storages)) if key and storages is not None else -1,
         }
 
 
-def _leaf(value: object, storages: dict[int, int] | None, spool: Spool | None) -> Json:
-    """`storages` numbers the storages of one call. It is None where devices and storages mean nothing."""
+def _leaf(value: object, storages: dict[int, int] | None, spool: Spool | None, shown: object) -> Json:
+    """`storages` numbers the storages of one call, unless they and devices mean nothing. `shown` has the elements."""
     if isinstance(value, torch.Tensor):
         # A tensor may have no data to read: a tracer's wrapper that leaked, or one larger than its storage.
         with contextlib.suppress(RuntimeError):
-            return _tensor_leaf(value, storages, spool)
+            return _tensor_leaf(value, storages, spool, shown)
     return _python_leaf(value)
 
 
@@ -126,33 +133,56 @@ def named_inputs(args: Args) -> list[tuple[str, object]]:
     return [named for name, value in given for named in zip(paths(value, name), leaves_of(value), strict=True)]
 
 
+def named_state(args: Args, owner: torch.nn.Module | None) -> list[tuple[str, Any]]:
+    """`owner` holds the buffers and parameters, if the pipeline exposes them."""
+    return [*named_inputs(args), *(() if owner is None else tensors.named_state(owner))]
+
+
+def by_key(result: object, args: Args, owner: torch.nn.Module | None) -> dict[str, Any]:
+    """Outputs go by their positions, whatever holds them."""
+    return dict(_numbered("output", leaves_of(result)) + named_state(args, owner))
+
+
+def _as_it_is(key: str, value: object) -> object:
+    return value
+
+
+def described(
+    named: Iterable[tuple[str, object]],
+    spool: Spool | None,
+    storages: dict[int, int] | None = None,
+    stand_in: StandIn = _as_it_is,
+    in_float64: Widen = lambda tensor: None,
+) -> list[Json]:
+    leaves = []
+    for name, value in named:
+        leaves.append({"name": name, **_leaf(value, storages, spool, stand_in(name, value))})
+        with torch._C.DisableTorchFunction():
+            wide = in_float64(value) if isinstance(value, torch.Tensor) else None
+        if wide is not None:
+            leaves[-1]["float64"] = _contents([wide], spool)
+    return leaves
+
+
 def call(
     result: object,
     args: Args,
     owner: torch.nn.Module | None,
     spool: Spool | None = None,
-    in_float64: Callable[[torch.Tensor], torch.Tensor | None] = lambda tensor: None,
+    by_path: bool = False,
+    **hooks: Any,
 ) -> Json:
-    """`owner` holds the buffers and parameters, if the pipeline exposes them. A user's module has a `spool`."""
-
-    def described(name: str, value: object) -> Json:
-        leaf = {"name": name, **_leaf(value, storages, spool)}
-        with torch._C.DisableTorchFunction():
-            wide = in_float64(value) if isinstance(value, torch.Tensor) else None
-        return leaf if wide is None else leaf | {"float64": _contents([wide], spool)}
-
+    """The `hooks` are those of `described`. With `by_path`, outputs are named as a person would reach them."""
     leaves: list[Any] = []
     structure = flatten(result, leaves)
-    outputs = _numbered("output", leaves) if spool is None else zip(paths(result, "output"), leaves, strict=True)
-    state = [*named_inputs(args), *(() if owner is None else tensors.named_state(owner))]
     storages: dict[int, int] = {}
-    return {
-        "structure": structure,
-        "outputs": [described(name, value) for name, value in outputs],
-        "state": [described(name, value) for name, value in state],
-    }
+    outputs = described(_numbered("output", leaves), spool, storages, **hooks)
+    for leaf, path in zip(outputs, paths(result, "output") if by_path else (), strict=False):
+        leaf["name"] = path
+    state = described(named_state(args, owner), spool, storages, **hooks)
+    return {"structure": structure, "outputs": outputs, "state": state}
 
 
-def flat_call(result: object, spool: Spool | None = None) -> Json:
-    outputs = [{"name": name, **_leaf(value, None, spool)} for name, value in _numbered("output", leaves_of(result))]
+def flat_call(result: object, spool: Spool | None = None, **hooks: Any) -> Json:
+    outputs = described(_numbered("output", leaves_of(result)), spool, **hooks)
     return {"structure": None, "outputs": outputs, "state": []}

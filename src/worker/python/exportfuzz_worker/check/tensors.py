@@ -7,9 +7,12 @@ from typing import Any
 
 import torch
 
-# Whether the program has a layer that rounds. Its verdict comes from margins, and blame and scripts use this tolerance.
+# Whether the program has an op that rounds. Its verdict comes from margins, and blame and scripts use a tolerance.
 rounding = contextvars.ContextVar("rounding", default=False)
-TOLERANCE = 1e-4
+
+
+def tolerance(dtype: torch.dtype) -> float:
+    return max(1e-4, 8 * torch.finfo(dtype).eps) if dtype.is_floating_point else 0
 
 
 def is_wrapper(tensor: torch.Tensor) -> bool:
@@ -59,14 +62,22 @@ def host_copy(tensor: torch.Tensor) -> torch.Tensor:
     return plain(tensor).cpu().clone(memory_format=torch.contiguous_format)
 
 
+def strides(tensor: torch.Tensor) -> list[int]:
+    """They are empty if it is contiguous. That of a dimension of size 1 cannot matter, and is 0."""
+    with torch._C.DisableTorchFunction():
+        if tensor.layout != torch.strided or tensor.is_nested or tensor.is_contiguous():
+            return []
+        return [stride if size > 1 else 0 for size, stride in zip(tensor.shape, tensor.stride(), strict=True)]
+
+
 def same_type(a: torch.Tensor, b: torch.Tensor) -> bool:
     return a.dtype == b.dtype and a.shape == b.shape
 
 
 def same(a: torch.Tensor, b: torch.Tensor) -> bool:
     a, b = host_copy(a), host_copy(b)
-    if rounding.get() and same_type(a, b) and a.dtype in (torch.float32, torch.float64):
-        return torch.allclose(a, b, TOLERANCE, TOLERANCE, equal_nan=True)
+    if rounding.get() and same_type(a, b) and a.is_floating_point() and a.element_size() > 1:
+        return torch.allclose(a, b, tolerance(a.dtype), tolerance(a.dtype), equal_nan=True)
     return same_type(a, b) and bool(((a == b) | ((a != a) & (b != b))).all())
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -17,11 +17,13 @@ from ..runtime.options import Options, full_name
 from ..subject import arguments, promise
 from ..subject.arguments import Args
 from ..subject.subject import Subject
-from . import caller, graphs, observe, tensors
+from . import caller, draws, gradients, graphs, observe, tensors
 from .errors import TargetError, blame
+from .other_stream import OtherStream
 from .snapshot import Snapshot
 
-_SEED = 3
+# Calls take this seed and the next in turn, as they do in C++.
+SEED = 3
 
 
 class Skip(Exception):
@@ -41,9 +43,12 @@ class Trial:
         # For each call, the positions of the results that the caller writes to before the next.
         self.written: dict[int, list[int]] = {}
         self.is_stateful = False  # In eager, the outputs of a call depend on the calls before it.
+        self.draws = False  # In eager, a call draws random numbers.
+        self.differentiated: set[int] = set()  # In eager, these calls have gradients.
         self.changes_state = False  # In eager, a user's module is not the same after its calls.
         self.result: Json = {}  # The running pipeline's reply. What it has put here is sent even if it then fails.
         self.reached: object = None  # The last graph that the running pipeline got to.
+        self.misrecorded: torch.fx.Node | None = None  # This is its first node with wrong metadata.
         # For each call that `check_guards` has tried, how the running pipeline's source rejects it, or None.
         self.rejections: dict[int, TargetError | None] = {}
         self._send = send
@@ -51,6 +56,7 @@ class Trial:
         self._snapshots: list[Snapshot] = []
         self._fingerprints: dict[str, graphs.Fingerprint] = {}
         self._taken_by_export: set[int] | None = None
+        self._other_streams: dict[bool, OtherStream] = {}
         stage_runner.set(self._run_stage)
         tensors.rounding.set(subject.rounds)
 
@@ -80,30 +86,62 @@ class Trial:
             args = pytree.tree_map_only(torch.Tensor, _plain, args)
         return devices.move(args, full_name(self.options.second_device)) if traits.moves else args
 
-    def call(self, function: Callable[..., Any], args: Args, stage: str = "run", seed: int = _SEED) -> Any:
-        self.subject.seed(seed)
+    def call(
+        self,
+        function: Callable[..., Any],
+        args: Args,
+        stage: str = "run",
+        index: int = 0,
+        seed: int | None = None,
+        shift: int = 0,
+    ) -> Any:
+        """The `index` of the call gives the seed. Generators other than PyTorch's get one that is `shift` further."""
+        self.subject.seed(SEED + index % 2 if seed is None else seed, shift)
         with self.stage(stage):
             return self.subject.run_eagerly(function, args) if stage == "eager" else arguments.apply(function, args)
 
-    def observe(self, result: object, args: Args, owner: torch.nn.Module | None) -> Json:
-        return observe.call(result, args, owner, self.subject.spool)
+    def observe(
+        self, result: object, args: Args, owner: torch.nn.Module | None, flat: bool = False, **hooks: Any
+    ) -> Json:
+        spool, generator = self.subject.spool, {"generator": draws.generator_state()}
+        if flat:
+            return observe.flat_call(result, spool, **hooks) | generator
+        return observe.call(result, args, owner, spool, self.subject.by_user, **hooks) | generator
 
-    def observe_flat(self, result: object) -> Json:
-        return observe.flat_call(result, self.subject.spool)
+    def backward(self, result: object, sources: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        with self.stage("backward"):
+            return gradients.gradients_of(observe.leaves_of(result), sources)
+
+    def note_breach(self, kind: str, detail: str, call: int = 0, outputs: Sequence[int] = (), **more: Any) -> None:
+        """Reports a wrong result that the observations cannot show."""
+        breach = {"kind": kind, "detail": detail, "call": call + 1, "outputs": list(outputs), **more}
+        self.result.setdefault("breaches", []).append(breach)
+
+    @property
+    def has_other_stream(self) -> bool:
+        """Whether the running pipeline may rightly draw other random numbers than eager."""
+        return self.draws and "random" not in self.pipeline.keeps
+
+    def _other_stream(self, flat: bool) -> OtherStream:
+        if (fresh := flat and self.is_stateful) not in self._other_streams:
+            self._other_streams[fresh] = OtherStream(self, fresh)
+        if self._other_streams[fresh].tracker.escaped:
+            raise Skip("a size or a Python number depends on random numbers, and the pipeline has a stream of its own")
+        return self._other_streams[fresh]
 
     def call_each(
         self,
         function: Callable[..., Any],
-        owner: object = None,
+        owner: Callable[[], object] | None = None,
         inputs: Callable[[int], Args] | None = None,
         stage: str = "run",
-        seed: int = _SEED,
-        flat: bool = False,
+        shift: int = 0,
+        judged: bool = False,
     ) -> list[Json]:
-        """`owner` holds the state to observe, if `function` does not hold it itself."""
-        owner = function if owner is None else owner
-        owner = getattr(owner, "_orig_mod", owner)
-        owner = owner if isinstance(owner, torch.nn.Module) else None
+        """`owner` gives what holds the state, if `function` does not. What is `judged` is the pipeline's own result."""
+        inputs, flat = inputs or self.subject.inputs, judged and self.pipeline.promise == "outputs"
+        stream = self._other_stream(flat) if judged and self.has_other_stream else None
+        differentiated = self.differentiated if judged and "gradients" in self.pipeline.keeps else ()
         calls: list[Json] = []
         for index in self.calls:
             # The state of a module that has missed a call is no longer eager's.
@@ -113,16 +151,29 @@ class Trial:
             try:
                 if rejection := self.rejections.get(index):
                     raise rejection
-                args = (inputs or self.subject.inputs)(index)
+                args, module = inputs(index), _module_in(owner() if owner else function)
+                sources = gradients.sources(observe.named_state(args, module)) if index in differentiated else {}
                 with self._in_call(index):
-                    result = self.call(function, args, stage, seed)
+                    result = self.call(function, args, stage, index, shift=shift)
             except TargetError as error:
                 if not self.subject.is_resized(index):
                     raise
                 calls.append({"error": error.description if stage == "eager" else self.describe(error)})
                 continue
-            calls.append(self.observe_flat(result) if flat else self.observe(result, args, owner))
+            calls.append(
+                self.observe(result, args, module, flat, **{"stand_in": stream.stand_in(index)} if stream else {})
+            )
+            if stream and (
+                wrong := stream.impossible_draw(
+                    index, observe.by_key(result, () if flat else args, None if flat else module)
+                )
+            ):
+                self.note_breach("value", f"in call {index + 1}, {wrong}", index)
+            if sources:
+                calls[-1]["gradients"] = observe.described(self.backward(result, sources).items(), self.subject.spool)
             caller.write_to(result, self.written.get(index, []))
+        if stream and (stuck := stream.stuck(function, inputs, stage)):
+            self.note_breach("value", f"output {stuck[0]} has the same random numbers in each call", outputs=stuck)
         return calls
 
     def describe(self, error: TargetError) -> Json:
@@ -256,6 +307,11 @@ class Trial:
         finally:
             self.rewind()
         return None
+
+
+def _module_in(built: object) -> torch.nn.Module | None:
+    built = getattr(built, "_orig_mod", built)
+    return built if isinstance(built, torch.nn.Module) else None
 
 
 def _guarded(leaf: object) -> object:

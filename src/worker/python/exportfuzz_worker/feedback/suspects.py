@@ -1,6 +1,7 @@
 """Tells which results of a module are tied to the nodes that a target stopped at, so that a pack is split there."""
 
 import re
+from typing import Any
 
 from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
@@ -32,8 +33,12 @@ def outputs(reached: object, error: TargetError) -> list[int]:
         words = re.findall(r"\w+(?:\.\w+)*", error.description["message"].partition("\n")[0])
         names = {word.rpartition("aten.")[2] for word in words}
         named = [node for node in calls if graphs.target_name(node) in names]
-    tied = _tied_to(named)
-    results = pytree.tree_leaves([node.args[0] for node in module.graph.find_nodes(op="output")])
+    return tied_outputs(reached, named)
+
+
+def tied_outputs(reached: Any, nodes: list[Node]) -> list[int]:
+    tied = _tied_to(nodes)
+    results = pytree.tree_leaves([node.args[0] for node in reached.graph.find_nodes(op="output")])
     if isinstance(reached, ExportedProgram):
         # Mutated tensors come first.
         results = results[len(results) - len(reached.graph_signature.user_outputs) :]

@@ -6,6 +6,7 @@ from .common.pipeline import Traits
 
 AFTER = None
 PROMISE = "aliasing"
+KEEPS = ["gradients", "random", "layout"]
 
 
 def build(module: torch.nn.Module) -> torch.nn.Module:

@@ -11,6 +11,7 @@ from .common.pipeline import Traits
 
 AFTER = None
 PROMISE = "aliasing"
+KEEPS = ["gradients", "random", "layout"]
 
 
 def build(module: torch.nn.Module, args: Args, kwargs: dict[str, Any], options: dict[str, Any]) -> ExportedProgram:

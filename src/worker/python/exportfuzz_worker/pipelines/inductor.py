@@ -12,6 +12,7 @@ from .common import compiling
 AFTER = None
 PARENT = "aot-eager"
 PROMISE = "aliasing"
+KEEPS = ["gradients", "layout"]
 
 
 def build(module: torch.nn.Module) -> Callable[..., Any]:

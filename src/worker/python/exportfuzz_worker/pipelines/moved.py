@@ -26,6 +26,8 @@ def _run_reference(trial: Trial) -> None:
     trial.result["moved_to"] = trial.options.second_device
     # A module that starts on the CPU has one device before the pass as well, so eager as it is stays the reference.
     if trial.options.second_device == "cpu":
+        if trial.draws and trial.options.device == "cuda":
+            raise Skip("the CPU has other random numbers than the GPU")
         try:
             with devices.AllOnCpu():
                 trial.result["reference"] = trial.call_each(trial.subject.module(), stage="eager")

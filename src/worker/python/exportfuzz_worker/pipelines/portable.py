@@ -69,7 +69,7 @@ def _force_copies(module: GraphModule, is_transfer: Callable[[Node], bool]) -> N
 
 def _watch(trial: Trial, force_copies: bool) -> tuple[DeviceWatcher, list[Json]]:
     module, watcher = trial.subject.module(), DeviceWatcher(force_copies)
-    return watcher, trial.call_each(functools.partial(watcher.run, module), module, stage="eager")
+    return watcher, trial.call_each(functools.partial(watcher.run, module), lambda: module, stage="eager")
 
 
 def _lint(trial: Trial) -> None:

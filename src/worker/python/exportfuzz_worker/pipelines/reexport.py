@@ -9,6 +9,7 @@ from ..subject.arguments import Args
 from .common.pipeline import Traits
 
 PROMISE = "state"
+KEEPS = ["gradients", "random", "layout"]
 
 
 def build(program: ExportedProgram, args: Args, kwargs: dict[str, Any], dynamic_shapes: Any) -> ExportedProgram:

@@ -12,6 +12,7 @@ from torch.export import ExportedProgram
 from .common.pipeline import Traits
 
 PROMISE = "aliasing"
+KEEPS = ["gradients", "random", "layout"]
 
 
 @contextlib.contextmanager

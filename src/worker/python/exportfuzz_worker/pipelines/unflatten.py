@@ -6,6 +6,7 @@ from torch.export import ExportedProgram
 from .common.pipeline import Traits
 
 PROMISE = "state"
+KEEPS = ["gradients", "random", "layout"]
 
 
 def build(program: ExportedProgram) -> torch.nn.Module:

@@ -84,13 +84,13 @@ def probe(trial: Trial, case: Case) -> list[Json]:
         results = route.run_machine(route.start_machine(module, device), args, device)
     found = []
     for i, each in enumerate(recorded):
-        (expected,) = trial.observe_flat(each.value)["outputs"]
+        (expected,) = observe.flat_call(each.value, trial.subject.spool)["outputs"]
         outline = expected | {"values": [], "bulk": None}
         computed = None
         pairs = {"tvm-import": (outline, types.declared(fields[i], outline))}
         if len(results) == len(recorded):
             computed = _defined(results[i], each.value, refilled[i].value)
-            (actual,) = trial.observe_flat(computed)["outputs"]
+            (actual,) = observe.flat_call(computed, trial.subject.spool)["outputs"]
             pairs["tvm-run"] = expected, actual
         found += [
             {

@@ -55,4 +55,4 @@ def pipeline(name: str, relax: Pipeline) -> Pipeline:
     traits = dataclasses.replace(
         relax.traits, blame=", ".join(passes), use="request", script=exported.script(run_passes)
     )
-    return dataclasses.replace(relax, name=name, build=build, parent=relax.name, traits=traits)
+    return dataclasses.replace(relax, name=name, build=build, parents=(relax.name,), traits=traits)

@@ -6,23 +6,24 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch.export import ExportedProgram
-from torch.utils import _pytree as pytree
 
-from ..check import caller, observe, tensors
+from ..check import caller, draws, metadata, observe, tensors
+from ..check.trial import SEED
 from ..devices import devices
 from ..pipelines.common import plugin
 from ..pipelines.common.pipeline import Pipeline, Script
 from ..runtime.options import Options, full_name
 from ..subject import arguments
 from ..subject.subject import Subject
+from . import comparing
 from .excerpt import Excerpt
 
 # A verdict's detail names one tensor, or two that should share their storage or should not.
 _COMPARED = re.compile(r"(?:the \w+ of )?(.+?)(?: and (.+?))? in call \d+: expected (shared)?")
+_GRADIENT = re.compile(r"the gradient of (.+?) in call")
 _INPUT = re.compile(r"input (\w+)(.*)")
 # These tell the worker how to call the module. A short script spells its calls out.
 _SETTINGS = re.compile(r"^(CALL_COUNT|CALLER_WRITES|ROUNDS) = .*\n", re.MULTILINE)
@@ -50,27 +51,9 @@ class Finding:
     def stops(self) -> bool:
         return self.kind in ("crash", "hang", "error", "unsupported")
 
-
-def state_of(module: Any) -> dict[str, torch.Tensor]:
-    module = getattr(module, "_orig_mod", module)
-    return dict(tensors.named_state(module)) if isinstance(module, torch.nn.Module) else {}
-
-
-def observed(promise: str, result: Any, args: Any, module: Any, other: Any, on: str = "") -> dict[str, Any]:
-    """What the pipeline promises of one call, for `assert_close`. Facts other than values are keys."""
-    values = {f"output {i}": leaf for i, leaf in enumerate(pytree.tree_leaves(result))}
-    facts = []
-    if promise != "outputs":
-        values |= {f"input {i}": leaf for i, leaf in enumerate(pytree.tree_leaves(args))}
-        values |= {name: tensor for name, tensor in state_of(module).items() if name in state_of(other)}
-        facts += [f"the result is {pytree.tree_map(lambda leaf: '*', result)}"]
-        facts += [f"{name} is on {on or x.device.type}" for name, x in values.items() if torch.is_tensor(x)]
-    if promise == "aliasing":
-        keys = {name: tensors.storage_key(x) for name, x in values.items() if torch.is_tensor(x) and x.numel()}
-        facts += [f"{a} and {b} share their storage" for a in keys for b in keys if a < b and keys[a] == keys[b]]
-    return dict.fromkeys(facts) | {
-        name: tensors.host_copy(x) if torch.is_tensor(x) else x for name, x in values.items()
-    }
+    @property
+    def is_about_gradients(self) -> bool:
+        return self.kind == "gradient" or " during backward" in self.detail
 
 
 class Writer:
@@ -108,6 +91,7 @@ class Writer:
             lines += self._excerpt.inline(step, given, result, spelled)
         if not pipeline.file:
             is_program = inspect.signature(steps[-1]).return_annotation is ExportedProgram
+            is_program = is_program and self._finding.kind != "metadata"
             return [*lines[:-1], lines[-1] + ".module()" * is_program]
         self._excerpt.imports |= {"import os", "import runpy", "import sys"} if short else {"import os", "import sys"}
         build = 'runpy.run_path(file)["build"]' if short else f"{self._excerpt.define(plugin.load_file)}(file).build"
@@ -116,8 +100,9 @@ class Writer:
             'copy = os.path.join(os.path.dirname(__file__), "pipeline.py")',
             f"file = next(filter(os.path.exists, [*sys.argv[1:], {pipeline.file!r}, copy]))",
             *["sys.path.append(os.path.dirname(file))"] * short,
-            f"built = {build}(program)",
-            "module = built.module() if isinstance(built, torch.export.ExportedProgram) else built",
+            f"module = {build}(program)",
+            *["module = module.module() if isinstance(module, torch.export.ExportedProgram) else module"]
+            * (self._finding.kind != "metadata"),
         ]
 
     def _inputs(self, call: int) -> str:
@@ -127,7 +112,11 @@ class Writer:
         return f"{function}(*{args}[0], **{args}[1])" if self._has_keywords else f"{function}(*{args})"
 
     def _assertion(self, pair: str, nan: bool, exact: bool) -> str:
-        tolerance = tensors.TOLERANCE if self._subject.rounds else 0
+        subject = self._subject
+        floats = [torch.float32]
+        if subject.rounds:
+            floats += [each for each in (torch.float16, torch.bfloat16) if f"{each}" in self._finding.source]
+        tolerance = max(map(tensors.tolerance, floats)) if subject.rounds else 0
         tolerances = f", rtol={tolerance}, atol={tolerance}" if exact or tolerance else ""
         return f"torch.testing.assert_close({pair}{', equal_nan=True' * nan}{tolerances})"
 
@@ -149,6 +138,9 @@ class Writer:
         main = self._route(script, short=False)
         if finding.pipeline.name == "eager":
             main += [self._call("module", self._inputs(call)) for call in range(subject.call_count)]
+        elif finding.kind == "metadata":
+            main += ["make_inputs = inputs", f"wrong = {define(metadata.first_misrecorded)}(module, {self._given()})"]
+            main += ["assert not wrong, wrong[1]"]
         elif not script.asserts:
             reference = f"{define(script.reference)}(M())" if script.reference else "M()"
             main = self._compare_all(main, reference)
@@ -157,6 +149,49 @@ class Writer:
             main.insert(0, f"faulthandler.dump_traceback_later({_HANG_SECONDS}, exit=True)")
         return self._text(finding.source, main)
 
+    def _given(self) -> str:
+        """The arguments from `make_inputs`, as the pipeline takes them."""
+        args, define = "make_inputs()", self._excerpt.define
+        if self._traits.plain:
+            self._excerpt.imports.add("import torch.utils._pytree as pytree")
+            args = f"pytree.tree_map_only(torch.Tensor, {define(tensors.plain)}, {args})"
+        return f"{define(devices.move)}({args}, {full_name(self._second_device)!r})" if self._second_device else args
+
+    def _compare_call(self, mode: str) -> list[str]:
+        """The statements that make one call on both sides, and compare them."""
+        finding, second, define = self._finding, self._second_device, self._excerpt.define
+        promise = finding.pipeline.promise
+        ours, eagers = "result, args, module, eager", "eager_result, eager_args, eager, module"
+        seed = [f"torch.manual_seed({SEED} + call % 2)"] * self._subject.draws
+        has_other_stream = self._subject.draws and "random" not in finding.pipeline.keeps and not self._traits.lint
+        tracking = "with tracker:\n    " * has_other_stream
+        lines = [f"{mode}eager_args = make_inputs()", *seed]
+        lines += [f"{tracking or mode}eager_result = {self._call('eager', 'eager_args')}"]
+        lines += ["generator = torch.get_rng_state()"] * (is_generator := "random generator" in finding.detail)
+        lines += [f"args = {self._given()}", *seed, f"result = {self._call('module', 'args')}"]
+        if is_generator:
+            return [*lines, "assert torch.equal(torch.get_rng_state(), generator), 'the generator has another state'"]
+        if finding.kind == "layout":
+            name = define(comparing.layouts)
+            return [*lines, f"assert call or {name}(result) == {name}(eager_result), {name}(result)"]
+        if finding.is_about_gradients:
+            name = define(comparing.backward)
+            return [
+                *lines,
+                f"if call < {1 + ('in call 2' in finding.detail)}:",
+                f"    torch.testing.assert_close({name}({ours}), {name}({eagers}))",
+            ]
+        lines += [f"actual = {define(comparing.observed)}({promise!r}, {ours})"]
+        lines += [f"expected = observed({promise!r}, {eagers}{f', {second!r}' * bool(second)})"]
+        if has_other_stream:
+            lines += [f"drawn = tracker.drawn({define(comparing.promised)}({promise!r}, {eagers}))"]
+            lines += [
+                f"wrong = {define(draws.impossible_draw)}(tracker.draws, drawn, actual)",
+                "assert not wrong, wrong",
+            ]
+            lines += [f"actual = {{k: {define(draws.with_eagers_draws)}(drawn.get(k), x) for k, x in actual.items()}}"]
+        return [*lines, self._assertion("actual, expected", nan=True, exact=True)]
+
     def _compare_all(self, route: list[str], reference: str) -> list[str]:
         promise, second, define = self._finding.pipeline.promise, self._second_device, self._excerpt.define
         mode = f"with {define(devices.AllOnCpu)}():\n    " if second == "cpu" else ""
@@ -164,25 +199,21 @@ class Writer:
         # Outputs alone are compared with those of a fresh module, so any state that was built has to go too.
         once, each = ([], eager) if promise == "outputs" else (eager, [])
         once, each = (once, route + each) if self._traits.may_keep_state else (route + once, each)
-        args = "make_inputs()"
-        if self._traits.plain:
-            args = f"pytree.tree_map_only(torch.Tensor, {define(tensors.plain)}, {args})"
-        if second:
-            args = f"{define(devices.move)}({args}, {full_name(second)!r})"
-        each += [
-            f"{mode}eager_args = make_inputs()",
-            f"{mode}expected = {self._call('eager', 'eager_args')}",
-            f"args = {args}",
-            f"result = {self._call('module', 'args')}",
-            f"actual = {define(observed)}({promise!r}, result, args, module, eager)",
-            f"expected = observed({promise!r}, expected, eager_args, eager, module{f', {second!r}' * bool(second)})",
-            self._assertion("actual, expected", nan=True, exact=True),
-        ]
+        if stuck := re.match(r"output (\d+) has the same random numbers", self._finding.detail):
+            self._excerpt.imports.add("import torch.utils._pytree as pytree")
+            call = f"lambda seed: pytree.tree_leaves({self._call('module', self._given())})"
+            check = (
+                f"assert {stuck[1]} in {define(draws.varying)}({call}, always=False), 'each call has the same numbers'"
+            )
+            return [*route, "make_inputs = inputs", check]
+        each += self._compare_call(mode)
+        if any("tracker" in line for line in each):
+            once += [f"tracker = {define(draws.Tracker)}()"]
         if self._subject.caller_writes:
             once += ["spare, args = M(), inputs()", f"own = {define(caller.watch)}({self._call('spare', 'args')})()"]
             each += [f"{define(caller.write_to)}(result, own)"]
         makers = ", ".join(self._inputs(call).removesuffix("()") for call in range(self._subject.call_count))
-        return [*once, f"for make_inputs in [{makers}]:", textwrap.indent("\n".join(each), "    ")]
+        return [*once, f"for call, make_inputs in enumerate([{makers}]):", textwrap.indent("\n".join(each), "    ")]
 
     def short_scripts(self) -> Iterator[tuple[str, str]]:
         """Each has one assertion, and the shortest comes first. Its control has eager for the route, or is empty."""
@@ -191,7 +222,8 @@ class Writer:
         given = tensors.among(observe.leaves_of(subject.inputs(0)))
         if (
             finding.pipeline.name == "eager"
-            or finding.kind == "hang"
+            or finding.kind in ("hang", "metadata")
+            or subject.draws
             or traits.lint
             or traits.moves
             or self._options.device != "cpu"
@@ -214,14 +246,25 @@ class Writer:
         finding, subject, args = self._finding, self._subject, self._inputs(call)
         result, later = (subject.run_eagerly(subject.module(), subject.inputs(each)) for each in (0, call))
         paths = list(observe.paths(result, ""))
+        if of := _GRADIENT.search(finding.detail):
+            total = "sum(y.sum() for y in torch.utils._pytree.tree_leaves({}) if y.requires_grad).backward()"
+            sides = (("module", "args"), ("eager", "eager_args"))
+            pair = ", ".join(f"{self._path(of[1], *side, paths)}.grad" for side in sides)
+            lines = [f"args, eager, eager_args = {args}, M(), {args}", *(total.format(self._call(*x)) for x in sides)]
+            yield [*lines, f"torch.testing.assert_close({pair})"]
+            return
         compared = None if finding.stops else _COMPARED.match(finding.detail)
         name = compared[1] if compared else "output 0"
         if compared and compared[2]:
-            pair = (self._path(each, "module", "args", paths) for each in compared.group(1, 2))
-            test = f" {'==' if compared[3] else '!='} ".join(f"{each}.untyped_storage().data_ptr()" for each in pair)
+            both = (self._path(each, "module", "args", paths) for each in compared.group(1, 2))
+            test = f" {'==' if compared[3] else '!='} ".join(f"{each}.untyped_storage().data_ptr()" for each in both)
             yield [f"args = {args}", f"result = {self._call('module', 'args')}", f"assert {test}"]
             return
         index = int(name.removeprefix("output ")) if name.startswith("output ") else 0
+        if trait := {"gradient": "requires_grad", "layout": "stride()"}.get(finding.kind):
+            actual, expected = (f"{self._call(side, args)}{paths[index]}.{trait}" for side in ("module", "M()"))
+            yield [f"actual, expected = {actual}, {expected}", "assert actual == expected, (actual, expected)"]
+            return
         with_eager = finding.kind == "state" or (call > 0 and finding.pipeline.promise != "outputs")
 
         def output(call: int) -> str:
@@ -250,8 +293,8 @@ class Writer:
             pairs = [f"{self._call('module', args)}, {self._call('eager' if with_eager else 'M()', args)}"]
         nan = any(value.isnan().any() for value in tensors.among(observe.leaves_of((result, later))))
         # PyTorch's bug template asks for the default tolerances, so those come first.
-        for both, exact in itertools.product(pairs, [True] if subject.rounds else [False, True]):
-            yield [*lines, self._assertion(both, nan, exact)]
+        for pair, exact in itertools.product(pairs, [True] if subject.rounds else [False, True]):
+            yield [*lines, self._assertion(pair, nan, exact)]
 
     def _dense_inputs(self, call: int) -> str:
         """TVM's virtual machine takes only contiguous tensors, by position."""

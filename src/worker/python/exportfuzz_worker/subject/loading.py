@@ -23,7 +23,7 @@ _CONTROL_FLOW = re.compile(r"torch\.(cond|while_loop|_higher_order_ops)\b")
 
 
 @contextlib.contextmanager
-def load(source: str, file: str, device: str, user: dict[str, str] | None = None) -> Iterator[Subject]:
+def load(source: str, file: str, device: str, user: dict[str, str] | None = None, spool: str = "") -> Iterator[Subject]:
     module = types.ModuleType(f"subject{next(_serial)}")
     module.__file__ = file
     if user:
@@ -40,12 +40,13 @@ def load(source: str, file: str, device: str, user: dict[str, str] | None = None
                 exec(compile(source, file, "exec", dont_inherit=True), vars(module))
                 if user and user.get("kind") == "saved":
                     vars(module).update(definitions.of_saved_program(file))
-            if user:
-                with open(user["spool"], "a+b") as spool:
+            with open(spool, "a+b") if spool else contextlib.nullcontext() as opened:
+                large = Spool(opened) if opened else None
+                if user:
                     kind = SubmoduleSubject if user.get("submodule") else UserSubject
-                    yield kind(vars(module), device, user, Spool(spool))
-            else:
-                yield Subject(vars(module), device)
+                    yield kind(vars(module), device, user, large)
+                else:
+                    yield Subject(vars(module), device, large)
     finally:
         linecache.cache.pop(file, None)
         sys.modules.pop(module.__name__, None)

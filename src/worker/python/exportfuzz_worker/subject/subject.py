@@ -21,16 +21,17 @@ _ANY_ARGUMENTS = inspect.signature(lambda *args, **kwargs: None)
 class Subject:
     """A generated module. Every module and tuple of inputs that it hands out is new, and equal to the last."""
 
-    # Set only for a user's module, whose tensors may be large.
-    spool: Spool | None = None
+    by_user = False
     saved = False  # Its file holds an exported program.
 
-    def __init__(self, namespace: dict[str, Any], device: str) -> None:
+    def __init__(self, namespace: dict[str, Any], device: str, spool: Spool | None = None) -> None:
+        self.spool = spool  # It is set if tensors may be large.
         self.file: str = namespace["__file__"]
         self.export_options: dict[str, Any] = {"dynamic_shapes": namespace.get("DYNAMIC")}
         self.caller_writes: bool = namespace.get("CALLER_WRITES", False)
         self.call_count: int = namespace.get("CALL_COUNT", 2)
         self.rounds: bool = namespace.get("ROUNDS", False)
+        self.draws: bool = namespace.get("DRAWS", False)  # Its scripts have to set a seed.
         self.namespace = namespace
         self._makers = ["inputs", "inputs2"] if "inputs2" in namespace else ["inputs"]
         self._forward = _ANY_ARGUMENTS
@@ -41,11 +42,7 @@ class Subject:
     def dynamic(self) -> Any:
         return self.export_options["dynamic_shapes"]
 
-    @property
-    def by_user(self) -> bool:
-        return self.spool is not None
-
-    def seed(self, seed: int) -> None:
+    def seed(self, seed: int, shift: int = 0) -> None:
         if self.device == "cuda":
             torch.manual_seed(seed)
         else:

@@ -23,9 +23,10 @@ from .variation import Change
 class UserSubject(Subject):
     """A module that a person wrote. It may go by any name, and draw its weights and inputs at random."""
 
-    def __init__(self, namespace: dict[str, Any], device: str, user: dict[str, str], spool: Spool) -> None:
-        super().__init__(namespace, device)
-        self.spool = spool
+    by_user = True
+
+    def __init__(self, namespace: dict[str, Any], device: str, user: dict[str, str], spool: Spool | None) -> None:
+        super().__init__(namespace, device, spool)
         self.saved, self.caller_writes = user.get("kind") == "saved", user.get("caller") == "writes"
         self._prefix = ""
         self._change = Change.ALL if user.get("inputs") == "varied" else Change.NONE
@@ -38,11 +39,11 @@ class UserSubject(Subject):
             definitions.inputs_maker(namespace, "inputs")
             self.export_options |= definitions.export_options(namespace)
 
-    def seed(self, seed: int) -> None:
+    def seed(self, seed: int, shift: int = 0) -> None:
         super().seed(seed)
-        random.seed(seed)
+        random.seed(seed + shift)
         if (numpy := sys.modules.get("numpy")) is not None:
-            numpy.random.seed(seed)
+            numpy.random.seed(seed + shift)
 
     def _make_module(self) -> torch.nn.Module:
         module = self._maker()
@@ -127,7 +128,7 @@ def _copy(args: Args) -> Args:
 class SubmoduleSubject(UserSubject):
     """Its inputs are those that it first gets when the whole model takes `inputs()`, and `inputs2()`."""
 
-    def __init__(self, namespace: dict[str, Any], device: str, user: dict[str, str], spool: Spool) -> None:
+    def __init__(self, namespace: dict[str, Any], device: str, user: dict[str, str], spool: Spool | None) -> None:
         super().__init__(namespace, device, user, spool)
         whole = UserSubject(namespace, device, user, spool)
         self._path, self._prefix = user["submodule"], user["submodule"] + "."

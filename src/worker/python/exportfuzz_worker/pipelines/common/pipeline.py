@@ -86,8 +86,9 @@ class Pipeline:
     name: str
     build: Callable[..., Any]
     after: "Pipeline | None"  # With None, `build` gets the module itself.
-    parent: str | None
+    parents: tuple[str, ...]
     promise: str
+    keeps: tuple[str, ...]
     sources: tuple[str, ...]
     traits: Traits
     file: str = ""  # This and `refuses` are set for a user's pipeline.

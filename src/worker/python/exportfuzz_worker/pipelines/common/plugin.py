@@ -22,7 +22,8 @@ from .pipeline import Pipeline, Traits
 
 _SOURCES = ("export", "functional", "decomposed")
 _PROMISES = ("outputs", "state", "aliasing")
-_DECLARED = ("AFTER", "PARENT", "PROMISE", "SOURCES")
+_KEPT = ("gradients", "random", "layout")
+_DECLARED = ("AFTER", "KEEPS", "PARENT", "PROMISE", "SOURCES")
 # A back end that compiles takes about this long for one program, on top of its parent.
 _SECONDS = 0.2
 
@@ -83,6 +84,12 @@ def _sources(file: str, sources: Any) -> tuple[str, ...]:
     return tuple(sources)
 
 
+def _keeps(file: str, keeps: Any) -> tuple[str, ...]:
+    if not isinstance(keeps, list | tuple | set) or not all(each in _KEPT for each in keeps):
+        _fail(file, "KEEPS", f"KEEPS is {keeps!r}; give a list of any of {', '.join(map(repr, _KEPT))}")
+    return tuple(keeps)
+
+
 def read(path: str, built_in: dict[str, Pipeline]) -> Pipeline:
     file, name = os.path.abspath(path), Path(path).stem
     if not re.fullmatch(r"\w[\w-]{0,63}", name, re.ASCII) or Path(path).suffix.lower() != ".py":
@@ -112,9 +119,8 @@ def read(path: str, built_in: dict[str, Pipeline]) -> Pipeline:
         # A user's compiler may start threads, which would not survive the fork.
         warm_up=False,
     )
-    pipeline = Pipeline(
-        name, build, after, parent.name, promise, sources, traits, file, _function(file, "refuses", refuses, "error")
-    )
+    keeps, refuses = _keeps(file, names.get("KEEPS", [])), _function(file, "refuses", refuses, "error")
+    pipeline = Pipeline(name, build, after, (parent.name,), promise, keeps, sources, traits, file, refuses)
     places.back_ends.extend(pipeline_paths(pipeline))
     return pipeline
 
@@ -143,7 +149,7 @@ def annotate(pipeline: Pipeline, error: TargetError) -> Any:
     frames = [frame | {"own": frame["file"].startswith(own)} for frame in error.description["frames"]]
     refused = False
     # What export raises is judged by export's rules.
-    if pipeline.refuses is not None and error.description["stage"] in ("build", "run"):
+    if pipeline.refuses is not None and error.description["stage"] in ("build", "run", "backward"):
         with _as_mistake(pipeline.file):
             refused = bool(pipeline.refuses(error.raised))
     return error.description | {"frames": frames, "refused": refused}

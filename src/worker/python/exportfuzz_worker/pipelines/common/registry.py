@@ -33,8 +33,11 @@ _from_files: dict[str, Pipeline | Mistake] = {}
 def _load(name: str) -> Pipeline:
     names = vars(importlib.import_module(f"{pipelines.__name__}.{name.replace('-', '_')}"))
     after, promise = names.get("AFTER", "export"), names.get("PROMISE", "outputs")
-    parent, sources = names.get("PARENT", after), tuple(names.get("SOURCES", ()))
-    return Pipeline(name, names["build"], after and _load(after), parent, promise, sources, names["TRAITS"])
+    parent, sources, keeps = names.get("PARENT", after) or (), tuple(names.get("SOURCES", ())), names.get("KEEPS", ())
+    parents = (parent,) if isinstance(parent, str) else tuple(parent)
+    return Pipeline(
+        name, names["build"], after and _load(after), parents, promise, tuple(keeps), sources, names["TRAITS"]
+    )
 
 
 @functools.cache
@@ -64,7 +67,7 @@ def declaration(pipeline: Pipeline) -> Json:
     traits = pipeline.traits
     copied = ("blame", "substages", "takes_shared_mutation", "takes_new_layouts", "use", "seconds", "native", "moves")
     return {
-        **{key: getattr(pipeline, key) for key in ("name", "file", "parent", "promise", "sources")},
+        **{key: getattr(pipeline, key) for key in ("name", "file", "parents", "promise", "keeps", "sources")},
         **{key: getattr(traits, key) for key in copied},
         "after": pipeline.after and pipeline.after.name,
         "refusals": [rule._asdict() for rule in traits.refusals],

@@ -1,0 +1,25 @@
+"""The exported program, saved, loaded, unflattened and exported again."""
+
+import io
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+
+from ..subject.arguments import Args
+from .common.pipeline import Traits
+
+PARENT = ["saveload", "reexport", "unflatten"]
+PROMISE = "state"
+KEEPS = ["gradients", "random", "layout"]
+
+
+def build(program: ExportedProgram, args: Args, kwargs: dict[str, Any], dynamic_shapes: Any) -> ExportedProgram:
+    file = io.BytesIO()
+    torch.export.save(program, file)
+    file.seek(0)
+    module = torch.export.unflatten(torch.export.load(file))
+    return torch.export.export(module, args, kwargs, dynamic_shapes=dynamic_shapes, strict=False)
+
+
+TRAITS = Traits(65, "routes in a chain", "reexport", 0.09, "request", takes_shared_mutation=True)
