@@ -135,6 +135,9 @@ Value Out(const Draft& d) {
   const std::optional<TensorInfo> result =
       d.builder.machine().ProbeOut(d.statement, dtype);
   if (!result || result->count > weights::kLargestOperand) return {};
+  // `zeros.out` lets a negative size pass beside a size of zero.
+  if (std::ranges::any_of(result->sizes, [](int64_t n) { return n < 0; }))
+    return {};
   if (!d.random.Chance(weights::kEmptyOut))
     return d.Exactly(dtype, result->sizes);
   static const Op& kEmpty = OpNamed("empty.memory_format");

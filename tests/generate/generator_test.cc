@@ -6,6 +6,7 @@
 
 #include "src/eval/memory.h"
 #include "src/generate/enlarge.h"
+#include "src/generate/statements.h"
 #include "src/oracle/compare.h"
 #include "src/program/text.h"
 #include "tests/generate/samples.h"
@@ -21,6 +22,20 @@ TEST_F(GeneratorTest, DrawsEveryOpInEverySpelling) {
     for (size_t i = 0; i < op.spellings.size(); ++i) {
       EXPECT_TRUE(SampleOf(op, i, Device::kCpu, random_))
           << op.name << " @" << op.spellings[i].name;
+    }
+  }
+}
+
+// A recipe reads the arguments before its own, which may be of any class.
+TEST_F(GeneratorTest, RecipesTakeEarlierArgumentsOfAnyClass) {
+  const size_t draws = NumberFromEnvironment("EXPORTFUZZ_DRAWS", 150);
+  Swarm swarm = Swarm::Everything();
+  swarm.set_other_class(0.5);
+  for (const Op& op : AllOps()) {
+    for (size_t i = 0; i < draws && !op.MarksBlock(); ++i) {
+      Builder builder({}, Device::kCpu, swarm, random_);
+      Statement statement{.op = &op, .args = List(op.params.size())};
+      EXPECT_NO_THROW(DrawMissingArguments(builder, statement)) << op.name;
     }
   }
 }

@@ -120,6 +120,8 @@ def _run(name: str, trial: Trial) -> Json:
             with history.recording() if trial.symptom else contextlib.nullcontext():
                 trial.result["calls"] = _build_and_call(trial)
     except TargetError as error:
+        if any(words and words in str(error.raised) for words in trial.backward_errors):
+            return {"skipped": "it traces the backward pass ahead, and that fails in eager too"}
         trial.pipeline.traits.locate(trial, failure := error)
         # An inherited error is told from the graph on which it was first raised.
         if trial.options.searching and "outputs" not in error.description:

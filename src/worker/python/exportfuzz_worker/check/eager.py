@@ -82,9 +82,11 @@ class _Reference:
         event["mutates_shared"] = event["mutates_shared"] or shared.written()
         seen = trial.observe(result, args, owner)
         # Autograd refuses some backward passes, and back ends are free to differ on NaNs and infinities.
-        with contextlib.suppress(TargetError):
+        try:
             if sources and (found := trial.backward(result, sources)) and _is_finite(found):
                 seen["gradients"] = observe.described(found.items(), subject.spool)
+        except TargetError as error:
+            trial.backward_errors.add(str(error.raised)[:60])
         if before is not None:
             event["changes"] += [name for name in _changed(before, seen["state"]) if name not in event["changes"]]
         return seen, caller.watch(result if subject.caller_writes else ())

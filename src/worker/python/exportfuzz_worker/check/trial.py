@@ -45,6 +45,7 @@ class Trial:
         self.is_stateful = False  # In eager, the outputs of a call depend on the calls before it.
         self.draws = False  # In eager, a call draws random numbers.
         self.differentiated: set[int] = set()  # In eager, these calls have gradients.
+        self.backward_errors: set[str] = set()  # In eager, backward passes fail with these words.
         self.changes_state = False  # In eager, a user's module is not the same after its calls.
         self.result: Json = {}  # The running pipeline's reply. What it has put here is sent even if it then fails.
         self.reached: object = None  # The last graph that the running pipeline got to.

@@ -1,5 +1,6 @@
 """The exported program, saved, loaded, unflattened and exported again."""
 
+import functools
 import io
 from typing import Any
 
@@ -19,6 +20,8 @@ def build(program: ExportedProgram, args: Args, kwargs: dict[str, Any], dynamic_
     torch.export.save(program, file)
     file.seek(0)
     module = torch.export.unflatten(torch.export.load(file))
+    # `dynamic_shapes` follows the model's signature, and an unflattened module takes any arguments.
+    module.forward = functools.update_wrapper(functools.partial(module.forward), program.module().forward)
     return torch.export.export(module, args, kwargs, dynamic_shapes=dynamic_shapes, strict=False)
 
 

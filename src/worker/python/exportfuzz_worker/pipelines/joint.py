@@ -9,7 +9,7 @@ from torch.export import ExportedProgram
 from ..check.trial import Skip, Trial
 from ..runtime.options import Options
 from ..subject.arguments import Args
-from .common.pipeline import Traits
+from .common.pipeline import Refusal, Traits
 
 PARENT = "functional"
 PROMISE = "state"
@@ -18,9 +18,13 @@ KEEPS = ["gradients"]
 
 def build(program: ExportedProgram, args: Args, kwargs: dict[str, Any]) -> torch.nn.Module:
     from torch._functorch.aot_autograd import aot_compile_joint_with_descriptors, aot_export_joint_with_descriptors
+    from torch._guards import TracingContext, tracing
+    from torch._subclasses import FakeTensorMode
 
     module: torch.nn.Module = program.module(check_guards=False)
     with contextlib.ExitStack() as stack:
+        # By default it takes no constants.
+        stack.enter_context(tracing(TracingContext(FakeTensorMode(allow_non_fake_inputs=True))))
         joint = aot_export_joint_with_descriptors(stack, module, args, kwargs)
         compiled = aot_compile_joint_with_descriptors(joint)
     state = [*map(module.get_parameter, joint.params_spec), *map(module.get_buffer, joint.buffers_spec)]
@@ -39,6 +43,15 @@ def _skip_dynamic(trial: Trial) -> None:
         raise Skip("the joint graph is exported for the example's sizes")
 
 
+_FROM_DATA = Refusal("functionalize", "torch/", r"(DynamicOutputShape|DataDependentOutput)Exception: ")
 TRAITS = Traits(
-    145, "the joint graph", "functionalize", 0.15, "request", retraces=True, prepare=_prepare, before=_skip_dynamic
+    145,
+    "the joint graph",
+    "functionalize",
+    0.15,
+    "request",
+    refusals=(_FROM_DATA,),
+    retraces=True,
+    prepare=_prepare,
+    before=_skip_dynamic,
 )
