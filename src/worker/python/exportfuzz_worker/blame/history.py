@@ -12,8 +12,10 @@ from types import FrameType
 from typing import Any
 from unittest import mock
 
+from torch._subclasses import FakeTensor
 from torch.export import ExportedProgram
 from torch.fx import Graph, GraphModule, Node
+from torch.utils.weak import WeakIdKeyDictionary
 
 from . import handlers, sites
 from .frozen import Frozen
@@ -40,8 +42,10 @@ def _frame_with_graph(frame: FrameType) -> FrameType | None:
 
 
 class History:
-    def __init__(self) -> None:
+    def __init__(self, of_metadata: bool) -> None:
         self.steps: list[Step] = []
+        self._of_metadata = of_metadata
+        self._fakes = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
         self.calls = handlers.Calls()
         self._open: dict[Graph, Step] = {}
         self._parents: dict[Graph, Frozen] = {}
@@ -97,6 +101,21 @@ class History:
 
         return create
 
+    def _watch_fakes(self, method: Any) -> Any:
+        def initialise(fake: FakeTensor, *args: Any, **kwargs: Any) -> None:
+            is_tracing = any(step.is_new for step in self._open.values())
+            if not is_tracing and (frame := _frame_with_graph(sys._getframe(1))):
+                self._fakes[fake] = sites.stack_from(frame)
+            method(fake, *args, **kwargs)
+
+        return initialise
+
+    def last_to_touch(self, node: Node) -> list[Site]:
+        """The pass that made the node's recorded value or, failing that, the last that edited the node."""
+        if isinstance(value := node.meta.get("val"), FakeTensor) and value in self._fakes:
+            return list(self._fakes[value])
+        return next((step.stacks[node] for step in reversed(self.steps) if not step.is_new and node in step.stacks), [])
+
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
         def assigned(node: Node, name: str, value: object) -> Node | None:
@@ -111,6 +130,8 @@ class History:
             for owner, name, node_of in watched:
                 stack.enter_context(mock.patch.object(owner, name, self._watch_edit(getattr(owner, name), node_of)))
             stack.enter_context(mock.patch.object(Graph, "create_node", self._watch_creation(Graph.create_node)))
+            if self._of_metadata:
+                stack.enter_context(mock.patch.object(FakeTensor, "__init__", self._watch_fakes(FakeTensor.__init__)))
             yield
 
     def whole_graphs(self) -> list[Step]:

@@ -120,4 +120,6 @@ def blame(trial: Trial, history: History, error: TargetError | None) -> Json | N
         is_telling = found and found["evidence"] != "tracer" and found.get("mistake") != _FAILS
         if not is_telling and (wrong := fakes.first_misjudgement(trial)):
             return described([wrong.handler], "handler", [wrong.real], [wrong.fake]) | {"mistake": wrong.mistake}
+    if trial.symptom == "metadata" and trial.misrecorded and (stack := history.last_to_touch(trial.misrecorded)):
+        return described(stack, "pass") | {"mistake": "leaves a node with wrong metadata"}
     return found

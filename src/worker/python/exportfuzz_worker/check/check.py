@@ -109,7 +109,7 @@ def _run(name: str, trial: Trial) -> Json:
     trial.rewind()
     trial.pipeline, trial.result, trial.reached, trial.rejections = registry.find(name), {}, None, {}
     trial.misrecorded = None
-    history, failure = History(), None
+    history, failure = History(of_metadata=trial.symptom == "metadata"), None
     try:
         if trial.pipeline.traits.lint:
             trial.pipeline.traits.lint(trial)
