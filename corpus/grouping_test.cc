@@ -72,7 +72,7 @@ TEST(GroupingTest, JoinsAndSplitsTheSamePairs) {
   }
   EXPECT_EQ(related, 317);
   EXPECT_EQ(both, 138) << mistakes;
-  EXPECT_EQ(joined - both, 13) << mistakes;
+  EXPECT_EQ(joined - both, 10) << mistakes;
 }
 
 TEST(KnownListTest, EntriesShareTheirCauseIfAndOnlyIfTheirDescription) {

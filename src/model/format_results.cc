@@ -77,8 +77,7 @@ std::string Advice(const Verdict& verdict) {
     return "If the model just needs longer, raise --timeout.";
   if (verdict.detail.starts_with(kUnsteadyEager)) {
     return "Draw random numbers with PyTorch or pass them in as inputs, and "
-           "keep "
-           "no state outside the module.";
+           "keep no state outside the module.";
   }
   return "";
 }

@@ -9,9 +9,12 @@ namespace xf {
 
 std::span<const Exclusion> Exclusions() {
   static constexpr auto kExclusions = std::to_array<Exclusion>({
-      {"rand rand_like randint randint_like randn randn_like randperm",
-       "takes a generator, names or a bound in a tensor; its plain overloads "
-       "are in the table"},
+      {"rand.generator rand_like.generator randint.generator "
+       "randint.low_generator randint_like.Tensor_generator "
+       "randint_like.generator randint_like.low_generator_dtype "
+       "randn.generator randn_like.generator randperm.generator",
+       "takes a generator, and programs draw from the default one"},
+      {"randint_like.Tensor", "older releases of PyTorch lack it"},
       {"ccol_indices coalesce col_indices crow_indices indices row_indices "
        "values sparse_bsc_tensor sparse_bsr_tensor sparse_compressed_tensor "
        "sparse_coo_tensor sparse_csc_tensor sparse_csr_tensor to_dense "

@@ -30,8 +30,9 @@ bool WritesAfterTransfer(const Candidate& candidate) {
 bool RandomSource::Suits(const Pipeline& pipeline) const {
   if (part_ == nullptr) return true;
   if (IsAbout(Feature::kGradients)) return pipeline.keeps.gradients;
+  // Nothing says whether a user's back end compiles.
   if (IsAbout(Feature::kLargeTensors))
-    return pipeline.seconds >= tuning::kCompiles;
+    return pipeline.seconds >= tuning::kCompiles || !pipeline.file.empty();
   return !pipeline.lint;
 }
 

@@ -99,5 +99,5 @@ def test_doctor_names_the_interpreter_and_what_works(cli):
 def test_ops_leaves_no_schema_unaccounted_for(cli):
     printed = cli("ops").stdout
     assert "unfold" in printed
-    assert "excluded: random" in printed
+    assert "excluded: takes a generator" in printed
     assert "NOT COVERED" not in printed

@@ -96,10 +96,10 @@ def test_what_is_beyond_a_limit_or_misspelt_is_refused_at_its_line(cli):
     large = "input {} float32 [1048576] data=[1]\n"
     cases = {
         "input y float32 [1000000, 1000000] data=[1]\nreturn y\n": ":3: y: sizes must not be negative, and the limits",
-        "".join(map(large.format, "abcd")): ":6: the limit is 4194304 elements in all inputs and state",
+        "".join(map(large.format, "abcdefgh")): ":10: the limit is 8388608 elements in all inputs and state",
         "v = zeros([1000000, 1000000])\nreturn v\n": ":3: PyTorch rejects it: a tensor is over the limit",
         large.format("a") + "".join(f"v{i} = alias(a)\n" for i in range(200)) + "return x\n": ":132: the limit is",
-        large.format("a") + "return a, a, a, a, a\n": ":4: the limit is 4194304 elements in all outputs",
+        large.format("a") + "return a" + ", a" * 8: ":4: the limit is 8388608 elements in all outputs",
         "neg_(x)\n" * 100_001: ":100003: the limit is 100000 statements",
         "return x" + ", x" * 10_000: ":3: the limit is 10000 outputs",
         "v = tensor([" + "1," * 3_200_000: ":3: the limit is 3145728 list items in a line",

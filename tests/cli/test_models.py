@@ -88,6 +88,7 @@ OTHERS = {
         init=["self.register_buffer('seen', torch.zeros(500_000))"],
     ),
     "dropout.py": module("return self.drop(x)", init=["self.drop = torch.nn.Dropout()"], inputs="(torch.ones(64),)"),
+    "clock.py": module("return x + time.time_ns() % 9973", top="import time"),
     "burn_in.py": module("return x + ramp(x)", top="from helpers import ramp"),
     "target.py": module("x.cpu()", "z = x + 1", "y = z.to('cpu')", "z.add_(1)", "return y"),
     "branch.py": module("y = x + 1", "return y if y.sum() > 0 else -y"),
@@ -177,10 +178,14 @@ def test_an_ok_says_that_state_was_not_compared(checked):
     assert note.startswith("State is not compared: eager changes total")
 
 
-def test_a_random_module_is_skipped(checked):
-    assert {row["verdict"] for row in checked["dropout.py"].values()} == {"skipped"}
-    assert checked["dropout.py"]["relax"]["detail"].startswith("eager disagrees with itself")
-    assert ".eval()" in checked["dropout.py"]["relax"]["advice"]
+def test_dropout_in_training_is_compared(checked):
+    assert checked["dropout.py"]["export"]["verdict"] == "ok"
+    assert checked["dropout.py"]["relax"]["kind"] == "value"
+
+
+def test_a_module_that_no_seed_repeats_is_skipped(checked):
+    assert {row["verdict"] for row in checked["clock.py"].values()} == {"skipped"}
+    assert checked["clock.py"]["relax"]["detail"].startswith("eager disagrees with itself")
 
 
 def test_burn_in_is_found_in_a_helper_beside_the_file(checked):

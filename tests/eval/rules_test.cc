@@ -52,6 +52,23 @@ TEST(RulesTest, UninitialisedMemory) {
              e + "set_.source_Tensor(x, e); zero_(e); return n");
 }
 
+TEST(RulesTest, ACastMayRoundOnlyOnce) {
+  const auto to_half = [](const std::string& value) {
+    return "v = full([2], " + value + ", dtype=float64); to.dtype(v, float16)";
+  };
+  // The first lies just above a tie, on which it falls if it becomes a float32.
+  ExpectRule("rounded twice", to_half("1.000488281250001"), to_half("0.1"));
+  EXPECT_EQ(Rejected("to.dtype(later, bfloat16)", Device::kCpu), "");
+}
+
+TEST(RulesTest, NoDecisionRestsOnARoundedOrRandomValue) {
+  for (const std::string make : {"v = sigmoid(x);", "v = rand_like(x);"}) {
+    EXPECT_NE(Rejected(make + "gt.Scalar(v, 0.5)", Device::kCpu), "") << make;
+    EXPECT_NE(Rejected(make + "to.dtype(v, int8)", Device::kCpu), "") << make;
+    EXPECT_EQ(Rejected(make + "copy_(x, v)", Device::kCpu), "") << make;
+  }
+}
+
 TEST(RulesTest, WhatCudaLacksOrRounds) {
   const auto expect = [](const std::string& reason, const std::string& broken,
                          const std::string& kept) {
@@ -127,7 +144,8 @@ TEST(RulesTest, InexactArithmetic) {
 TEST(RulesTest, Casts) {
   ExpectRule("casts", "to.dtype(n, uint8)", "to.dtype(n, int16)");
   ExpectRule("casts", "fill_.Scalar(n, nan)", "fill_.Scalar(x, nan)");
-  ExpectRule("casts", "copy_(h, later)", "copy_(x, later)");
+  ExpectRule("casts", "v = full([2], 1e300, dtype=float64); copy_(h, v)",
+             "copy_(h, later)");
   ExpectRule("casts", "tensor([300], dtype=int8)", "tensor([300], dtype=bool)");
   ExpectRule("below 2^53", "tensor(9007199254740993)", "tensor(1099511627779)");
 }
@@ -166,7 +184,7 @@ TEST(RulesTest, ReinterpretedBitsAreStable) {
 }
 
 TEST(RulesTest, Limits) {
-  ExpectRule("over the limit", "expand(x, [1000000, 4])",
+  ExpectRule("over the limit", "expand(x, [2000000, 4])",
              "expand(x, [1000, 4])");
   ExpectRule("over the limit", "zeros([1000000000])", "zeros([1000])");
   ExpectRule("over the limit", "zeros([0, 1000000000])", "zeros([0, 1000])");

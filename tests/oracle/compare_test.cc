@@ -51,6 +51,31 @@ TEST(CompareTest, NamesEachKindOfDifference) {
   EXPECT_EQ(KindAfter([](Call& c) { c.state[1].storage = 0; }), Kind::kAlias);
 }
 
+TEST(CompareTest, HoldsAPipelineOnlyToWhatItKeeps) {
+  Calls expected = Sound();
+  expected[0].gradients = {{"the gradient of p", "float32", {}, "cpu", {3.0}}};
+  const auto expect = [&](Keeps keeps, Kind kind, auto spoil) {
+    Calls actual = expected;
+    EXPECT_EQ(Compare(expected, actual, Promise::kState, kExact, keeps).kind,
+              Kind::kNone);
+    spoil(actual[0]);
+    EXPECT_EQ(Compare(expected, actual, Promise::kState, kExact, keeps).kind,
+              kind);
+    return Compare(expected, actual, Promise::kState).kind;
+  };
+  EXPECT_EQ(expect({.gradients = true}, Kind::kGradient,
+                   [](Call& c) { c.outputs[0].requires_grad = true; }),
+            Kind::kNone);
+  EXPECT_EQ(expect({.layout = true}, Kind::kLayout,
+                   [](Call& c) { c.outputs[0].strides = {2}; }),
+            Kind::kNone);
+  EXPECT_EQ(
+      expect({.random = true}, Kind::kState, [](Call& c) { c.generator = 1; }),
+      Kind::kNone);
+  expect({.gradients = true}, Kind::kGradient,
+         [](Call& c) { c.gradients[0].values = {3.01}; });
+}
+
 TEST(CompareTest, SaysWhichOutputIsWrong) {
   Calls expected = Sound();
   for (Call& call : expected) call.outputs.push_back(call.outputs[0]);

@@ -95,9 +95,9 @@ TEST(TextTest, ReadsAnyLineEndingAndAByteOrderMark) {
 
 TEST(TextTest, EnforcesItsLimits) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"input y bool [1024, 1025] data=[0]", "1048576 elements"},
-      {"input y bool [0, 1048577] data=[0]", "1048576 elements"},
-      {"input y bool [2] strides=[1048576] data=[0]", "reach past"},
+      {"input y bool [2048, 2049] data=[0]", "4194304 elements"},
+      {"input y bool [0, 4194305] data=[0]", "4194304 elements"},
+      {"input y bool [2] strides=[4194304] data=[0]", "reach past"},
       {"input y bool [1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1] data=[0]",
        "16 dimensions"},
       {"input y int64 [] data=[9007199254740993]", "within 2^53"},
@@ -108,7 +108,7 @@ TEST(TextTest, EnforcesItsLimits) {
   for (const auto& [line, cause] : cases) {
     EXPECT_THAT(ErrorOf(kHead + line), HasSubstr(cause));
   }
-  std::string longest = kHead + "input y bool [1024, 1024] data=[0]\n";
+  std::string longest = kHead + "input y bool [2048, 2048] data=[0]\n";
   for (size_t i = 0; i < kMaxStatements; ++i) longest += "neg_(x)\n";
   EXPECT_EQ(ErrorOf(longest + "return x"), "no error");
   EXPECT_THAT(ErrorOf(longest + "neg_(x)"), HasSubstr("100000 statements"));

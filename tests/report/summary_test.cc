@@ -20,10 +20,11 @@ TEST(TimelineTest, AYearStaysShortEvenAndUpToDate) {
 }
 
 TEST(SummaryTest, ReadsBackAllThatItWrites) {
-  const std::vector<Fault> findings = {{.id = "new"},
-                                       {.id = "old"},
-                                       {.id = "listed", .known = true},
-                                       {.id = "gone"}};
+  std::vector<Fault> findings = {{.id = "new"},
+                                 {.id = "old"},
+                                 {.id = "listed", .known = true},
+                                 {.id = "gone"}};
+  for (Fault& finding : findings) finding.pipeline = &Eager();
   const Summary summary{.tally = {.programs = 9},
                         .seeds = {1, ~uint64_t{0}},
                         .timeline = {{1.5, 2, 3, 4, 5, 6}},

@@ -168,11 +168,15 @@ TEST_F(SearchTest, PacksShrinkWhereProgramsFail) {
   EXPECT_GT(Run(200).size(), 190);
 }
 
-TEST_F(SearchTest, PipelinesGetAboutAsManyProgramsWhateverTheyCost) {
+TEST_F(SearchTest, APipelinesTimeGrowsWithTheRootOfItsCost) {
   Start({"strict", "relax-fx", "relax"});
   Run(300);
-  for (const auto& [name, counts] : tally_.pipelines)
-    EXPECT_NEAR(counts.sent, 100, 15) << name;
+  const auto turns = [&](const std::string& name) {
+    return static_cast<double>(tally_.pipelines.at(name).sent) *
+           std::sqrt(PipelineNamed(name).seconds);
+  };
+  EXPECT_NEAR(turns("relax") / turns("strict"), 1, 0.15);
+  EXPECT_NEAR(turns("relax-fx") / turns("strict"), 1, 0.15);
 }
 
 TEST_F(SearchTest, APackDoesWhatItsMembersDo) {

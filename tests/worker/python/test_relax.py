@@ -26,7 +26,7 @@ def test_the_glue_raises_no_alarm(tvm_worker, source):
     reply = tvm_worker.check(source, FLAT)
     for name in FLAT:
         assert_outputs_match_eager(reply, name)
-    assert reply["relax-fx"]["premise"] == reply["relax-fx"]["calls"]
+    assert contents(reply["relax-fx"]["premise"]) == contents(reply["relax-fx"]["calls"])
 
 
 def test_mutated_tensors_are_not_outputs_and_earlier_runs_leave_no_trace(tvm_worker):

@@ -1,5 +1,8 @@
 """Repro scripts pass on a sound module and fail on a faulty one."""
 
+import ast
+from pathlib import Path
+
 import pytest
 from modules import ACCUMULATOR, FLAT, STATEFUL, TO_THEN_MUTATE, TWO_FACED, module, values
 
@@ -83,3 +86,22 @@ def test_a_script_writes_only_to_results_that_are_the_callers_own(run):
     assert [run(cached + f"CALLER_WRITES = {writes}\n", "reexport")["exit"] for writes in (False, True)] == [0, 1]
     shared = cached.replace(".clone()", "") + "CALLER_WRITES = True\n"
     assert run(shared, "reexport")["exit"] == 0
+
+
+def test_no_local_variable_hides_a_function_that_a_script_carries():
+    """A script spells `tensors.plain` as `plain`."""
+    package = Path(__file__).absolute().parents[3] / "src/worker/python/exportfuzz_worker"
+    files = list(package.rglob("*.py"))
+    modules, hidden = {file.stem for file in files}, []
+    for file in files:
+        tree = ast.parse(file.read_text())
+        ours = modules & {name.name for node in tree.body if getattr(node, "level", 0) for name in node.names}
+        for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+            nodes = list(ast.walk(function))
+            own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+            own |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+            callees = [node.func for node in nodes if isinstance(node, ast.Call)]
+            used = {each.attr for each in callees if getattr(getattr(each, "value", None), "id", "") in ours}
+            hidden += [f"{file.name}: {function.name}: {name}" for name in own & used]
+    assert len(files) > 50
+    assert hidden == []

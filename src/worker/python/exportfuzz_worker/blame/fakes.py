@@ -57,7 +57,7 @@ def _on_fakes(op: Any, operands: Any) -> tuple[list[torch.Tensor], Site | None]:
 
 def _row(op: Any, result: torch.Tensor) -> str:
     return f"{op.__name__}: {tensors.dtype_name(result)} {list(result.shape)}" + (
-        f" with strides {strides}" if (strides := tensors.strides(result)) else ""
+        f" with strides {layout}" if (layout := tensors.strides(result)) else ""
     )
 
 

@@ -15,6 +15,7 @@ from unittest import mock
 from torch._subclasses import FakeTensor
 from torch.export import ExportedProgram
 from torch.fx import Graph, GraphModule, Node
+from torch.utils import _pytree as pytree
 from torch.utils.weak import WeakIdKeyDictionary
 
 from . import handlers, sites
@@ -112,8 +113,9 @@ class History:
 
     def last_to_touch(self, node: Node) -> list[Site]:
         """The pass that made the node's recorded value or, failing that, the last that edited the node."""
-        if isinstance(value := node.meta.get("val"), FakeTensor) and value in self._fakes:
-            return list(self._fakes[value])
+        for value in pytree.tree_leaves(node.meta.get("val")):
+            if isinstance(value, FakeTensor) and value in self._fakes:
+                return list(self._fakes[value])
         return next((step.stacks[node] for step in reversed(self.steps) if not step.is_new and node in step.stacks), [])
 
     @contextlib.contextmanager

@@ -116,10 +116,10 @@ class Tracker(TorchDispatchMode):
 
     def drawn(self, named: dict[str, Any]) -> dict[str, tuple[torch.Tensor, torch.Tensor]]:
         """The marks and the values of those of the tensors that depend on random numbers."""
-        plain = {name: tensors.plain(each) for name, each in named.items() if isinstance(each, torch.Tensor)}
+        bare = {name: tensors.plain(each) for name, each in named.items() if isinstance(each, torch.Tensor)}
         return {
             name: (marks.clone(), tensors.host_copy(each))
-            for name, each in plain.items()
+            for name, each in bare.items()
             if not tensors.is_wrapper(each) and (marks := self.marks(each)) is not None and marks.any()
         }
 

@@ -23,8 +23,8 @@ class _Rejected(Exception):
 
 
 def _is_finite(result: object) -> bool:
-    parts = [part for leaf in tensors.among(observe.leaves_of(result)) for part in tensors.parts(leaf)]
-    floats = [part for part in parts if tensors.is_ordinary(part) and part.is_floating_point()]
+    pieces = [part for leaf in tensors.among(observe.leaves_of(result)) for part in tensors.parts(leaf)]
+    floats = [part for part in pieces if tensors.is_ordinary(part) and part.is_floating_point()]
     return all(
         bool(part.float().isfinite().all() if part.element_size() == 1 else part.isfinite().all()) for part in floats
     )

@@ -93,10 +93,10 @@ class Shadows(TorchDispatchMode):
             if isinstance(value, torch.dtype):
                 return dtype_for(value)
             if _rounds(value):
-                return self._read(value).to(dtype_for(value.dtype), copy=any(value is each for each in written))
-            return value.clone() if any(value is each for each in written) else value
+                return self._read(value).to(dtype_for(value.dtype), copy=any(value is each for each in targets))
+            return value.clone() if any(value is each for each in targets) else value
 
-        written = graphs.written(func, args, kwargs)
+        targets = graphs.written(func, args, kwargs)
         args, kwargs = pytree.tree_map(operand, (args, kwargs))
         return [*pytree.tree_leaves(func(*args, **kwargs)), *graphs.written(func, args, kwargs)]
 

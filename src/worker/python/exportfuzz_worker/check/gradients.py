@@ -6,9 +6,10 @@ from typing import Any
 import torch
 
 
-def sources(named: Iterable[tuple[str, Any]]) -> dict[str, torch.Tensor]:
+def sources(named: Iterable[tuple[Any, Any]]) -> dict[Any, torch.Tensor]:
     """Call it before the module, which may make other tensors require grad."""
-    return {name: each for name, each in named if isinstance(each, torch.Tensor) and each.requires_grad}
+    with torch._C.DisableTorchFunctionSubclass():
+        return {name: each for name, each in named if isinstance(each, torch.Tensor) and each.requires_grad}
 
 
 def cotangent(output: torch.Tensor, position: int) -> torch.Tensor:
@@ -20,8 +21,7 @@ def cotangent(output: torch.Tensor, position: int) -> torch.Tensor:
 
 def gradients_of(outputs: list[Any], named: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
     """A source that no output depends on has a gradient of zero."""
-    ends = {i: each for i, each in enumerate(outputs) if isinstance(each, torch.Tensor) and each.requires_grad}
-    named = sources(named.items())
+    ends, named = sources(enumerate(outputs)), sources(named.items())
     if not ends or not named:
         return {}
     cotangents = [cotangent(each, i) for i, each in ends.items()]

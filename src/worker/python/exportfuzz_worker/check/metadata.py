@@ -30,11 +30,11 @@ def misrecorded(recorded: Any, real: Any) -> str:
 
 
 def own_state(program: ExportedProgram) -> dict[str, Any]:
-    """It is a copy, with the same layouts, if the graph may write."""
+    """What the graph may write to is a copy, with the same layout. Batch norm's schema hides its writes to buffers."""
     state = {**program.state_dict, **program.constants}
-    if not any(graphs.may_have_effect(node.target) for node in program.graph.nodes if node.op == "call_function"):
-        return state
-    copies = copy.deepcopy({name: each.detach() for name, each in state.items() if isinstance(each, torch.Tensor)})
+    writes = any(graphs.may_have_effect(node.target) for node in program.graph.nodes if node.op == "call_function")
+    held = {name: each for name, each in state.items() if isinstance(each, torch.Tensor)}
+    copies = copy.deepcopy({name: each.detach() for name, each in held.items() if writes or not each.requires_grad})
     return state | {name: each.requires_grad_(state[name].requires_grad) for name, each in copies.items()}
 
 

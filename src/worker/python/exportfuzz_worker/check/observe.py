@@ -82,16 +82,16 @@ def _python_leaf(value: object) -> Json:
 
 
 def _tensor_leaf(value: torch.Tensor, storages: dict[int, int] | None, spool: Spool | None, shown: Any) -> Json:
-    if not (parts := tensors.parts(value)):
+    if not (pieces := tensors.parts(value)):
         return _python_leaf(value)
     with torch._C.DisableTorchFunction():
-        key = tensors.storage_key(parts[0]) if value.numel() else 0
+        key = tensors.storage_key(pieces[0]) if value.numel() else 0
         return {
             "dtype": tensors.dtype_name(value),
             "shape": list(value.shape),
             "device": "" if storages is None else value.device.type,
-            **_contents(parts if shown is value else [shown], spool),
-            **({"strides": strides} if (strides := tensors.strides(value)) else {}),
+            **_contents(pieces if shown is value else [shown], spool),
+            **({"strides": layout} if (layout := tensors.strides(value)) else {}),
             **({"requires_grad": True} if value.requires_grad else {}),
             "storage": storages.setdefault(key, len(storages)) if key and storages is not None else -1,
         }

@@ -17,8 +17,8 @@ class Snapshot:
         self._tensors = list(watched)
         self._layouts = self._read_layouts()
         self._versions = self._read_versions()
-        parts = [part for tensor in self._tensors for part in tensors.parts(tensor)]
-        storages = {key: _bytes_of(part) for part in parts if (key := tensors.storage_key(part))}
+        pieces = [part for tensor in self._tensors for part in tensors.parts(tensor)]
+        storages = {key: _bytes_of(part) for part in pieces if (key := tensors.storage_key(part))}
         self._contents = [(live, live.clone()) for live in storages.values()]
 
     def _read_layouts(self) -> list[object]:

@@ -153,7 +153,7 @@ class Trial:
                 if rejection := self.rejections.get(index):
                     raise rejection
                 args, module = inputs(index), _module_in(owner() if owner else function)
-                sources = gradients.sources(observe.named_state(args, module)) if index in differentiated else {}
+                leaves = gradients.sources(observe.named_state(args, module)) if index in differentiated else {}
                 with self._in_call(index):
                     result = self.call(function, args, stage, index, shift=shift)
             except TargetError as error:
@@ -170,8 +170,8 @@ class Trial:
                 )
             ):
                 self.note_breach("value", f"in call {index + 1}, {wrong}", index)
-            if sources:
-                calls[-1]["gradients"] = observe.described(self.backward(result, sources).items(), self.subject.spool)
+            if leaves:
+                calls[-1]["gradients"] = observe.described(self.backward(result, leaves).items(), self.subject.spool)
             caller.write_to(result, self.written.get(index, []))
         if stream and (stuck := stream.stuck(function, inputs, stage)):
             self.note_breach("value", f"output {stuck[0]} has the same random numbers in each call", outputs=stuck)
@@ -320,6 +320,6 @@ def _guarded(leaf: object) -> object:
 
 
 def _plain(tensor: torch.Tensor) -> torch.Tensor:
-    if tensors.is_wrapper(plain := tensors.plain(tensor)):
+    if tensors.is_wrapper(bare := tensors.plain(tensor)):
         raise Skip(f"a {type(tensor).__name__} has no one tensor of data to hand over")
-    return plain
+    return bare

@@ -11,7 +11,6 @@ import torch
 from torch.fx import GraphModule
 from torch.utils import _pytree as pytree
 
-from ..check import observe
 from ..check.trial import Skip, Trial
 from ..relax import divergence, route
 from ..runtime.channel import Json
@@ -67,7 +66,7 @@ def _run_premise(trial: Trial) -> None:
     if any(isinstance(each, torch.fx.Proxy) for each in held):
         raise Skip("symbolic_trace leaves a proxy in state that forward assigns to")
     trial.result["premise"] = [
-        observe.flat_call(trial.call(module, trial.inputs(call), "fx-trace", call), trial.subject.spool)
+        trial.observe(trial.call(module, trial.inputs(call), "fx-trace", call), (), None, flat=True)
         for call, module in zip(trial.calls, modules, strict=True)
     ]
 
