@@ -213,7 +213,7 @@ const char* Rules::BoundError() {
     inherited = std::max(inherited, each.error);
   }
   error_ = inherited + LayerError(statement_, environment_);
-  return nullptr;
+  return std::isnan(error_) ? kUnbounded : nullptr;
 }
 
 const char* Rules::CarryError(const at::Tensor& destination) {

@@ -69,6 +69,12 @@ TEST(RulesTest, NoDecisionRestsOnARoundedOrRandomValue) {
   }
 }
 
+TEST(RulesTest, ANegativeVarianceHasNoBound) {
+  const std::string rows = "v = view(x, [1, 4]); minus = neg(x);";
+  ExpectRule("bound", rows + "batch_norm(v, x, minus)",
+             rows + "batch_norm(v, minus, x)");
+}
+
 TEST(RulesTest, WhatCudaLacksOrRounds) {
   const auto expect = [](const std::string& reason, const std::string& broken,
                          const std::string& kept) {

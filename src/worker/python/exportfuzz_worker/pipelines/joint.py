@@ -11,7 +11,7 @@ from ..runtime.options import Options
 from ..subject.arguments import Args
 from .common.pipeline import Refusal, Traits
 
-PARENT = "functional"
+PARENT = ["functional", "aot-eager"]
 PROMISE = "state"
 KEEPS = ["gradients"]
 

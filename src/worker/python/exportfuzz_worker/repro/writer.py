@@ -245,24 +245,24 @@ class Writer:
     def _comparisons(self, script: Script, call: int) -> Iterator[list[str]]:
         finding, subject, args = self._finding, self._subject, self._inputs(call)
         result, later = (subject.run_eagerly(subject.module(), subject.inputs(each)) for each in (0, call))
-        routes = list(observe.paths(result, ""))
+        reaches = list(observe.paths(result, ""))
         if of := _GRADIENT.search(finding.detail):
             total = "sum(y.sum() for y in torch.utils._pytree.tree_leaves({}) if y.requires_grad).backward()"
             sides = (("module", "args"), ("eager", "eager_args"))
-            pair = ", ".join(f"{self._path(of[1], *side, routes)}.grad" for side in sides)
+            pair = ", ".join(f"{self._path(of[1], *side, reaches)}.grad" for side in sides)
             lines = [f"args, eager, eager_args = {args}, M(), {args}", *(total.format(self._call(*x)) for x in sides)]
             yield [*lines, f"torch.testing.assert_close({pair})"]
             return
         compared = None if finding.stops else _COMPARED.match(finding.detail)
         name = compared[1] if compared else "output 0"
         if compared and compared[2]:
-            both = (self._path(each, "module", "args", routes) for each in compared.group(1, 2))
+            both = (self._path(each, "module", "args", reaches) for each in compared.group(1, 2))
             test = f" {'==' if compared[3] else '!='} ".join(f"{each}.untyped_storage().data_ptr()" for each in both)
             yield [f"args = {args}", f"result = {self._call('module', 'args')}", f"assert {test}"]
             return
         index = int(name.removeprefix("output ")) if name.startswith("output ") else 0
         if trait := {"gradient": "requires_grad", "layout": "stride()"}.get(finding.kind):
-            actual, expected = (f"{self._call(side, args)}{routes[index]}.{trait}" for side in ("module", "M()"))
+            actual, expected = (f"{self._call(side, args)}{reaches[index]}.{trait}" for side in ("module", "M()"))
             yield [f"actual, expected = {actual}, {expected}", "assert actual == expected, (actual, expected)"]
             return
         with_eager = finding.kind == "state" or (call > 0 and finding.pipeline.promise != "outputs")
@@ -270,7 +270,7 @@ class Writer:
         def output(call: int) -> str:
             if script.call:
                 return script.call(self._dense_inputs(call), result, index)
-            return self._call("module", self._inputs(call)) + routes[index]
+            return self._call("module", self._inputs(call)) + reaches[index]
 
         lines = ["eager = M()"] * with_eager
         for earlier in range(call):
@@ -283,12 +283,12 @@ class Writer:
         if finding.kind == "state":
             lines += [f"args, eager_args = {args}, {args}"]
             lines += [f"{self._call('module', 'args')}, {self._call('eager', 'eager_args')}"]
-            state = f"{self._path(name, 'module', 'args', routes)}, {self._path(name, 'eager', 'eager_args', routes)}"
+            state = f"{self._path(name, 'module', 'args', reaches)}, {self._path(name, 'eager', 'eager_args', reaches)}"
             # An entry that one side lacks shows only in the arguments as a whole.
             pairs = [state, "args, eager_args"]
         elif script.call:
             lines += [f"actual = {output(call)}"]
-            pairs = [f"actual, {self._call('M()', args)}{routes[index]}"]
+            pairs = [f"actual, {self._call('M()', args)}{reaches[index]}"]
         else:
             pairs = [f"{self._call('module', args)}, {self._call('eager' if with_eager else 'M()', args)}"]
         nan = any(value.isnan().any() for value in tensors.among(observe.leaves_of((result, later))))

@@ -105,8 +105,8 @@ def prepare(options: Options) -> Json:
         devices.load_sim(options.sim_library)
     for file in options.pipeline_files:
         registry.add_file(file)
-    reason = {name: registry.status(name, options) for name in options.pipelines}
-    usable = {name: registry.find(name) for name in reason if reason[name].unavailable is None}
+    statuses = {name: registry.status(name, options) for name in options.pipelines}
+    usable = {name: registry.find(name) for name in statuses if statuses[name].unavailable is None}
     warm = [name for name, pipeline in usable.items() if pipeline.traits.warm_up]
     if options.searching:
         coverage.start(usable.values())
@@ -136,5 +136,5 @@ def prepare(options: Options) -> Json:
             "sim": sim.problem,
             "cuda": devices.cuda_problem(options.device),
         },
-        "pipelines": {name: dataclasses.asdict(found) for name, found in reason.items()},
+        "pipelines": {name: dataclasses.asdict(found) for name, found in statuses.items()},
     }
