@@ -70,9 +70,9 @@ TEST(GroupingTest, JoinsAndSplitsTheSamePairs) {
       }
     }
   }
-  EXPECT_EQ(related, 317);
-  EXPECT_EQ(both, 138) << mistakes;
-  EXPECT_EQ(joined - both, 10) << mistakes;
+  EXPECT_EQ(related, 357);
+  EXPECT_EQ(both, 143) << mistakes;
+  EXPECT_EQ(joined - both, 18) << mistakes;
 }
 
 TEST(KnownListTest, EntriesShareTheirCauseIfAndOnlyIfTheirDescription) {

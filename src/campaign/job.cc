@@ -132,9 +132,12 @@ class Job {
       RandomSource& source = part_sources_.emplace_back(
           search_.support(), traced_, std::vector<Program>(), checker_.device(),
           random_, &part);
+      const double weight = part.feature < Feature::kCoreSubject
+                                ? tuning::kPartWeight
+                                : tuning::kShortWeight;
       if (!source.Leaders().empty())
-        queues.push_back(search(tuning::kPartWeight, has_traced,
-                                [this, &source] { Fuzz(source); }));
+        queues.push_back(
+            search(weight, has_traced, [this, &source] { Fuzz(source); }));
     }
     return queues;
   }

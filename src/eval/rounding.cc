@@ -76,6 +76,8 @@ double AttentionError(const Operands& args) {
        !args.Wide("attn_mask").any(-1).all().item<bool>()))
     return kUnknown;
   const at::Tensor key = args.Wide("key");
+  // The CPU's kernel does not check this, and reads past the end.
+  if (key.size(-2) != args.Wide("value").size(-2)) return kUnknown;
   const auto width = static_cast<double>(key.size(-1));
   const double logit = width * args.Size("query") * args.Size("key") *
                        std::abs(args.Number("scale", 1 / std::sqrt(width)));

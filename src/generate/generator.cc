@@ -8,9 +8,8 @@ namespace xf {
 Generated Generate(const Swarm& swarm, Device device, Random& random) {
   for (;;) {
     const auto length = static_cast<size_t>(
-        swarm.Has(Feature::kLargeTensors)
-            ? random.Between(1, weights::kLongestLarge)
-            : random.Between(weights::kShortest, weights::kLongest));
+        swarm.length() -
+        random.Between(0, weights::kLongest - weights::kShortest));
     Builder builder(DrawSeed(swarm, device, random), device, swarm, random);
     Grow(builder, length);
     if (auto generated = builder.Finish()) return *std::move(generated);

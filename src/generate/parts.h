@@ -21,6 +21,8 @@ struct Part {
   std::vector<const Op*> ops = {};
   std::vector<Feature> companions = {};  // It usually comes with these.
   std::vector<DType> dtypes = {};
+  int length = weights::kLongest;
+  double share_of_ops = weights::kPartOps;
 };
 
 std::span<const Part> AllParts();

@@ -5,6 +5,7 @@
 
 #include "src/generate/bodies.h"
 #include "src/generate/draft.h"
+#include "src/generate/twins.h"
 #include "src/generate/variation.h"
 #include "src/program/edit.h"
 #include "src/program/spelling.h"
@@ -163,6 +164,12 @@ void Grow(Builder& builder, size_t length) {
   const bool overrides = Overrides(builder.program().flavor);
   for (size_t draws = length * weights::kDrawsPerStatement;
        draws > 0 && builder.program().statements.size() < length; --draws) {
+    if (builder.swarm().Has(Feature::kNearTwins) &&
+        !builder.program().statements.empty() &&
+        random.Chance(weights::kTwinNext)) {
+      AppendTwin(builder);
+      continue;
+    }
     const Op& op = overrides && random.Chance(weights::kOverriddenOp)
                        ? kOverridden
                        : builder.swarm().PickOp(random);

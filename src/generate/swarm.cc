@@ -28,6 +28,7 @@ void Swarm::AddFamily(Family family, const std::vector<double>& op_weights) {
 
 void Swarm::Add(const Part& part, Random& random, const OpBias& bias) {
   Set(part.feature, true);
+  length_ = std::min(length_, part.length);
   for (const Feature companion : part.companions) {
     if (random.Chance(weights::kCompanion)) Set(companion, true);
   }
@@ -35,7 +36,7 @@ void Swarm::Add(const Part& part, Random& random, const OpBias& bias) {
   std::vector<double> odds;
   odds.reserve(part.ops.size());
   for (const Op* op : part.ops) odds.push_back(bias ? bias(*op) : 1);
-  const double each = weights::kPartOps * cumulative_.back() /
+  const double each = part.share_of_ops * cumulative_.back() /
                       std::reduce(odds.begin(), odds.end(), 1e-9);
   for (size_t i = 0; i < odds.size(); ++i) AddOp(*part.ops[i], each * odds[i]);
 }

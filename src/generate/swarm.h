@@ -53,6 +53,8 @@ enum class Feature : uint8_t {
   kRounding,
   kMemoryFormats,
   kLargeTensors,
+  kCoreSubject,
+  kNearTwins,
 };
 
 struct Part;
@@ -80,6 +82,8 @@ class Swarm {
     features_[static_cast<size_t>(feature)] = on;
   }
 
+  // Its programs have about so many statements.
+  int length() const { return length_; }
   const Op& PickOp(Random& random) const;
   const std::vector<DType>& dtypes() const { return dtypes_; }
   void set_dtypes(std::vector<DType> dtypes) { dtypes_ = std::move(dtypes); }
@@ -100,8 +104,9 @@ class Swarm {
   void AddOp(const Op& op, double weight);
   void DrawParts(Random& random, const OpBias& bias, bool native);
 
-  std::bitset<static_cast<size_t>(Feature::kLargeTensors) + 1> features_;
+  std::bitset<static_cast<size_t>(Feature::kNearTwins) + 1> features_;
   std::vector<DType> dtypes_;
+  int length_ = weights::kLongest;
   double new_operand_ = weights::kNewOperand;
   double other_class_ = weights::kOtherClass;
   bool distinct_members_ = false;

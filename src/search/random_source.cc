@@ -75,7 +75,7 @@ std::optional<Candidate> RandomSource::Next(const Pipeline& pipeline,
     std::optional<Program> whole = program;
     if (IsAbout(Feature::kLargeTensors)) {
       whole = Enlarge(program, device_, random_);
-    } else if (!IsWorthTracing(program)) {
+    } else if (!IsAbout(Feature::kNearTwins) && !IsWorthTracing(program)) {
       continue;
     }
     std::optional<Candidate> last =

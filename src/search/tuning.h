@@ -15,11 +15,14 @@ namespace xf::tuning {
 // The loop shares a job's time among its busy queues by these weights.
 // Random programs and the sweep find different faults, and a case costs
 // less, as does its reduction.
-inline constexpr double kRandomWeight = 0.8;
+inline constexpr double kRandomWeight = 0.6;
 inline constexpr double kSweepWeight = 3;
 // Gradients, random numbers, rounding, memory formats and large tensors each
 // have this: enough to show a plain fault in a minute, and little in all.
 inline constexpr double kPartWeight = 0.12;
+// The core subject and near twins each have this. Their programs are short, so
+// they are as cheap as cases.
+inline constexpr double kShortWeight = 0.6;
 // Most regressions lie in the code that has changed.
 inline constexpr double kAimWeight = 8;
 // Each finding that waits for its reduction adds this, so few ever wait.

@@ -75,6 +75,16 @@ TEST(RulesTest, ANegativeVarianceHasNoBound) {
              rows + "batch_norm(v, minus, x)");
 }
 
+TEST(RulesTest, AttentionHasAValueForEachKey) {
+  const std::string views = "q = view(x, [1, 2, 2]); k = getitem(q, [:, :1]);";
+  EXPECT_NE(
+      Rejected(views + "scaled_dot_product_attention(q, k, q)", Device::kCpu),
+      "");
+  EXPECT_EQ(
+      Rejected(views + "scaled_dot_product_attention(q, k, k)", Device::kCpu),
+      "");
+}
+
 TEST(RulesTest, WhatCudaLacksOrRounds) {
   const auto expect = [](const std::string& reason, const std::string& broken,
                          const std::string& kept) {

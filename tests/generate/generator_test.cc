@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "src/eval/memory.h"
 #include "src/generate/enlarge.h"
@@ -89,6 +90,13 @@ TEST_F(GeneratorTest, ASwarmWithAPartOftenShowsIt) {
       {Feature::kLargeTensors,
        [&](P program) {
          return Enlarge(program, Device::kCpu, random_).has_value();
+       }},
+      {Feature::kCoreSubject, uses(Family::kConvert)},
+      {Feature::kNearTwins,
+       [](P program) {
+         std::set<const Op*> ops;
+         for (const Statement& each : program.statements) ops.insert(each.op);
+         return ops.size() < program.statements.size();
        }},
   };
   for (const Part& part : AllParts()) {

@@ -18,13 +18,15 @@ KEEPS = ["gradients"]
 
 def build(program: ExportedProgram, args: Args, kwargs: dict[str, Any]) -> torch.nn.Module:
     from torch._functorch.aot_autograd import aot_compile_joint_with_descriptors, aot_export_joint_with_descriptors
-    from torch._guards import TracingContext, tracing
-    from torch._subclasses import FakeTensorMode
 
     module: torch.nn.Module = program.module(check_guards=False)
+    # It takes only parameters and buffers as state.
+    for name in program.graph_signature.lifted_tensor_constants:
+        path, _, attribute = name.rpartition(".")
+        owner = module.get_submodule(path)
+        if attribute in vars(owner):
+            owner.register_buffer(attribute, vars(owner).pop(attribute), persistent=False)
     with contextlib.ExitStack() as stack:
-        # By default it takes no constants.
-        stack.enter_context(tracing(TracingContext(FakeTensorMode(allow_non_fake_inputs=True))))
         joint = aot_export_joint_with_descriptors(stack, module, args, kwargs)
         compiled = aot_compile_joint_with_descriptors(joint)
     state = [*map(module.get_parameter, joint.params_spec), *map(module.get_buffer, joint.buffers_spec)]

@@ -1,0 +1,17 @@
+// Statements that tempt an optimizer: each nearly repeats or undoes an earlier
+// one, nearly does nothing, or could nearly be computed in place.
+
+#ifndef EXPORTFUZZ_SRC_GENERATE_TWINS_H_
+#define EXPORTFUZZ_SRC_GENERATE_TWINS_H_
+
+#include "src/generate/builder.h"
+
+namespace xf {
+
+// One attempt to follow up one of the program's statements. It changes nothing
+// if it fails.
+bool AppendTwin(Builder& builder);
+
+}  // namespace xf
+
+#endif  // EXPORTFUZZ_SRC_GENERATE_TWINS_H_
