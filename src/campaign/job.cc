@@ -112,7 +112,7 @@ class Job {
                  : 0;
     };
     std::vector<Queue> queues = {
-        search(tuning::kChoreWeight, has_rechecks,
+        search(2 * tuning::kChoreWeight, has_rechecks,
                [this] {
                  rechecks_.RunNext();
                  Book("known");

@@ -70,7 +70,7 @@ bool WithNeutralNumber(Builder& builder, Statement& twin) {
 bool OnItsResult(Builder& builder, Statement& twin) {
   const std::optional<Var> subject = Subject(twin);
   if (!subject || !twin.result || !twin.args[0].Is<Var>()) return false;
-  const TensorInfo first = builder.Info(*subject);
+  const TensorInfo& first = builder.Info(*subject);
   twin.args[0] = *twin.result;
   for (size_t i = 1; i < twin.args.size(); ++i) {
     const std::string& name = twin.op->params[i].name;

@@ -213,8 +213,10 @@ Step BlamedStep(const PipelineRun& run,
 
 std::optional<std::string> Unsteadiness(const EagerRun& eager,
                                         const Precision& precision) {
+  // The first calls' margin comes from yet another run, so it would grow with
+  // the very unsteadiness.
   const Verdict verdict =
-      Compare(eager.calls, eager.again, Promise::kState, precision);
+      Compare(eager.again, eager.calls, Promise::kState, precision);
   if (!verdict.differs()) return std::nullopt;
   return fmt::format("{}: {}", kUnsteadyEager, verdict.detail);
 }

@@ -1,5 +1,6 @@
 """The Python API, as a pytest user calls it."""
 
+import os
 import sys
 
 import pytest
@@ -70,7 +71,11 @@ def test_other_data_and_sizes_are_the_default(tmp_path):
 
 @pytest.mark.slow
 def test_what_was_never_compared_does_not_pass():
+    class Noisy(torch.nn.Module):
+        def forward(self, x):
+            return x + torch.tensor(list(os.urandom(64)))
+
     with pytest.raises(AssertionError, match="Nothing was compared"):
-        exportfuzz.check(torch.nn.Dropout(), torch.ones(64), pipelines="export").assert_ok()
+        exportfuzz.check(Noisy(), torch.ones(64), pipelines="export").assert_ok()
     with pytest.raises(exportfuzz.Error, match="in eager"):
         exportfuzz.check(Scaled(), torch.ones(5), pipelines="export")

@@ -110,7 +110,7 @@ def test_the_shipped_list_excuses_no_regression_and_the_users_does(cli):
 
 @pytest.mark.slow
 def test_lost_support_fails_the_night_with_or_without_a_baseline(cli):
-    run = ("run", "--pipelines", "strict", "--programs", 6, "--no-sweep", "--seed", 1, "--jobs", 1)
+    run = ("run", "--pipelines", "strict", "--programs", 24, "--no-sweep", "--seed", 1, "--jobs", 1)
     cli(*run, "--fail-on", "new", "--out", "alone")
     shutil.copytree(cli.folder / "alone", cli.folder / "gated")
     for out, flags in ("alone", ("--fail-on", "new")), ("gated", GATE):

@@ -50,8 +50,7 @@ def test_known_faults_are_reported_as_known_and_fixed_ones_as_fixed(cli):
 
     done = cli(*run, "--known", "list", "--out", "second")
     assert any(finding["known"] and finding["hits"] > 0 for finding in cli.findings("second"))
-    again = {finding["folder"].name: finding["known"] for finding in cli.findings("second")}
-    assert again[next(finding["folder"].name for finding in found if "unfold" in finding["title"])]
+    assert {finding["known"] for finding in cli.findings("second") if "unfold" in finding["title"]} == {True}
     assert cli.summary("second")["rechecked"]["fixed"] == ["0-mended"]
     assert "fixed: 0-mended" in done.stdout
 

@@ -46,7 +46,7 @@ class History:
     def __init__(self, of_metadata: bool) -> None:
         self.steps: list[Step] = []
         self._of_metadata = of_metadata
-        self._fakes = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
+        self._fakes = WeakIdKeyDictionary()
         self.calls = handlers.Calls()
         self._open: dict[Graph, Step] = {}
         self._parents: dict[Graph, Frozen] = {}

@@ -80,7 +80,8 @@ class Tracker(TorchDispatchMode):
             before = generator_state() if graphs.may_draw(func) else None
             result = func(*args, **kwargs)
             results = tensors.among(pytree.tree_leaves(result))
-            new = [each for each in results if not any(torch._C._is_alias_of(each, old) for old in operands)]
+            is_alias = torch._C._is_alias_of  # type: ignore[attr-defined]
+            new = [each for each in results if not any(is_alias(each, old) for old in operands)]
             targets = new + graphs.written(func, args, kwargs)
             if before is not None and before != generator_state():
                 self._note_draw(func, args, kwargs, targets)
@@ -158,7 +159,7 @@ def impossible_draw(draws: list[Any], drawn: dict[str, Any], actual: dict[str, A
 
 def varying(call: Callable[[int], list[Any]], always: bool) -> set[int]:
     """The positions of the outputs that are new under each of eight seeds or, without `always`, under any."""
-    seen = [[tensors.host_copy(each) if isinstance(each, torch.Tensor) else None for each in call(0)]]
+    seen: list[Any] = [[tensors.host_copy(each) if isinstance(each, torch.Tensor) else None for each in call(0)]]
     undecided = {position for position, each in enumerate(seen[0]) if each is not None}
     everything = set(undecided)
     for seed in range(1, 8):

@@ -51,7 +51,7 @@ def first_misrecorded(program: ExportedProgram, args: Any) -> tuple[torch.fx.Nod
         elif node.op == "call_function":
             operands, keywords = torch.fx.node.map_arg((node.args, node.kwargs), values.__getitem__)
             values[node] = node.target(*operands, **keywords)
-        pairs = [(node.meta.get("val"), values.get(node))]
+        pairs: list[Any] = [(node.meta.get("val"), values.get(node))]
         if all(isinstance(each, list | tuple) for each in pairs[0]):
             pairs = list(zip(*pairs[0], strict=False))
         for recorded, real in pairs:

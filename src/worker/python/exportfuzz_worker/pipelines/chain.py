@@ -19,7 +19,7 @@ def build(program: ExportedProgram, args: Args, kwargs: dict[str, Any], dynamic_
     file = io.BytesIO()
     torch.export.save(program, file)
     file.seek(0)
-    module = torch.export.unflatten(torch.export.load(file))
+    module: Any = torch.export.unflatten(torch.export.load(file))
     # `dynamic_shapes` follows the model's signature, and an unflattened module takes any arguments.
     module.forward = functools.update_wrapper(functools.partial(module.forward), program.module().forward)
     return torch.export.export(module, args, kwargs, dynamic_shapes=dynamic_shapes, strict=False)
