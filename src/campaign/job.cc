@@ -132,9 +132,11 @@ class Job {
       RandomSource& source = part_sources_.emplace_back(
           search_.support(), traced_, std::vector<Program>(), checker_.device(),
           random_, &part);
-      const double weight = part.feature < Feature::kCoreSubject
-                                ? tuning::kPartWeight
-                                : tuning::kShortWeight;
+      double weight = part.feature < Feature::kCoreSubject
+                          ? tuning::kPartWeight
+                          : tuning::kShortWeight;
+      // A large program costs as much as several others.
+      if (part.feature == Feature::kLargeTensors) weight *= 3;
       if (!source.Leaders().empty())
         queues.push_back(
             search(weight, has_traced, [this, &source] { Fuzz(source); }));

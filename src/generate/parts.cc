@@ -66,7 +66,7 @@ std::span<const Part> AllParts() {
       {kRounding, "rounding", 0.5, true, Of(Math::kRounds, "to.dtype to.dtype to.dtype to.dtype to.dtype to.dtype to.other to.device type_as _to_copy copy_ copy_ copy_ setitem"), {}, {kFloat32, kFloat32, kFloat16, kBFloat16}},
       {kMemoryFormats, "memory formats", 0.5, true, Named("clone contiguous to.dtype to.dtype_layout _to_copy zeros_like full_like permute add.Tensor"), {kStrides}},
       // Its programs are drawn small, and then enlarged.
-      {kLargeTensors, "large tensors", 0, false, Named("to.dtype copy_ clone add.Tensor add_.Scalar mul.Tensor sum sum.dim_IntList amax transpose.int"), {}, {}, 3},
+      {kLargeTensors, "large tensors", 0, false, Named("to.dtype copy_ clone add.Tensor add_.Scalar mul.Tensor sum sum.dim_IntList amax transpose.int"), {}, {}, 3, 4},
       {kCoreSubject, "core subject", 0, true, Evenly({Family::kConvert, Family::kConvert, Family::kCopy, Family::kCreate, Family::kView, Family::kInPlace}), {kBuffers, kAttributes, kMoreCalls}, {}, 6, 4},
       {kNearTwins, "near twins", 0, true, Evenly({Family::kCompute, Family::kCompute, Family::kCompute, Family::kConvert, Family::kCreate, Family::kView}), {}, {}, 5, 4},
   };
