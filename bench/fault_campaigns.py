@@ -6,13 +6,15 @@ import os
 import shutil
 import subprocess
 import time
+import tomllib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 PLANTED = ROOT / "tests" / "planted"
-SETS = ("all", "late", "unseen", "held_out", "steps", "models", "lookalikes", "edits", "held_out_edits")
+EDITS = {file.stem: file for file in sorted((PLANTED / "edits").glob("*.toml"))}
+SETS = ("all", "late", "unseen", "held_out", "steps", "models", "lookalikes", *EDITS)
 SETS_WITH_CANARIES = ("all", "late", "unseen", "held_out")
 POLL_SECONDS = 0.25
 INCONCLUSIVE = 3
@@ -70,6 +72,9 @@ class Campaign:
 
 
 def read_faults(plants: str) -> list[Fault]:
+    if plants in EDITS:
+        edits = tomllib.loads(EDITS[plants].read_text())
+        return [Fault(name, edit["pipeline"], "harm" in edit, None) for name, edit in edits.items()]
     with (PLANTED / ("faults.tsv" if plants == "all" else f"{plants}.tsv")).open() as table:
         rows = csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
         return [Fault(row["name"], row["pipeline"], plants in SETS_WITH_CANARIES, row.get("function")) for row in rows]

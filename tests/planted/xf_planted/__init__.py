@@ -2,7 +2,7 @@
 
 Each stage has a file, and each fault is one function or one edit of the source in it. None changes what eager PyTorch
 computes. `all` stands for the recall set, which faults.tsv lists, and `steps`, `models`, `late`, `lookalikes`,
-`unseen`, `held_out`, `edits` and `held_out_edits` for those of their own tables. The faults of `disruptions`,
+`unseen` and `held_out` for those of their own tables, and so does each set of `edits`. The faults of `disruptions`,
 `indirect` and `overhead` must be named. Those of `all`, `late`, `unseen` and `held_out` have canaries.
 
 This package loads as the interpreter starts, so it imports PyTorch and TVM only inside functions.

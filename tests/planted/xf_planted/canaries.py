@@ -7,7 +7,7 @@ XF_CANARIES_REPEAT is set. A trigger is judged by ops, arguments and types, so t
 import os
 import time
 
-_FILE = os.environ.get("XF_CANARIES")
+FILE = os.environ.get("XF_CANARIES")
 _REPEAT = bool(os.environ.get("XF_CANARIES_REPEAT"))
 _recorded: set[tuple[str, str]] = set()
 
@@ -28,9 +28,9 @@ def is_tracing() -> bool:
 
 
 def _record(event: str, name: str) -> None:
-    if not _FILE or ((event, name) in _recorded and not _REPEAT):
+    if not FILE or ((event, name) in _recorded and not _REPEAT):
         return
     _recorded.add((event, name))
     # Workers fork and are killed, so each line is appended in one write and nothing stays in a buffer.
-    with open(_FILE, "ab", buffering=0) as file:
+    with open(FILE, "ab", buffering=0) as file:
         file.write(f"{event}\t{name}\t{time.time():.3f}\n".encode())

@@ -1,22 +1,23 @@
-"""One-line faults, edited into a copy of the targets' source files, where a comparison of two builds can see them."""
+"""Faults that are edited into a copy of the targets' source files, where a comparison of two builds can see them.
 
-import csv
+Each file of ../edits is a set, and each of its tables a fault: in `file`, the text `new` takes the place of `old`.
+Where `new` has the statement `_canary()`, the fault counts as reached, and as triggered if the expression `harm` is
+true there. A `witness` is a program that shows the fault on its `pipeline`.
+"""
+
+import builtins
 import os
 import sys
 import tempfile
+import tomllib
 import zlib
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from . import canaries
 
-def _read(name: str) -> dict[str, dict[str, str]]:
-    with (Path(__file__).parents[1] / name).open() as table:
-        return {row["name"]: row for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)}
-
-
-SETS = {word: _read(f"{word}.tsv") for word in ("edits", "held_out_edits")}
-# The search was tuned with the others in view, so they serve only tests.
-EDITS = SETS["edits"] | SETS["held_out_edits"] | _read("tuned_edits.tsv")
+SETS = {file.stem: tomllib.loads(file.read_text()) for file in (Path(__file__).parents[1] / "edits").glob("*.toml")}
+EDITS = {name: edit | {"name": name} for edits in SETS.values() for name, edit in edits.items()}
 
 
 def _own_copy(path: Path, root: Path) -> None:
@@ -36,7 +37,7 @@ def _own_copy(path: Path, root: Path) -> None:
 
 
 def _build(root: Path, edits: list[dict[str, str]]) -> None:
-    for edit in edits:
+    for number, edit in enumerate(edits):
         package = edit["file"].partition("/")[0]
         if not (root / package).exists():
             spec = PathFinder.find_spec(package)
@@ -45,7 +46,14 @@ def _build(root: Path, edits: list[dict[str, str]]) -> None:
         _own_copy(file := root / edit["file"], root)
         if (source := file.read_text()).count(edit["old"]) != 1:
             raise ValueError(f"{edit['file']} does not have `{edit['old']}` once")
-        file.write_text(source.replace(edit["old"], edit["new"]))
+        # The aim reads the words of changed lines, so a canary has a number in place of a name.
+        file.write_text(source.replace(edit["old"], edit["new"].replace("_canary()", f"_canary({number})")))
+
+
+def _sing(edit: dict[str, str]) -> None:
+    if canaries.FILE:
+        frame = sys._getframe(2)
+        canaries.canary(edit["name"], eval(edit["harm"], frame.f_globals | dict(frame.f_locals)))
 
 
 def apply(names: set[str]) -> None:
@@ -63,4 +71,5 @@ def apply(names: set[str]) -> None:
                 draft.rename(root)
             except OSError:
                 assert root.exists()  # Another process was first.
+    vars(builtins)["_canary"] = lambda number: _sing(edits[number])
     sys.path.insert(0, str(root))
