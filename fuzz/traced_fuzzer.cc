@@ -39,7 +39,8 @@ class Traced : public FuzzTarget {
       if (!reason.empty()) throw InputError(pipeline->name + ": " + reason);
       checker_->RequireHealthy(*pipeline);
       Baseline none;
-      support_[pipeline].Load(SupportFile({*checker_, none}, *pipeline));
+      support_.emplace(pipeline, *pipeline)
+          .first->second.Load(SupportFile({*checker_, none}, *pipeline));
     }
   }
 
@@ -50,7 +51,8 @@ class Traced : public FuzzTarget {
     const Pipeline& pipeline = *random.Pick(checker_->options().pipelines);
     const std::optional<Candidate> candidate =
         MakeCandidate(program, kFuzzedDevice);
-    return candidate && support_[&pipeline].Refusals(candidate->facts) == 0 &&
+    return candidate &&
+           support_.at(&pipeline).Refusals(candidate->facts) == 0 &&
            Known().SetOffBy(candidate->facts, pipeline).empty();
   }
 
@@ -60,7 +62,7 @@ class Traced : public FuzzTarget {
     for (const uint32_t line : checked.lines) lines[line % lines.size()] = 1;
     const Facts facts = Describe(program, evaluation);
     for (const Result& result : checked.results) {
-      support_[result.pipeline].Record(facts, result.verdict);
+      support_.at(result.pipeline).Record(facts, result.verdict);
       if (result.verdict.differs() &&
           !IsKnown({program, result.pipeline, result.verdict}))
         ReportDifference(program, *result.pipeline, result.verdict);

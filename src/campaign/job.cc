@@ -112,7 +112,7 @@ class Job {
                  : 0;
     };
     std::vector<Queue> queues = {
-        search(2 * tuning::kChoreWeight, has_rechecks,
+        search(tuning::kChoreWeight, has_rechecks,
                [this] {
                  rechecks_.RunNext();
                  Book("known");
@@ -125,18 +125,11 @@ class Job {
                [this] { Fuzz(random_source_); }),
         search(tuning::kChoreWeight, has_native, [this] { FuzzNatively(); }),
         {learning, [this] { triager_.Learn(); }},
-        search(tuning::kChoreWeight / 2, has_cache,
-               [this] { ShareLessons(); })};
-    for (const Part& part : AllParts()) {
-      if (part.feature < Feature::kGradients) continue;
+        search(tuning::kChoreWeight, has_cache, [this] { ShareLessons(); })};
+    for (const auto& [feature, weight] : tuning::kPartWeights) {
       RandomSource& source = part_sources_.emplace_back(
           search_.support(), traced_, std::vector<Program>(), checker_.device(),
-          random_, &part);
-      double weight = part.feature < Feature::kCoreSubject
-                          ? tuning::kPartWeight
-                          : tuning::kShortWeight;
-      // A large program costs as much as several others.
-      if (part.feature == Feature::kLargeTensors) weight *= 3;
+          random_, &PartFor(feature));
       if (!source.Leaders().empty())
         queues.push_back(
             search(weight, has_traced, [this, &source] { Fuzz(source); }));
@@ -278,8 +271,11 @@ class Job {
     suite_source_.Hear(execution);
     aimed_source_.Hear(execution);
     corpus_.Offer(execution, checker_.versions());
-    search_.Charge(clock_() - begun);
+    const size_t open = triager_.CountReductions();
     Count(TallyOf(batch, execution), execution.Differences());
+    // A batch pays for the hits that it brings, and one with news is free.
+    search_.Charge(triager_.CountReductions() > open ? Seconds(0)
+                                                     : clock_() - begun);
   }
 
   void FuzzNatively() {

@@ -14,8 +14,11 @@ std::deque<std::string> Rechecks::Own(
   std::deque<std::string> own;
   std::ranges::copy_if(
       ids, std::back_inserter(own), [&](const std::string& id) {
+        const Fault& fault = *store_.Find(id);
+        // Whether a known fault is still there says nothing of regressions.
         return job_.Has(StableHash(id)) &&
-               findings_.PipelineFor(*store_.Find(id)) != nullptr;
+               findings_.PipelineFor(fault) != nullptr &&
+               !(fault.known && triager_.question() == Question::kRegression);
       });
   return own;
 }

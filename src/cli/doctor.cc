@@ -26,7 +26,7 @@ Json Examine(Checker& checker, const Pipeline& pipeline) {
   if (reason.empty() &&
       (pipeline.use != Use::kOnRequest || checker.options().named))
     reason = checker.SelfTest(pipeline);
-  Support support;
+  Support support(pipeline);
   Baseline none;
   support.Load(SupportFile({checker, none}, pipeline));
   const auto accepted = std::ranges::count_if(

@@ -1,5 +1,7 @@
 #include "src/generate/parts.h"
 
+#include <algorithm>
+
 #include "src/base/text.h"
 
 namespace xf {
@@ -12,20 +14,25 @@ std::vector<const Op*> Named(std::string_view names) {
   return ops;
 }
 
-std::vector<const Op*> Of(Family family, std::string_view others = "") {
+template <typename Suits>
+std::vector<const Op*> Where(Suits suits, std::string_view others) {
   std::vector<const Op*> ops = Named(others);
   for (const Op& op : AllOps()) {
-    if (op.family == family) ops.push_back(&op);
+    if (suits(op)) ops.push_back(&op);
   }
   return ops;
 }
 
+std::vector<const Op*> Of(Family family, std::string_view others = "") {
+  return Where([&](const Op& op) { return op.family == family; }, others);
+}
+
 std::vector<const Op*> Of(Math math, std::string_view others = "") {
-  std::vector<const Op*> ops = Named(others);
-  for (const Op& op : AllOps()) {
-    if (op.math == math && op.family != Family::kLayer) ops.push_back(&op);
-  }
-  return ops;
+  return Where(
+      [&](const Op& op) {
+        return op.math == math && op.family != Family::kLayer;
+      },
+      others);
 }
 
 // Each family fills as many places, the most with the ops that it lists first.
@@ -68,10 +75,15 @@ std::span<const Part> AllParts() {
       // Its programs are drawn small, and then enlarged.
       {kLargeTensors, "large tensors", 0, false, Named("to.dtype copy_ clone add.Tensor add_.Scalar mul.Tensor sum sum.dim_IntList amax transpose.int"), {}, {}, 3, 4},
       {kCoreSubject, "core subject", 0, true, Evenly({Family::kConvert, Family::kConvert, Family::kCopy, Family::kCreate, Family::kView, Family::kInPlace}), {kBuffers, kAttributes, kMoreCalls}, {}, 6, 4},
+      {kDynamicSizes, "dynamic sizes", 0, false, Evenly({Family::kView, Family::kView, Family::kCompute, Family::kCreate, Family::kCopy, Family::kInPlace, Family::kIndexed, Family::kMetadata}), {kProperties}, {}, 5, 4},
       {kNearTwins, "near twins", 0, true, Evenly({Family::kCompute, Family::kCompute, Family::kCompute, Family::kConvert, Family::kCreate, Family::kView}), {}, {}, 5, 4},
   };
   // clang-format on
   return kParts;
+}
+
+const Part& PartFor(Feature feature) {
+  return *std::ranges::find(AllParts(), feature, &Part::feature);
 }
 
 }  // namespace xf

@@ -26,6 +26,7 @@ struct Part {
 };
 
 std::span<const Part> AllParts();
+const Part& PartFor(Feature feature);
 
 }  // namespace xf
 

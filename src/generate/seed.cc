@@ -96,7 +96,8 @@ void AddTwins(Program& seed, const Swarm& swarm, Random& random) {
 Program DrawSeed(const Swarm& swarm, Device device, Random& random) {
   Program seed;
   const bool named = swarm.Has(Feature::kNamedDimensions);
-  const bool dynamic = named || swarm.Has(Feature::kDynamic);
+  const bool dynamic = named || swarm.Has(Feature::kDynamic) ||
+                       swarm.Has(Feature::kDynamicSizes);
   for (int64_t count = random.Between(1, 2); count > 0; --count) {
     if (named && !seed.sources.empty()) {
       Add(seed, DrawRelative(seed.sources[0], swarm, random));

@@ -48,12 +48,13 @@ enum class Feature : uint8_t {
   kComplex,
   kRareDTypes,
   kNamedDimensions,
-  kGradients,  // From here on, each has a share of a campaign's time too.
+  kGradients,
   kRandomNumbers,
   kRounding,
   kMemoryFormats,
   kLargeTensors,
   kCoreSubject,
+  kDynamicSizes,
   kNearTwins,
 };
 

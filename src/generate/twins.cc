@@ -120,7 +120,6 @@ bool AppendTwin(Builder& builder) {
       Unchanged};
   static_assert(kWays.size() == weights::kTwin.size());
   Random& random = builder.random();
-  if (builder.program().statements.empty()) return false;
   Statement twin = random.Pick(builder.program().statements);
   bool is_usable = twin.op->family < Family::kState && !twin.args.empty() &&
                    (!twin.result || builder.machine().IsUsable(*twin.result));

@@ -198,11 +198,13 @@ PipelineRun ReadRun(const Json& result) {
       .graph = TextAt(result, "graph"),
       .probes = ReadEach(result, "probes", ReadProbe),
       .step = StepOf(result),
-      .mistyped = result.value("mistyped", false),
+      .mistyped = result.value("mistyped", std::vector<size_t>()),
       .reached = result.value("reached", std::vector<size_t>()),
       .breaches = ReadEach(result, "breaches", ReadBreach)};
   if (Has(result, "skipped")) run.skipped = TextAt(result, "skipped");
   if (Has(result, "error")) run.failure = ReadFailure(result["error"]);
+  for (const Json& error : result.value("part_errors", Json::array()))
+    run.part_failures[error.at("part")] = ReadFailure(error);
   if (Has(result, "divergence"))
     run.divergence = ReadDivergence(result["divergence"]);
   return run;

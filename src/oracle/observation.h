@@ -4,6 +4,7 @@
 #define EXPORTFUZZ_SRC_ORACLE_OBSERVATION_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -169,8 +170,11 @@ struct PipelineRun {
   std::optional<Divergence> divergence;
   std::vector<Probe> probes;  // They are in the order of the graph.
   Step step;                  // It is told only if blame was asked for.
-  // Screening saw an importer give some node a wrong dtype or shape.
-  bool mistyped = false;
+  // Screening saw an importer give a wrong dtype or shape to some node that
+  // these outputs are tied to.
+  std::vector<size_t> mistyped;
+  // These programs of a pack were left out, so their outputs mean nothing.
+  std::map<size_t, Failure> part_failures;
   std::vector<size_t> reached;  // These of the watched functions ran.
   std::vector<Breach> breaches = {};
 };

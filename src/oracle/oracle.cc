@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "src/base/text.h"
 #include "src/oracle/failure.h"
@@ -123,6 +124,18 @@ Verdict JudgeRun(const Pipeline& pipeline, const EagerRun& eager,
   return verdict;
 }
 
+// Keeps some outputs of each call, as if there were no others.
+Calls Sliced(const Calls& calls, size_t first, size_t count) {
+  Calls slices;
+  for (const Call& call : calls) {
+    Call& slice = slices.emplace_back(Call{.generator = call.generator});
+    for (size_t i = 0; i < count; ++i)
+      slice.outputs.emplace_back(call.outputs[first + i]).name =
+          fmt::format("output {}", i);
+  }
+  return slices;
+}
+
 // Names the state of a user's model that the pipeline does not show.
 std::optional<std::string> UnseenState(const Pipeline& pipeline,
                                        const EagerRun& eager,
@@ -185,6 +198,34 @@ Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
                                   eager.inputs.at(verdict.call - 1));
   }
   return verdict;
+}
+
+std::vector<Verdict> JudgeParts(const Pipeline& pipeline, const EagerRun& eager,
+                                const PipelineRun& run,
+                                std::span<const size_t> parts) {
+  const auto is_whole = [&](const Calls& calls) {
+    return std::ranges::all_of(calls, [&](const Call& call) {
+      return call.outputs.size() == std::reduce(parts.begin(), parts.end());
+    });
+  };
+  if (pipeline.promise != Promise::kOutputs || pipeline.keeps.gradients ||
+      pipeline.keeps.layout || run.calls.empty() || run.failure ||
+      !run.breaches.empty() || !is_whole(run.calls) || !is_whole(run.premise) ||
+      !is_whole(eager.calls))
+    return {};
+  std::vector<Verdict> verdicts;
+  for (size_t first = 0; const size_t count : parts) {
+    PipelineRun own{.calls = Sliced(run.calls, first, count),
+                    .premise = Sliced(run.premise, first, count)};
+    if (run.part_failures.contains(verdicts.size()))
+      own.failure = run.part_failures.at(verdicts.size());
+    verdicts.push_back(JudgeRun(
+        pipeline,
+        {Sliced(eager.calls, first, count), Sliced(eager.fresh, first, count)},
+        own, kExact));
+    first += count;
+  }
+  return verdicts;
 }
 
 std::optional<Divergence> FirstDivergence(const PipelineRun& run,

@@ -3,6 +3,8 @@
 #ifndef EXPORTFUZZ_SRC_ORACLE_ORACLE_H_
 #define EXPORTFUZZ_SRC_ORACLE_ORACLE_H_
 
+#include <span>
+
 #include "src/oracle/compare.h"
 #include "src/oracle/observation.h"
 #include "src/oracle/pipeline.h"
@@ -14,6 +16,12 @@ namespace xf {
 // notes of an `ok` say what was not compared.
 Verdict Judge(const Pipeline& pipeline, const EagerRun& eager,
               const PipelineRun& run, const Precision& precision = kExact);
+
+// Returns a verdict for each program of a pack, given their numbers of outputs.
+// Returns none unless outputs are all that there is to compare.
+std::vector<Verdict> JudgeParts(const Pipeline& pipeline, const EagerRun& eager,
+                                const PipelineRun& run,
+                                std::span<const size_t> parts);
 
 // Returns the first node of the run that is wrong, if one is known.
 std::optional<Divergence> FirstDivergence(const PipelineRun& run,

@@ -50,10 +50,12 @@ Pipeline ReadPipeline(const Json& json, Provenance provenance,
       .takes_new_layouts = json.at("takes_new_layouts"),
       .use = kUseName.Find(TextAt(json, "use")).value(),
       .seconds = json.at("seconds"),
+      .share = json.at("share"),
       .sources = json.at("sources"),
       .native = json.at("native"),
       .lint = json.at("lint"),
       .moves = json.at("moves"),
+      .isolates = json.at("isolates"),
       .probes = json.at("probes")};
   for (const Json& parent : json.at("parents"))
     pipeline.parents.push_back(Find(earlier, parent.get<std::string>()));

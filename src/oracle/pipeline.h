@@ -68,12 +68,14 @@ struct Pipeline {
       false;  // Strides or overlap may differ between calls.
   Use use = Use::kOnRequest;
   double seconds = 0;  // One program costs about this, parents included.
+  double share = 1;    // Its part of a campaign's time goes with this.
   std::vector<std::string> sources;  // It runs these packages beside PyTorch.
   std::vector<RefusalRule> refusals;
   bool native = false;  // It runs .xf programs on the linked LibTorch.
   bool lint = false;
-  bool moves = false;   // Its results are on a second device.
-  bool probes = false;  // It can report the value of each node.
+  bool moves = false;     // Its results are on a second device.
+  bool isolates = false;  // A program that it stops at does not stop its pack.
+  bool probes = false;    // It can report the value of each node.
 };
 
 using Pipelines = std::vector<const Pipeline*>;

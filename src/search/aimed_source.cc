@@ -103,8 +103,8 @@ Pipelines AimedSource::Leaders() {
   std::vector<double> weights;
   for (const auto& [pipeline, route] : routes) {
     weights.push_back(
-        (route.hits > 0 ? 1 : 0.1 / std::pow(1 + route.turns, 3)) /
-        tuning::ShareOf(pipeline->seconds));
+        (route.hits > 0 ? 1 : 0.1 / std::pow(1 + route.turns, 3)) *
+        pipeline->share);
   }
   auto& [pipeline, route] = *std::next(
       routes.begin(), static_cast<ptrdiff_t>(random_.Weighted(weights)));

@@ -35,6 +35,13 @@ std::set<const Candidate*> Suspects(std::span<const Candidate* const> members,
   return suspects;
 }
 
+std::vector<size_t> PartsOf(std::span<const Candidate* const> members) {
+  std::vector<size_t> parts;
+  for (const Candidate* each : members)
+    parts.push_back(each->program.outputs.size());
+  return parts;
+}
+
 }  // namespace
 
 std::vector<Difference> Execution::Differences() const {
@@ -106,7 +113,9 @@ Executor::Failed Executor::Bisect(Members members, const Pipelines& route) {
   const Evaluation evaluation = Evaluate(module.program, checker.device());
   Checked checked =
       evaluation.valid()
-          ? checker.Check(module.program, evaluation, route, effort_)
+          ? checker.Check(
+                module.program, evaluation, route, effort_,
+                members.size() > 1 ? PartsOf(members) : std::vector<size_t>())
           : Checked{.invalid = evaluation.rejection->reason};
   const bool is_invalid = checked.invalid.has_value();
   execution_.invalid += is_invalid && members.size() == 1 ? 1 : 0;
@@ -114,20 +123,105 @@ Executor::Failed Executor::Bisect(Members members, const Pipelines& route) {
   module.results = std::move(checked).WithEager(route);
   execution_.modules.push_back(module);
   Failed failed;
+  Pipelines unsettled = route;
+  std::vector<Result> told;
   for (const Result& result : module.results) {
     if (result.verdict.kind == Kind::kHang) {
       has_hung_ = true;
       effort_ = Effort::kHasty;
     }
-    if (result.verdict.ok() && result.mistyped)
-      Expose(module.program, *result.pipeline);
-    if (!result.verdict.ok() && std::ranges::count(route, result.pipeline) > 0)
+    Expose(members, result);
+    if (result.verdict.ok() || std::ranges::count(route, result.pipeline) == 0)
+      continue;
+    // What it inherits from a pipeline that failed on the whole is told there.
+    const bool inherits = std::ranges::any_of(failed, [&](const auto& other) {
+      return Inherits(*result.pipeline, *other.first);
+    });
+    if (inherits || std::ranges::all_of(result.parts, &Verdict::ok)) {
       failed[result.pipeline] =
           (is_invalid ? module.results[0] : result).verdict;
+    } else {
+      told.push_back(result);
+      std::erase(unsettled, result.pipeline);
+    }
   }
-  Judge(module, route,
+  std::erase_if(module.results, [&](const Result& result) {
+    return std::ranges::count(told, result.pipeline, &Result::pipeline) > 0;
+  });
+  if (!unsettled.empty())
+    Judge(
+        module, unsettled,
         members.size() > 1 ? Split(members, module.program, failed) : Failed());
+  if (!told.empty()) Settle(members, told);
+  for (const Result& result : told) failed[result.pipeline] = result.verdict;
   return failed;
+}
+
+// Returns no results where the baseline cannot tell the members apart.
+std::vector<Result> Executor::AskBaseline(Members members,
+                                          const Pipelines& route) {
+  if (!builds_.baseline.given()) return {};
+  Checker& checker = builds_.baseline.checker();
+  const Program pack = Pack(members);
+  const Evaluation evaluation = Evaluate(pack, checker.device());
+  if (!evaluation.valid()) return {};
+  std::vector<Result> results =
+      checker.Check(pack, evaluation, route, effort_, PartsOf(members)).results;
+  std::erase_if(results, [](const Result& each) { return each.parts.empty(); });
+  return results;
+}
+
+// A member's own verdict stands if it is no news. Otherwise it goes alone.
+void Executor::Settle(Members members, const std::vector<Result>& results) {
+  std::vector<const Candidate*> doubtful;
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (std::ranges::any_of(
+            results, [&](const Result& each) { return !each.parts[i].ok(); }))
+      doubtful.push_back(members[i]);
+  }
+  Pipelines route;
+  std::ranges::transform(results, std::back_inserter(route), &Result::pipeline);
+  const std::vector<Result> earlier = AskBaseline(doubtful, route);
+  std::set<const Pipeline*> together;
+  for (size_t i = 0; i < members.size(); ++i) {
+    Pipelines again;
+    for (const Result& result : results) {
+      const Verdict& verdict = result.parts[i];
+      const auto old =
+          std::ranges::find(earlier, result.pipeline, &Result::pipeline);
+      BaselineResult against;
+      if (!verdict.ok() && old != earlier.end()) {
+        against.before = old->parts[std::ranges::find(doubtful, members[i]) -
+                                    doubtful.begin()];
+        against.change = ChangeBetween(against.before, verdict);
+      }
+      if (!verdict.ok() && against.change != Change::kNone &&
+          (verdict.differs() || builds_.baseline.given())) {
+        again.push_back(result.pipeline);
+        continue;
+      }
+      execution_.answers.push_back(
+          {members[i], result.pipeline, verdict, against});
+      if (verdict.differs())
+        execution_.found.push_back(
+            {{members[i]->program, result.pipeline, verdict, against},
+             members[i]});
+    }
+    if (again.empty()) continue;
+    const Failed alone = Bisect(members.subspan(i, 1), again);
+    std::ranges::copy_if(
+        again, std::inserter(together, together.end()),
+        [&](const Pipeline* each) { return !alone.contains(each); });
+  }
+  // What no member shows alone may need the others that ran beside it.
+  for (const Result& result : results) {
+    std::vector<const Candidate*> company;
+    for (size_t i = 0; i < members.size(); ++i) {
+      if (!IsFailure(result.parts[i].symptom())) company.push_back(members[i]);
+    }
+    if (together.contains(result.pipeline) && !company.empty())
+      Probe(Pack(company), *result.pipeline);
+  }
 }
 
 // Suspects go alone. If one of them fails, the others stay together.
@@ -221,10 +315,23 @@ void Executor::Judge(const Execution::Module& module, const Pipelines& route,
 }
 
 // A node of the wrong type may show once every intermediate is returned.
-void Executor::Expose(Program program, const Pipeline& pipeline) {
-  const size_t outputs = program.outputs.size();
-  ReturnEverything(program, builds_.target.device());
-  if (program.outputs.size() == outputs) return;
+void Executor::Expose(Members members, const Result& result) {
+  const Device device = builds_.target.device();
+  const auto suspects =
+      Suspects(members, {}, {.outputs = result.mistyped}, device);
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (!suspects.contains(members[i]) ||
+        !(result.parts.empty() ? result.verdict : result.parts[i]).ok())
+      continue;
+    Program program = members[i]->program;
+    ReturnEverything(program, device);
+    if (program.outputs != members[i]->program.outputs)
+      Probe(program, *result.pipeline);
+  }
+}
+
+// Checks a program that is none of the batch's own.
+void Executor::Probe(const Program& program, const Pipeline& pipeline) {
   const Verdict verdict =
       builds_.target.CheckOne(program, pipeline, effort_).verdict;
   if (!verdict.differs()) return;

@@ -74,7 +74,10 @@ class Executor {
   Failed Halve(Members members, const Pipelines& route);
   void Judge(const Execution::Module& module, const Pipelines& route,
              const Failed& in_parts);
-  void Expose(Program program, const Pipeline& pipeline);
+  void Settle(Members members, const std::vector<Result>& results);
+  std::vector<Result> AskBaseline(Members members, const Pipelines& route);
+  void Probe(const Program& program, const Pipeline& pipeline);
+  void Expose(Members members, const Result& result);
 
   Builds builds_;
   std::optional<Candidate> companion_;

@@ -18,14 +18,14 @@ std::optional<Candidate> MakeCandidate(Program program, Device device) {
 
 bool IsPackable(const Candidate& candidate) {
   const Program& program = candidate.program;
-  return !program.UsesSubclass() && program.calls == 2 &&
-         !program.ChangesLayout() && !program.Uses(Family::kControl) &&
+  return !program.UsesSubclass() && !program.ChangesLayout() &&
+         !program.Uses(Family::kControl) &&
          !candidate.evaluation.eager.mutates_shared && !program.IsDynamic() &&
          !program.IsLarge();
 }
 
 Program Pack(std::span<const Candidate* const> members) {
-  Program pack;
+  Program pack{.calls = members[0]->program.calls};
   for (const Candidate* member : members) {
     const auto shift = [by = pack.VarCount()](Var& var) { var.id += by; };
     for (Source source : member->program.sources) {
@@ -49,16 +49,25 @@ Program Pack(std::span<const Candidate* const> members) {
 std::vector<Candidate> Packer::Add(Candidate candidate, double risk) {
   if (risk >= tuning::kPackRisk || !IsPackable(candidate))
     return {std::move(candidate)};
-  risk_ += risk;
-  statements_ += candidate.program.statements.size();
-  members_.push_back(std::move(candidate));
-  const bool is_full =
-      risk_ >= tuning::kPackRisk || statements_ >= tuning::kPackStatements;
-  return is_full ? Flush() : std::vector<Candidate>();
+  const int calls = candidate.program.calls;
+  Bin& bin = bins_[calls];
+  bin.risk += risk;
+  bin.statements += candidate.program.statements.size();
+  bin.members.push_back(std::move(candidate));
+  if (bin.risk < tuning::kPackRisk && bin.statements < tuning::kPackStatements)
+    return {};
+  return std::move(bins_.extract(calls).mapped().members);
 }
 
 std::vector<Candidate> Packer::Flush() {
-  return std::exchange(*this, {}).members_;
+  if (bins_.empty()) return {};
+  return std::move(bins_.extract(bins_.begin()).mapped().members);
+}
+
+size_t Packer::size() const {
+  size_t size = 0;
+  for (const auto& [calls, bin] : bins_) size += bin.members.size();
+  return size;
 }
 
 }  // namespace xf

@@ -3,6 +3,7 @@
 #ifndef EXPORTFUZZ_SRC_SEARCH_PACK_H_
 #define EXPORTFUZZ_SRC_SEARCH_PACK_H_
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -26,8 +27,9 @@ std::optional<Candidate> MakeCandidate(Program program, Device device);
 // subclass, dynamic shapes, or a write that some pipelines skip.
 bool IsPackable(const Candidate& candidate);
 
-// One program that runs them all in turn, and returns all of their outputs, in
-// the first container among theirs that is not a plain tuple.
+// The members have one number of calls. The pack runs them all in turn, and
+// returns all of their outputs, in the first container among theirs that is not
+// a plain tuple.
 Program Pack(std::span<const Candidate* const> members);
 
 // Gathers programs until they fill a pack.
@@ -36,13 +38,18 @@ class Packer {
   // Returns the next module's programs, if there are enough. `risk` is the
   // chance that this one is not ok, and a risky one goes alone at once.
   std::vector<Candidate> Add(Candidate candidate, double risk);
+  // Returns one module's programs, and none once it is empty.
   std::vector<Candidate> Flush();
-  size_t size() const { return members_.size(); }
+  size_t size() const;
 
  private:
-  std::vector<Candidate> members_;
-  double risk_ = 0;
-  size_t statements_ = 0;
+  struct Bin {
+    std::vector<Candidate> members;
+    double risk = 0;
+    size_t statements = 0;
+  };
+
+  std::map<int, Bin> bins_;  // Each number of calls has one.
 };
 
 }  // namespace xf

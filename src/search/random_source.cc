@@ -72,14 +72,14 @@ std::optional<Candidate> RandomSource::Next(const Pipeline& pipeline,
     if (random_.Chance(0.5)) Widen(program, device_, random_);
     if (random_.Chance(0.5)) ReturnEverything(program, device_);
     PruneDeadWrites(program, device_);
-    std::optional<Program> whole = program;
     if (IsAbout(Feature::kLargeTensors)) {
-      whole = Enlarge(program, device_, random_);
-    } else if (!IsAbout(Feature::kNearTwins) && !IsWorthTracing(program)) {
+      std::optional<Program> large = Enlarge(program, device_, random_);
+      if (!large) continue;
+      program = *std::move(large);
+    } else if (part_ == nullptr && !IsWorthTracing(program)) {
       continue;
     }
-    std::optional<Candidate> last =
-        whole ? MakeCandidate(*std::move(whole), device_) : std::nullopt;
+    std::optional<Candidate> last = MakeCandidate(std::move(program), device_);
     if (last && admits(*last)) return last;
   }
 }

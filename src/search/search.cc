@@ -9,7 +9,8 @@ namespace xf {
 Search::Search(const CampaignOptions& options, const Pipelines& pipelines,
                const KnownFaults& faults, Random& random)
     : options_(options), faults_(faults), random_(random) {
-  for (const Pipeline* pipeline : pipelines) support_[pipeline];
+  for (const Pipeline* pipeline : pipelines)
+    support_.emplace(pipeline, *pipeline);
 }
 
 bool Search::Admits(const Pipeline& pipeline, const Candidate& program,
@@ -27,17 +28,30 @@ bool Search::Admits(const Pipeline& pipeline, const Candidate& program,
       });
 }
 
+// Returns the chance that the program spoils its pack.
+double Search::Risk(const Pipeline& pipeline, const Candidate& program) const {
+  const auto spoils = [](const KnownFaults::Triggered& each) {
+    return !each.fault->pipeline->isolates || each.fault->kind <= Kind::kHang;
+  };
+  return !options_.Has(Mechanism::kPacks) ||
+                 std::ranges::any_of(faults_.SetOffBy(program.facts, pipeline),
+                                     spoils)
+             ? 1
+             : support_.at(&pipeline).Risk(program.facts);
+}
+
 Batch Search::Draw(ProgramSource& source, const Pipelines& leaders,
                    size_t most) {
+  using enum Mode;
   latest_ = &source;
   const Pipeline& leader = *shares_[latest_].Next(leaders);
   Packer& packer = packers_[{&source, &leader}];
-  const bool is_exception = random_.Chance(tuning::kExceptions);
-  Batch batch{.effort = is_exception ? Effort::kNormal : Effort::kScreen};
+  const Mode turn = modes_.Next({kUsual, kPastTriggers, kRealRoute});
+  mode_ = turn == kRealRoute ? turn : kUsual;
+  Batch batch{.effort = turn == kRealRoute ? Effort::kNormal : Effort::kScreen};
   while (batch.programs.empty()) {
     // Thin evidence is questioned often, and thick evidence seldom.
-    const Leave leave{random_.Chance(tuning::kExceptions),
-                      source.IgnoresTriggers(),
+    const Leave leave{turn == kPastTriggers, source.IgnoresTriggers(),
                       2 * tuning::kExceptions / (1 - random_.Unit())};
     std::optional<Candidate> next =
         packer.size() >= most ? std::nullopt
@@ -49,11 +63,14 @@ Batch Search::Draw(ProgramSource& source, const Pipelines& leaders,
       batch.programs.resize(std::min(batch.programs.size(), most));
       break;
     }
-    const bool goes_alone = is_exception || !options_.Has(Mechanism::kPacks) ||
-                            !Admits(leader, *next, {});
-    const double risk = goes_alone ? 1 : support_[&leader].Risk(next->facts);
+    if (leave.triggers &&
+        !Admits(leader, *next, {false, leave.known, leave.refusals}))
+      mode_ = turn;
+    const double risk = mode_ == kUsual ? Risk(leader, *next) : 1;
     batch.programs = packer.Add(*std::move(next), risk);
   }
+  // A turn that finds nothing to let past must end too.
+  if (mode_ != turn) modes_.Charge(turn, Seconds(leader.seconds), 1);
   batch.route = RouteOf(source, leader, batch.programs);
   return batch;
 }
@@ -70,15 +87,16 @@ Pipelines Search::RouteOf(const ProgramSource& source, const Pipeline& leader,
   for (const auto& [pipeline, support] : support_) {
     double risk = 0;
     const auto suits = [&](const Candidate& each) {
-      risk += support.Risk(each.facts);
-      return source.Wants(*pipeline, each) && Admits(*pipeline, each, {}) &&
-             (programs.size() == 1 || risk < 2 * tuning::kPackRisk);
+      return source.Wants(*pipeline, each) &&
+             Admits(*pipeline, each, {.known = source.IgnoresTriggers()}) &&
+             (programs.size() == 1 ||
+              (risk += Risk(*pipeline, each)) < 2 * tuning::kPackRisk);
     };
     if (options_.Has(Mechanism::kPacks) && !programs.empty() &&
         pipeline->after != nullptr && !route.contains(pipeline) &&
         route.contains(pipeline->after) &&
         (leader.sources.empty() || leader.sources == pipeline->sources) &&
-        shares_[latest_].LeadOf(pipeline) < tuning::kSlice &&
+        shares_[latest_].LeadOf(pipeline) < tuning::kSlice / 4 &&
         std::ranges::all_of(programs, suits)) {
       route.insert(pipeline);
       payers_[pipeline] = pipeline->seconds - pipeline->after->seconds;
@@ -91,17 +109,17 @@ void Search::Hear(const Execution& execution) {
   for (const auto& [program, pipeline, verdict, against] : execution.answers) {
     if (support_.contains(pipeline) && (options_.Has(Mechanism::kSupport) ||
                                         verdict.ok() || verdict.differs()))
-      support_[pipeline].Record(program->facts, verdict, against);
+      support_.at(pipeline).Record(program->facts, verdict, against);
   }
 }
 
 void Search::Charge(Seconds cost) {
+  modes_.Charge(mode_, cost, mode_ == Mode::kUsual ? 1 : tuning::kUnusualTime);
   double total = 0;
   for (auto& [pipeline, seconds] : payers_)
     total += seconds = std::max(seconds, 0.01);
   for (const auto& [pipeline, seconds] : payers_) {
-    shares_[latest_].Charge(pipeline, cost * seconds / total,
-                            tuning::ShareOf(pipeline->seconds));
+    shares_[latest_].Charge(pipeline, cost * seconds / total, pipeline->share);
   }
 }
 

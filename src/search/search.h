@@ -29,6 +29,8 @@ class Search {
   SupportByPipeline& support() { return support_; }
 
  private:
+  // What kind of batch it is.
+  enum class Mode : uint8_t { kUsual, kPastTriggers, kRealRoute };
   // What one program is let past.
   struct Leave {
     bool triggers = false;
@@ -38,6 +40,7 @@ class Search {
 
   bool Admits(const Pipeline& pipeline, const Candidate& program,
               Leave leave) const;
+  double Risk(const Pipeline& pipeline, const Candidate& program) const;
   Pipelines RouteOf(const ProgramSource& source, const Pipeline& leader,
                     const std::vector<Candidate>& programs);
 
@@ -46,6 +49,8 @@ class Search {
   Random& random_;
   SupportByPipeline support_;
   std::map<const ProgramSource*, FairShare<const Pipeline*>> shares_;
+  FairShare<Mode> modes_;
+  Mode mode_ = Mode::kUsual;
   const ProgramSource* latest_ = nullptr;
   std::map<std::pair<const ProgramSource*, const Pipeline*>, Packer> packers_;
   std::map<const Pipeline*, double> payers_;  // They have their declared costs.

@@ -11,7 +11,7 @@
 namespace xf {
 namespace {
 
-constexpr std::string_view kHeader = "exportfuzz support 5";
+constexpr std::string_view kHeader = "exportfuzz support 6";
 
 // An importer may take only some spellings of an op.
 Form Spelled(const StatementFacts& statement) {
@@ -52,13 +52,18 @@ void Support::Record(const Facts& facts, const Verdict& verdict,
                      const BaselineResult& against) {
   const auto length = static_cast<double>(facts.statements.size());
   if (verdict.ok() || verdict.differs()) {
+    const bool is_isolated = pipeline_->isolates &&
+                             verdict.kind > Kind::kHang &&
+                             (!IsFailure(verdict.kind) ||
+                              pipeline_->substages.contains(verdict.stage));
+    const double spoils = verdict.ok() || is_isolated ? 0 : 1;
     // An op that never reached the graph has not been taken.
     for (const Form& form : FormsOf(facts, /*with_foldable=*/false)) {
       ++forms_[form].taken;
-      forms_[form].failed += verdict.ok() ? 0 : 1 / std::max(length, 1.0);
+      forms_[form].failed += spoils / std::max(length, 1.0);
     }
     forms_[{}].taken += length;
-    forms_[{}].failed += verdict.ok() ? 0 : 1;
+    forms_[{}].failed += spoils;
     return;
   }
   for (const std::string& reason :
@@ -103,11 +108,12 @@ double Support::Refusals(const Op& op) const {
 // A statement is as risky as the worst of its forms, and one that has hardly
 // been tried as statements are in general.
 double Support::Risk(const Facts& facts) const {
+  if (!pipeline_->isolates && Refusals(facts) > 0) return 1;
   const Counts& all = CountsOf({});
   const double usual = (all.failed + 1) / (all.taken + 50);
   double risk = 0;
   for (const StatementFacts& statement : facts.statements) {
-    double worst = HasTaken(*statement.op)
+    double worst = pipeline_->isolates || HasTaken(*statement.op)
                        ? 0
                        : all.refused / (all.refused + all.taken + 50) / 4;
     for (const Form& form : FormsOf(statement)) {

@@ -15,6 +15,8 @@ namespace xf {
 
 class Support {
  public:
+  explicit Support(const Pipeline& pipeline) : pipeline_(&pipeline) {}
+
   // Only what the baseline refuses too is a lesson.
   void Record(const Facts& facts, const Verdict& verdict,
               const BaselineResult& against = {});
@@ -22,7 +24,7 @@ class Support {
   // How many refusals speak against the program, or the op; 0 if none does.
   double Refusals(const Facts& facts) const;
   double Refusals(const Op& op) const;
-  // Returns the chance that the program is not ok.
+  // Returns the chance that the program spoils its pack.
   double Risk(const Facts& facts) const;
   // Scales an op's weight in a swarm, toward those that have been tried least.
   double Bias(const Op& op) const;
@@ -40,13 +42,14 @@ class Support {
   struct Counts {
     double taken = 0;
     double refused = 0;
-    double failed = 0;        // The statements of a program share its failure.
+    double failed = 0;  // The statements of a program share a spoilt pack.
     std::string reason = {};  // It is set if a refusal was certainly of this.
   };
 
   const Counts& CountsOf(const Form& form) const;
   double Against(const Form& form) const;
 
+  const Pipeline* pipeline_;
   // The empty form counts all statements.
   std::unordered_map<Form, Counts, Form::Hash> forms_;
 };

@@ -3,26 +3,33 @@
 #ifndef EXPORTFUZZ_SRC_SEARCH_TUNING_H_
 #define EXPORTFUZZ_SRC_SEARCH_TUNING_H_
 
-#include <algorithm>
-#include <cmath>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "src/base/process.h"
+#include "src/generate/swarm.h"
 
 namespace xf::tuning {
 
 // The loop shares a job's time among its busy queues by these weights.
-// Random programs and the sweep find different faults, and a case costs
-// less, as does its reduction.
+// Random programs and the sweep find different faults, and a case costs less,
+// as does its reduction.
 inline constexpr double kRandomWeight = 0.6;
 inline constexpr double kSweepWeight = 3;
-// Gradients, random numbers, rounding, memory formats and large tensors each
-// have this: enough to show a plain fault in a minute, and little in all.
-inline constexpr double kPartWeight = 0.12;
-// The core subject and near twins each have this. Their programs are short, so
-// they are as cheap as cases.
-inline constexpr double kShortWeight = 0.6;
+// These parts have queues of their own. Short programs are as cheap as cases.
+// The others get enough to show a plain fault in a minute, and little in all.
+inline constexpr auto kPartWeights = std::to_array<std::pair<Feature, double>>({
+    {Feature::kCoreSubject, 1},
+    {Feature::kNearTwins, 0.5},
+    {Feature::kDynamicSizes, 0.6},
+    {Feature::kGradients, 0.12},
+    {Feature::kRandomNumbers, 0.12},
+    {Feature::kRounding, 0.12},
+    {Feature::kMemoryFormats, 0.12},
+    {Feature::kLargeTensors, 0.36},
+});
 // Most regressions lie in the code that has changed.
 inline constexpr double kAimWeight = 8;
 // Each finding that waits for its reduction adds this, so few ever wait.
@@ -30,21 +37,16 @@ inline constexpr double kReduceWeight = 3;
 // This is for what cannot change the outcome: old faults and repeated hits.
 inline constexpr double kLearnWeight = 0.1;
 // Rechecks, native batches and sharing lessons each need only a little time.
-inline constexpr double kChoreWeight = 0.06;
-
-// A pipeline's share of the time grows with the root of its declared cost, so
-// cheap ones get further, dear ones still get on, and no compiler takes the
-// run.
-inline double ShareOf(double seconds) {
-  return std::sqrt(std::clamp(seconds, 0.035, 0.3) / 0.1);
-}
+inline constexpr double kChoreWeight = 0.08;
 
 // A pipeline that costs this much compiles, so sizes may change its code.
 inline constexpr double kCompiles = 0.2;
 
-// This share of programs is let past known triggers, and this share past thin
-// lessons, so that a wrong one hides nothing for good. As many modules hold one
-// program and take no shortcut, which is how users run theirs.
+// So much of the search's time goes to programs that are let past reported
+// faults' triggers, so that a wrong one hides nothing for good, and as much to
+// single programs with no shortcut, which is how users run theirs.
+inline constexpr double kUnusualTime = 0.04;
+// Other rules have exceptions at this rate.
 inline constexpr double kExceptions = 0.1;
 // After so many draws any program will do, since all may be in doubt.
 inline constexpr int kDraws = 200;

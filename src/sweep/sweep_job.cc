@@ -46,7 +46,7 @@ SweepJob::SweepJob(const SweepOptions& options, Suite& suite, Shard job,
          each = each->after) {
       if (std::erase(left, each) > 0) route.insert(route.begin(), each);
     }
-    routes_.push_back({route});
+    routes_.push_back({route, Support(*route.back())});
   }
 }
 
@@ -80,8 +80,9 @@ void SweepJob::Step() {
     std::optional<Candidate> next =
         source_.Next(*route->pipelines.back(), is_wanted);
     if (!next) {
-      for (auto& [effort, packer] : route->packers)
-        Check(*route, packer.Flush(), effort);
+      for (auto& [effort, packer] : route->packers) {
+        while (packer.size() > 0) Check(*route, packer.Flush(), effort);
+      }
       route = routes_.erase(route);
       continue;
     }
@@ -90,10 +91,7 @@ void SweepJob::Step() {
           const Verdict* before = Earlier(*next, *pipeline);
           return before != nullptr && !before->ok();
         });
-    // No case is left out for a lesson, but one that is refused spoils a pack.
-    const double risk = failed || route->support.Refusals(next->facts) > 0
-                            ? 1
-                            : route->support.Risk(next->facts);
+    const double risk = failed ? 1 : route->support.Risk(next->facts);
     const Effort effort =
         Random(StableHash(CaseOf(*next).text)).Chance(tuning::kExceptions)
             ? Effort::kNormal

@@ -34,7 +34,7 @@ class SweepJob {
   // A pipeline and those that it starts from share their packs.
   struct Route {
     Pipelines pipelines;
-    Support support = {};
+    Support support;
     std::map<Effort, Packer> packers = {};
   };
 

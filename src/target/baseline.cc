@@ -120,8 +120,18 @@ BaselineResult Baseline::Confirm(Checker& target, const Verdict& now,
 BaselineResult Baseline::Confirm(Checker& target, const Verdict& now,
                                  BaselineResult first, const Program& program,
                                  const Pipeline& pipeline) {
+  // The rounds may take shortcuts once these have given the real route's
+  // verdicts on both builds.
+  const auto run = [&](Checker& build, Effort effort) {
+    return build.CheckOne(program, pipeline, EffortFor(now.kind, effort))
+        .verdict;
+  };
+  const bool screens = target.options().searching && now.kind != Kind::kHang &&
+                       IsAlike(run(target, Effort::kScreen), now) &&
+                       IsAlike(run(checker(), Effort::kNormal), first.before) &&
+                       IsAlike(run(checker(), Effort::kScreen), first.before);
   return Confirm(target, now, std::move(first), [&](Checker& build) {
-    return build.CheckOne(program, pipeline, EffortFor(now.kind)).verdict;
+    return run(build, screens ? Effort::kScreen : Effort::kNormal);
   });
 }
 

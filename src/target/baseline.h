@@ -67,7 +67,7 @@ class Baseline {
                          const Verdict& now, Effort effort = Effort::kNormal);
 
   // A fault that comes and goes may pass on the baseline by chance. So both
-  // builds run the module again on the real route, until it is clear whether
+  // builds run the module again, until it is clear whether
   // they differ, or the target's deadline has passed. A change that is not
   // confirmed is kNone. If the baseline fails about as often, its verdict
   // becomes `now`.

@@ -228,6 +228,8 @@ Checked Checker::Ask(CheckRequest request, Spool* spool,
     const Pipeline* pipeline = request.pipelines[i];
     PipelineRun& run = reply.runs[i];
     Verdict verdict = Judge(*pipeline, reply.eager, run, precision);
+    std::vector<Verdict> parts =
+        JudgeParts(*pipeline, reply.eager, run, request.parts);
     std::optional<Divergence> divergence = FirstDivergence(run, of_nodes);
     Step step = BlamedStep(run, divergence);
     *std::ranges::find(checked.results, pipeline, &Result::pipeline) = {
@@ -237,8 +239,9 @@ Checked Checker::Ask(CheckRequest request, Spool* spool,
         std::move(run.graph),
         std::move(divergence),
         std::move(step),
-        run.mistyped,
-        std::move(run.reached)};
+        std::move(run.mistyped),
+        std::move(run.reached),
+        std::move(parts)};
   }
   return checked;
 }
@@ -274,8 +277,10 @@ Result Checker::Blame(const Program& program, const Pipeline& pipeline,
 }
 
 Checked Checker::Check(const Program& program, const Evaluation& evaluation,
-                       const Pipelines& pipelines, Effort effort) {
-  const CheckRequest request = RequestFor(program, pipelines, effort);
+                       const Pipelines& pipelines, Effort effort,
+                       std::span<const size_t> parts) {
+  CheckRequest request = RequestFor(program, pipelines, effort);
+  if (request.screen) request.parts.assign(parts.begin(), parts.end());
   // What other requests have reached is no merit of this program.
   if (worker_) worker_->TakeLines();
   Checked checked = Ask(request, nullptr, &program);

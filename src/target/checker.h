@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -45,8 +46,10 @@ struct Result {
   std::string graph;  // These two only when explaining.
   std::optional<Divergence> divergence;
   Step step;  // Unless blame was asked for, it is at most where a failure came.
-  bool mistyped = false;  // These two are as in PipelineRun.
+  std::vector<size_t> mistyped;  // These two are as in PipelineRun.
   std::vector<size_t> reached;
+  // Each program of a pack has its own verdict, if they can be told apart.
+  std::vector<Verdict> parts = {};
 };
 
 struct Checked {
@@ -101,10 +104,12 @@ class Checker {
   // Forgets whatever earlier programs have left in the worker.
   void Refresh();
 
-  // `evaluation` is that of `program`, and valid.
+  // `evaluation` is that of `program`, and valid. The programs of a pack have
+  // as many outputs as its `parts` say.
   virtual Checked Check(const Program& program, const Evaluation& evaluation,
                         const Pipelines& pipelines,
-                        Effort effort = Effort::kNormal);
+                        Effort effort = Effort::kNormal,
+                        std::span<const size_t> parts = {});
   // On one pipeline; `skipped` if the program is invalid, or if it fails in
   // eager and the pipeline is another.
   Result CheckOne(const Program& program, const Pipeline& pipeline,

@@ -56,6 +56,7 @@ void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
        {"user", request.user},
        {"spool", request.spool},
        {"screen", request.screen},
+       {"parts", request.parts},
        {"watch", watched_},
        {"explain", request.explain},
        {"blame", kKindName(request.blame)}},

@@ -47,6 +47,8 @@ struct CheckRequest {
   bool explain = false;  // It asks for graphs and the first wrong node too.
   // If it is set, so is `explain`, and the step at fault for it is wanted too.
   Kind blame = Kind::kNone;
+  // The programs of a pack have so many outputs each.
+  std::vector<size_t> parts;
   std::string spool;  // If it is set, large tensors come through this file.
   // Set for a module that a person wrote; docs/worker.md has the keys.
   std::map<std::string, std::string> user;

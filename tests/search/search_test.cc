@@ -98,7 +98,7 @@ TEST_F(SearchTest, LearnsWhatIsRefusedAndKeepsTheRest) {
 
   const Path file = Path(testing::TempDir()) / "support.tsv";
   support.Save(file);
-  Support reloaded;
+  Support reloaded(PipelineNamed("decomposed"));
   reloaded.Load(file);
   EXPECT_GT(support.RefusedOps().size(), AllOps().size() / 10);
   EXPECT_EQ(reloaded.RefusedOps(), support.RefusedOps());
@@ -110,7 +110,7 @@ TEST(SupportTest, OnlyWhatTheBaselineRefusesTooIsALesson) {
   const Verdict both{.outcome = Outcome::kUnsupported,
                      .refused = {"flip", "neg"}};
   const Verdict one{.outcome = Outcome::kUnsupported, .refused = {"flip"}};
-  Support support;
+  Support support(PipelineNamed("decomposed"));
   support.Record(facts, both, {.change = Change::kRegression});
   EXPECT_EQ(support.Refusals(facts), 0);
   support.Record(facts, both, {Change::kNone, one});
@@ -124,7 +124,7 @@ TEST(SupportTest, TheCacheDoesNotBringBackALessonThatWasUnlearned) {
   const Facts facts =
       FactsOf(WithTwoInputs("v = to.dtype(x, int32)\nw = neg(v)\nreturn w"));
   const Path file = Path(testing::TempDir()) / "older.tsv";
-  Support support;
+  Support support(PipelineNamed("decomposed"));
   for (int i = 0; i < 4; ++i)
     support.Record(
         facts, {.outcome = Outcome::kUnsupported, .refused = {"no reason"}});
@@ -168,12 +168,12 @@ TEST_F(SearchTest, PacksShrinkWhereProgramsFail) {
   EXPECT_GT(Run(200).size(), 190);
 }
 
-TEST_F(SearchTest, APipelinesTimeGrowsWithTheRootOfItsCost) {
+TEST_F(SearchTest, APipelinesTimeGoesWithItsShare) {
   Start({"strict", "relax-fx", "relax"});
   Run(300);
   const auto turns = [&](const std::string& name) {
     return static_cast<double>(tally_.pipelines.at(name).sent) *
-           std::sqrt(PipelineNamed(name).seconds);
+           PipelineNamed(name).seconds / PipelineNamed(name).share;
   };
   EXPECT_NEAR(turns("relax") / turns("strict"), 1, 0.15);
   EXPECT_NEAR(turns("relax-fx") / turns("strict"), 1, 0.15);

@@ -41,7 +41,8 @@ class StandIn : public Checker {
   }
 
   Checked Check(const Program& program, const Evaluation& /*evaluation*/,
-                const Pipelines& pipelines, Effort effort) override {
+                const Pipelines& pipelines, Effort effort,
+                std::span<const size_t> /*parts*/) override {
     checked.push_back(program);
     Checked all;
     for (const Pipeline* pipeline : pipelines) {

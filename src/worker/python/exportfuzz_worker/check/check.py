@@ -19,7 +19,7 @@ from ..runtime.options import Options
 from ..shortcuts import lazy_code, reuse
 from ..subject import loading
 from ..subject.arguments import Args
-from . import eager, graphs, metadata, places
+from . import eager, graphs, metadata, parts, places
 from .errors import TargetError
 from .trial import Skip, Trial
 
@@ -44,6 +44,9 @@ def _build_and_call(trial: Trial) -> list[Json]:
         trial.check_guards()
 
     def build(is_first: bool = False) -> Any:
+        # Programs that draw share one stream, so none of them can be left out.
+        if traits.isolates and trial.parts and not trial.draws:
+            return parts.build(trial)
         # For a saved program, the shared export is that program, and `export` itself traces its module again.
         is_shared = traits.shares and not (pipeline.after is None and trial.subject.saved)
         built = trial.shared(pipeline) if is_shared else trial.build(pipeline)
@@ -129,6 +132,9 @@ def _run(name: str, trial: Trial) -> Json:
         trial.result["error"] = trial.describe(error)
     except Skip as skip:
         return {"skipped": str(skip)}
+    if names := trial.result.pop("mistyped_nodes", None):
+        nodes = [node for node in trial.source().graph.nodes if node.name in names]
+        trial.result["mistyped"] = suspects.tied_outputs(trial.source(), nodes)
     if trial.explain:
         _explain(trial)
     if trial.symptom and not trial.pipeline.traits.lint:
@@ -156,12 +162,15 @@ def _check(request: Json, options: Options, send: Send) -> None:
             )
             trial = Trial(loaded, options, send, request.get("explain", False), request.get("calls", 2))
             trial.symptom, trial.screens = request.get("blame", ""), request.get("screen", False)
+            trial.parts = request.get("parts", [])
             send("eager", **eager.run(trial))
         except TargetError as error:
             send("invalid", error=error.description)
             return
         if trial.screens:
             stack.enter_context(_tracer_shortcuts(request["pipelines"]))
+        elif trial.symptom and options.searching:
+            stack.enter_context(reuse.enabled())
         for name in request["pipelines"]:
             send("begin", pipeline=name)
             start = time.process_time()

@@ -12,7 +12,7 @@ from ..subject import arguments
 from ..subject.user_subject import UserSubject
 from . import caller, draws, float64, gradients, observe, snapshot, tensors
 from .errors import TargetError
-from .trial import SEED, Trial
+from .trial import Trial, seed_of
 
 
 class _Rejected(Exception):
@@ -154,7 +154,7 @@ def run(trial: Trial) -> Json:
     event = reference.event
     trial.differentiated = reference.differentiated
     for index, call in enumerate(event["calls"]):
-        subject.seed(SEED + index % 2)
+        subject.seed(seed_of(index))
         trial.draws = trial.draws or call["generator"] != draws.generator_state()
     if subject.by_user:
         # A module that takes random numbers from elsewhere than PyTorch then disagrees with itself.

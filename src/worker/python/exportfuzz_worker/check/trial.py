@@ -22,8 +22,12 @@ from .errors import TargetError, blame
 from .other_stream import OtherStream
 from .snapshot import Snapshot
 
-# Calls take this seed and the next in turn, as they do in C++.
-SEED = 3
+# Calls take these in turn, as they do in C++.
+_SEEDS = (3, 4)
+
+
+def seed_of(call: int) -> int:
+    return _SEEDS[call % len(_SEEDS)]
 
 
 class Skip(Exception):
@@ -38,6 +42,7 @@ class Trial:
         self.options = options
         self.explain = explain
         self.screens = False  # Stages may take their shortcuts.
+        self.parts: list[int] = []  # The programs of a pack have so many results each.
         self.symptom = ""  # If it is set, the step at fault for a difference of this kind is wanted.
         self.calls = range(calls)
         # For each call, the positions of the results that the caller writes to before the next.
@@ -97,7 +102,7 @@ class Trial:
         shift: int = 0,
     ) -> Any:
         """The `index` of the call gives the seed. Generators other than PyTorch's get one that is `shift` further."""
-        self.subject.seed(SEED + index % 2 if seed is None else seed, shift)
+        self.subject.seed(seed_of(index) if seed is None else seed, shift)
         with self.stage(stage):
             return self.subject.run_eagerly(function, args) if stage == "eager" else arguments.apply(function, args)
 
@@ -228,10 +233,11 @@ class Trial:
         assert self.pipeline.after is not None
         return self.shared(self.pipeline.after)
 
-    def build(self, pipeline: Pipeline) -> Any:
+    def build(self, pipeline: Pipeline, source: Any = None) -> Any:
         """Calls the pipeline's `build` with what its parameters name."""
         traits, after, dynamic = pipeline.traits, pipeline.after, self.subject.dynamic
-        source = self.subject.module() if after is None else self.shared(after)
+        if source is None:
+            source = self.subject.module() if after is None else self.shared(after)
         if traits.edits:
             # The programs share their state and their subgraphs, so all are made again if they are needed.
             self._programs.clear()

@@ -20,7 +20,9 @@ from . import coverage
 _WORD = re.compile(r"[A-Za-z_]\w*")
 # A name that stands on more lines than this says nothing of the ops that reach its function.
 _MOST_MENTIONS = 80
-# Among more changes than this, as between two releases, reading each one's callers would take too long.
+# Where more files differ, as between two releases, nearly every program reaches a change, so none is aimed.
+_MOST_FILES = 150
+# Among more changes than this, reading each one's callers would take too long.
 _FEW_CHANGES = 200
 
 
@@ -124,14 +126,16 @@ def _described(found: list[tuple[str, str, _Function, dict[int, str]]]) -> Itera
 
 def since(older: dict[str, str], ours: dict[str, str]) -> list[Json]:
     """Both are results of `sources`."""
-    found = []
+    differing = []
     for relative, path in sorted(ours.items()):
         # The other build may have the file, and not have loaded it.
         package, _, inside = relative.partition(os.sep)
         beside = Path(older.get(f"{package}/__init__.py", os.devnull)).parent / inside
         old_path = older.get(relative, str(beside) if beside.is_file() else None)
-        if old_path and (old_path == path or Path(old_path).read_bytes() == Path(path).read_bytes()):
-            continue
+        if not old_path or (old_path != path and Path(old_path).read_bytes() != Path(path).read_bytes()):
+            differing.append((relative, path, old_path))
+    found = []
+    for relative, path, old_path in differing if len(differing) <= _MOST_FILES else ():
         before = collections.defaultdict(list)
         for function in _functions(old_path) if old_path else ():
             before[function.name].append(function.lines)

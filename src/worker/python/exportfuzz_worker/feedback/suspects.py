@@ -11,7 +11,7 @@ from ..check import graphs
 from ..check.errors import TargetError, node_being_converted
 
 
-def _tied_to(nodes: list[Node]) -> set[Node]:
+def tied_to(nodes: list[Node]) -> set[Node]:
     """An op that writes in place may reach a result only through its operand, so edges count both ways."""
     tied: set[Node] = set()
     while nodes:
@@ -37,7 +37,7 @@ def outputs(reached: object, error: TargetError) -> list[int]:
 
 
 def tied_outputs(reached: Any, nodes: list[Node]) -> list[int]:
-    tied = _tied_to(nodes)
+    tied = tied_to(nodes)
     results = pytree.tree_leaves([node.args[0] for node in reached.graph.find_nodes(op="output")])
     if isinstance(reached, ExportedProgram):
         # Mutated tensors come first.

@@ -29,4 +29,5 @@ TRAITS = Traits(
     refusals=_REFUSALS,
     takes_shared_mutation=True,
     shares=True,
+    share=2,
 )

@@ -35,4 +35,6 @@ def _run_reference(trial: Trial) -> None:
             raise Skip(f"eager fails once all is on one device: {error}") from None
 
 
-TRAITS = Traits(80, "moving to a device", "move", 0.04, edits=True, moves=True, prepare=_prepare, before=_run_reference)
+TRAITS = Traits(
+    80, "moving to a device", "move", 0.04, edits=True, moves=True, prepare=_prepare, before=_run_reference, share=0.5
+)

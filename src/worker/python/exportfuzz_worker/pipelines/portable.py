@@ -139,4 +139,6 @@ _SCRIPTS = {
     "mutation-target": Script((_copy_in_transfers,), reference=with_copying_transfers),
     "burn-in": Script((_assert_no_fixed_device,), asserts=True),
 }
-TRAITS = Traits(70, "tracing", "run", 0.02, "always", takes_shared_mutation=True, lint=_lint, lint_scripts=_SCRIPTS)
+TRAITS = Traits(
+    70, "tracing", "run", 0.02, "always", takes_shared_mutation=True, lint=_lint, lint_scripts=_SCRIPTS, share=0.4
+)

@@ -99,4 +99,5 @@ TRAITS = dataclasses.replace(
     before=_run_premise,
     probe=_probe,
     script=Script((symbolic_trace, to_relax, route.start_machine), _spell_call),
+    share=1.2,
 )

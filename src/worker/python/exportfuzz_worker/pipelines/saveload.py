@@ -47,4 +47,4 @@ def build(program: ExportedProgram) -> ExportedProgram:
     return torch.export.load(file)
 
 
-TRAITS = Traits(40, "serialization", "serialize", 0.05, takes_shared_mutation=True)
+TRAITS = Traits(40, "serialization", "serialize", 0.05, takes_shared_mutation=True, share=1.2)

@@ -72,4 +72,4 @@ def script(*middle: Any, **keywords: Any) -> Script:
     return Script((route.to_relax, *middle, route.start_machine), route.spell_call, keywords)
 
 
-TRAITS = dataclasses.replace(route.TRAITS, probe=_probe, locate=_locate, script=script())
+TRAITS = dataclasses.replace(route.TRAITS, isolates=True, probe=_probe, locate=_locate, script=script())

@@ -31,7 +31,7 @@ def _is_mistyped(node: torch.fx.Node, imported: Any) -> bool:
 
 
 def checking(reply: Json, do_import: Callable[[], Any]) -> Any:
-    """Imports an exported program, and notes in the reply whether any of its nodes gets a wrong dtype or shape."""
+    """Imports an exported program, and notes in the reply which of its nodes get a wrong dtype or shape."""
     from tvm.relax.frontend.torch.exported_program_translator import ExportedProgramImporter
 
     importers, usual = [], ExportedProgramImporter.from_exported_program
@@ -42,5 +42,6 @@ def checking(reply: Json, do_import: Callable[[], Any]) -> Any:
 
     with mock.patch.object(ExportedProgramImporter, "from_exported_program", keeping):
         module = do_import()
-    reply["mistyped"] = any(itertools.starmap(_is_mistyped, importers[0].env.items()))
+    mistyped = [node.name for node, imported in importers[0].env.items() if _is_mistyped(node, imported)]
+    reply.setdefault("mistyped_nodes", []).extend(mistyped)
     return module

@@ -11,7 +11,7 @@ import torch
 from torch.export import ExportedProgram
 
 from ..check import caller, draws, metadata, observe, tensors
-from ..check.trial import SEED
+from ..check.trial import seed_of
 from ..devices import devices
 from ..pipelines.common import plugin
 from ..pipelines.common.pipeline import Pipeline, Script
@@ -162,7 +162,7 @@ class Writer:
         finding, second, define = self._finding, self._second_device, self._excerpt.define
         promise = finding.pipeline.promise
         ours, eagers = "result, args, module, eager", "eager_result, eager_args, eager, module"
-        seed = [f"torch.manual_seed({SEED} + call % 2)"] * self._subject.draws
+        seed = [f"torch.manual_seed({seed_of(0)} + call % 2)"] * self._subject.draws
         has_other_stream = self._subject.draws and "random" not in finding.pipeline.keeps and not self._traits.lint
         tracking = "with tracker:\n    " * has_other_stream
         lines = [f"{mode}eager_args = make_inputs()", *seed]

@@ -2,7 +2,7 @@
 
 For a small program that is five sixths of its cost. It walks the dispatcher's registrations many times over, and it
 registers a dozen kernels for each of several hundred composite ops, and takes them away again. Here PyTorch's own code
-does each once, and what it registered is put back whenever it would start from the same state. Only screening uses
+does each once, and what it registered is put back whenever it would start from the same state. Only a campaign uses
 this, since generated programs register no ops.
 """
 

@@ -56,6 +56,7 @@ class Traits:
     seconds: float  # One program costs about this much CPU time, parents included.
     use: str = "campaigns"
     call_stage: str = "run"
+    share: float = 1  # Its time in a campaign goes with this: by its use, and by how much code it has for each op.
     substages: Mapping[str, str] = field(default_factory=dict)  # These stages are blamed under names of their own.
     refusals: tuple[Refusal, ...] = ()
     packages: Mapping[str, str] = field(default_factory=dict)  # Each module to import maps to its pip package.
@@ -64,6 +65,7 @@ class Traits:
     shares: bool = False  # Other pipelines may start from its program.
     edits: bool = False  # It changes the program that it is given.
     retraces: bool = False  # It traces the program again, which may add guards to the one that it is given.
+    isolates: bool = False  # It can be given some of a pack's graph, with only the arguments that this takes.
     plain: bool = False  # It takes its arguments without their subclasses.
     moves: bool = False  # It takes its arguments, and gives its results, on the second device.
     native: bool = False  # C++ has a twin of it.

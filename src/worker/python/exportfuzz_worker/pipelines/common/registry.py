@@ -65,10 +65,10 @@ def find(name: str) -> Pipeline:
 
 def declaration(pipeline: Pipeline) -> Json:
     traits = pipeline.traits
-    copied = ("blame", "substages", "takes_shared_mutation", "takes_new_layouts", "use", "seconds", "native", "moves")
+    copied = ("blame", "substages", "takes_shared_mutation", "takes_new_layouts", "use", "seconds", "share")
     return {
         **{key: getattr(pipeline, key) for key in ("name", "file", "parents", "promise", "keeps", "sources")},
-        **{key: getattr(traits, key) for key in copied},
+        **{key: getattr(traits, key) for key in (*copied, "native", "moves", "isolates")},
         "after": pipeline.after and pipeline.after.name,
         "refusals": [rule._asdict() for rule in traits.refusals],
         "lint": traits.lint is not None,
