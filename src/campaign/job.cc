@@ -16,6 +16,12 @@
 namespace xf {
 namespace {
 
+double ShareOf(const Pipelines& pipelines) {
+  double share = 0;
+  for (const Pipeline* each : pipelines) share += each->share;
+  return share;
+}
+
 class Job {
  public:
   Job(const CampaignOptions& options, const JobPlan& plan, Store& store,
@@ -103,8 +109,7 @@ class Job {
     const auto has_native = [this] { return traced_ != pipelines_; };
     const auto has_cache = [this] { return !options_.Repeats(); };
     const auto reducing = [this] {
-      return tuning::kReduceWeight *
-             static_cast<double>(triager_.CountReductions());
+      return tuning::kReduceWeight * triager_.Urgency();
     };
     const auto learning = [this] {
       return triager_.CountLessons() > 0 && Now() < plan_.deadline
@@ -130,9 +135,10 @@ class Job {
       RandomSource& source = part_sources_.emplace_back(
           search_.support(), traced_, std::vector<Program>(), checker_.device(),
           random_, &PartFor(feature));
-      if (!source.Leaders().empty())
-        queues.push_back(
-            search(weight, has_traced, [this, &source] { Fuzz(source); }));
+      if (source.Leaders().empty()) continue;
+      queues.push_back(
+          search(weight * ShareOf(source.Leaders()) / ShareOf(traced_),
+                 has_traced, [this, &source] { Fuzz(source); }));
     }
     return queues;
   }

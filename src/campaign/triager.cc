@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "src/base/text.h"
 #include "src/search/tuning.h"
@@ -57,6 +58,13 @@ size_t Triager::CountReductions() const {
                                [&](const Case& each) { return IsReady(each); });
 }
 
+double Triager::Urgency() const {
+  double urgency = 0;
+  for (const Case& each : open_)
+    urgency += IsReady(each) ? 1 / std::pow(1 + each.slices, 2) : 0;
+  return urgency;
+}
+
 void Triager::Take(const std::vector<Difference>& differences,
                    const std::string& published) {
   for (const Difference& difference : differences) {
@@ -104,6 +112,7 @@ void Triager::Advance(std::list<Case>& queue, std::list<Case>::iterator each,
     if (each->investigation->Reduce(store_.faults(), is_over)) {
       ending = EndingIn(File(*each));
     } else {
+      ++each->slices;
       queue.splice(queue.end(), queue, each);
     }
   }

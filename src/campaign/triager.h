@@ -43,6 +43,8 @@ class Triager {
 
   // So many differences can have their reduction now. A slice goes to one.
   size_t CountReductions() const;
+  // A reduction counts for less with each slice that it has had.
+  double Urgency() const;
   void Reduce();
   // The same, for those that cannot change the outcome.
   size_t CountLessons() const { return lessons_.size(); }
@@ -61,6 +63,7 @@ class Triager {
     std::optional<Investigation> investigation = {};
     std::string published = {};
     std::optional<Ending> ending = {};
+    int slices = 0;
     bool is_lesson = false;     // It has had its ending already.
     bool is_examined = false;   // Only its reduction is left.
     bool is_confirmed = false;  // Both builds have run it again.

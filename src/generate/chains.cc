@@ -229,7 +229,11 @@ std::vector<Case> KindsOfState(Role role, Device device) {
   std::vector<Case> cases;
   const auto add = [&](const Specimen& specimen, std::string_view column,
                        const std::function<void(Builder&, Source&)>& prepare) {
-    for (const bool writes : {false, true}) {
+    for (const bool writes : {true, false}) {
+      // A write reads too, so for other dtypes one case will do.
+      if (!writes && specimen.dtype != DType::kFloat32 &&
+          cases.back().column == column)
+        continue;
       Builder builder({}, device, kSwarm, random);
       Source source = SourceOf(specimen, random);
       if (prepare) prepare(builder, source);
@@ -241,8 +245,10 @@ std::vector<Case> KindsOfState(Role role, Device device) {
                 role == Role::kParameter ? &Statement::no_grad : nullptr)
               .Is<Absent>())
         continue;
+      // Rare dtypes have no arithmetic.
       if (!builder.Emit("add.Tensor", {read == Var() ? state : read, input})
-               .Is<Var>())
+               .Is<Var>() &&
+          !builder.Emit("clone", {state}).Is<Var>())
         continue;
       Finish(builder,
              {.table = "state",
@@ -267,7 +273,11 @@ std::vector<Case> KindsOfState(Role role, Device device) {
     source.data.clear();
     source.next.clear();
   });
-  for (size_t i = 0; i < kCommonDTypes; ++i) {
+  // The roles take the rare dtypes in turn.
+  for (size_t i = 0; i < kDTypeName.size(); ++i) {
+    if (i >= kCommonDTypes && role != Role::kInput &&
+        i % kRoleName.size() != static_cast<size_t>(role))
+      continue;
     const auto dtype = static_cast<DType>(i);
     if (dtype != DType::kFloat32)
       add({.dtype = dtype, .role = role}, kDTypeName(dtype), {});

@@ -1,6 +1,7 @@
 #include "src/generate/liveness.h"
 
 #include <algorithm>
+#include <set>
 
 #include "src/oracle/compare.h"
 #include "src/program/edit.h"
@@ -8,11 +9,11 @@
 namespace xf {
 namespace {
 
-bool Changes(const Program& edited, const Evaluation& original, Device device) {
+bool Changes(const Program& edited, const Evaluation& original, Device device,
+             Promise promise = Promise::kAliasing) {
   const Evaluation evaluation = Evaluate(edited, device);
   return !evaluation.valid() ||
-         Compare(original.eager.calls, evaluation.eager.calls,
-                 Promise::kAliasing)
+         Compare(original.eager.calls, evaluation.eager.calls, promise)
              .differs();
 }
 
@@ -45,6 +46,46 @@ void PruneDeadWrites(Program& program, Device device) {
         !IsLive(program, evaluation, i, device)) {
       Bypass(program, i);
     }
+  }
+}
+
+void RevealAliasing(Program& program, Device device, Random& random) {
+  const Evaluation evaluation = Evaluate(program, device);
+  std::set<int> written;
+  std::vector<size_t> hidden;
+  for (size_t i = evaluation.steps.size(); i-- > 0;) {
+    const Op& op = *program.statements[i].op;
+    const auto& [operands, result] = evaluation.steps[i];
+    for (const StepInfo::Operand& each : operands) {
+      if (op.params[each.param].Writes()) written.insert(each.before.storage);
+    }
+    if (op.Writes() || op.MarksBlock() || !result || operands.empty()) continue;
+    const int storage = operands[0].before.storage;
+    if (result->count == 0 || written.contains(storage) ||
+        written.contains(result->storage))
+      continue;
+    Program bypassed = program;
+    Bypass(bypassed, i);
+    // A result that equals its operand tempts a target to return that.
+    if (result->storage == storage ||
+        op.params[operands[0].param].access == Access::kAlias ||
+        !Changes(bypassed, evaluation, device, Promise::kState))
+      hidden.push_back(i);
+  }
+  random.Shuffle(hidden);
+  for (const size_t i : hidden) {
+    Program shown = program;
+    const Var result = program.statements[i].result.value();
+    Statement& write = shown.statements.emplace_back(Statement{
+        .op = &OpNamed("add_.Scalar"), .args = {result, int64_t{3}, Absent()}});
+    RepairSpelling(write);
+    for (const Var var : {result, evaluation.steps[i].operands[0].var}) {
+      if (std::ranges::count(shown.outputs, var) == 0)
+        shown.outputs.push_back(var);
+    }
+    if (!Evaluate(shown, device).valid()) continue;
+    program = std::move(shown);
+    return;
   }
 }
 

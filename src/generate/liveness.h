@@ -3,6 +3,7 @@
 #ifndef EXPORTFUZZ_SRC_GENERATE_LIVENESS_H_
 #define EXPORTFUZZ_SRC_GENERATE_LIVENESS_H_
 
+#include "src/base/random.h"
 #include "src/eval/evaluate.h"
 #include "src/program/program.h"
 
@@ -15,6 +16,11 @@ bool IsLive(const Program& program, const Evaluation& evaluation,
 
 // Removes the writes that nothing observes.
 void PruneDeadWrites(Program& program, Device device);
+
+// Most pipelines may return a copy for an alias, so only a write shows which a
+// statement made. This adds one to a result for which that does not yet show,
+// and returns both tensors.
+void RevealAliasing(Program& program, Device device, Random& random);
 
 // Whether it mutates, casts, or decides between a copy and an alias.
 bool IsWorthTracing(const Program& program);

@@ -7,6 +7,7 @@
 #include "src/feature/describe.h"
 #include "src/generate/data.h"
 #include "src/generate/draft.h"
+#include "src/generate/liveness.h"
 #include "src/generate/parts.h"
 #include "src/generate/statements.h"
 #include "src/program/text.h"
@@ -20,28 +21,28 @@ constexpr int kMostFruitlessRounds = 4;
 constexpr double kNewOperand = 0.85;
 constexpr double kOtherClass = 0.25;
 
-// The commonest come first. Each has few oddities, since one that a back end
-// cannot take hides the others.
+// Targets' own tests have the plain tensors, so the classic edges come first. A
+// layout goes with a dtype, since few back ends fail on both.
 const std::vector<Specimen>& Specimens() {
   using enum DType;
   using enum Layout;
   static const std::vector<Specimen> kSpecimens = {
-      {kFloat32, {3, 4}},
+      {kFloat32, {3, 4}, kTransposed},
       {kInt64, {2, 3, 4}},
-      {kFloat32, {3, 3}, kTransposed, Role::kBuffer},
-      {kBool, {5}},
-      {kFloat16, {2, 3, 2, 2}, kContiguous, std::nullopt},
-      {kUInt8, {3, 1, 2}},
-      {kFloat64, {3, 3}, kGapped},
-      {kInt32, {4, 3}},
+      {kFloat64, {3, 3}, kGapped, Role::kBuffer},
       {kFloat32, {}},
-      {kBFloat16, {6}},
-      {kInt8, {2, 3, 4}, kTransposed},
       {kFloat32, {0, 3}},
-      {kInt16, {3, 3}},
+      {kFloat16, {2, 3, 2, 2}, kTransposed, std::nullopt},
+      {kBool, {3, 2}, kExpanded},
+      {kUInt8, {3, 1, 2}},
+      {kFloat32, {3, 3}},
+      {kInt32, {4, 3}, kTransposed, Role::kBuffer},
+      {kBFloat16, {6}},
+      {kFloat32, {2, 3, 2}, kExpanded},
+      {kInt8, {2, 3, 4}, kTransposed},
+      {kInt64, {2, 0, 3}},
       {kComplex64, {3, 2}},
-      {kFloat32, {2, 3, 2}},
-      {kFloat32, {3, 2}, kExpanded},
+      {kInt16, {5}},
       {.role = std::nullopt, .feature = Feature::kGradients},
       // These come last, since most of their cases cannot share a module.
       {.sizes = {4, 3}, .feature = Feature::kDynamic},
@@ -96,10 +97,11 @@ bool OpCases::exhausted() const {
 
 Swarm OpCases::SwarmFor(DType dtype) {
   using enum Feature;
-  Swarm swarm = round_ == 0
-                    ? Swarm::With({})
-                    : Swarm::With({kOptionalArguments, kSpellings, kKeywords,
-                                   kEdgeValues, kProperties, kStrides});
+  Swarm swarm =
+      round_ == 0
+          ? Swarm::With({})
+          : Swarm::With({kOptionalArguments, kSpellings, kKeywords, kEdgeValues,
+                         kProperties, kStrides, kSubmodules});
   for (const Part& part : AllParts()) {
     if (op_->family >= Family::kCustom && std::ranges::count(part.ops, op_) > 0)
       swarm.Set(part.feature, true);
@@ -162,7 +164,7 @@ std::optional<OpCases::Candidate> OpCases::Draw(Specimen specimen) {
     if (is_empty ? fact.value == "empty" : IsClass(fact))
       candidate.classes.push_back(StableHash(fact.Text()));
   }
-  if (!is_empty) candidate.classes.push_back(main.sizes.size());
+  candidate.classes.push_back(main.sizes.size() + (is_empty ? kMaxRank : 0));
   if (!is_empty && !step.operands.empty() &&
       step.operands[0].before.dtype != main.dtype) {
     candidate.classes.push_back(
@@ -197,6 +199,9 @@ std::optional<Case> OpCases::Next() {
     if (drawn == 0 && draws >= kDraws / 2) {
       for (int64_t& size : specimen.sizes) size = std::min<int64_t>(size, 2);
     }
+    // Not every op takes every layout.
+    if (drawn == 0 && draws >= kDraws / 4)
+      specimen.layout = Layout::kContiguous;
     std::optional<Candidate> candidate = Draw(std::move(specimen));
     if (!candidate) continue;
     ++drawn;
@@ -219,6 +224,11 @@ std::optional<Case> OpCases::Next() {
   // The first case stays plain, so that its refusal is one of the op.
   if (round > 0)
     Widen(best->program, device_, random_, /*non_finite=*/round % 4 == 2);
+  // The chains write through each view and conversion, so here that waits for
+  // later rounds.
+  if (round > 0 && (op_->params[0].access != Access::kAlias ||
+                    (round > kRoundsOfSingles / 3 && round % 2 == 1)))
+    RevealAliasing(best->program, device_, random_);
   return Case{FormatProgram(best->program), "ops", op_->name,
               std::string(kDTypeName(best->dtype)), of_singles ? 1 : 2};
 }

@@ -165,9 +165,8 @@ void Grow(Builder& builder, size_t length) {
   for (size_t draws = length * weights::kDrawsPerStatement;
        draws > 0 && builder.program().statements.size() < length; --draws) {
     if (builder.swarm().Has(Feature::kNearTwins) &&
-        !builder.program().statements.empty() &&
-        random.Chance(weights::kTwinNext)) {
-      AppendTwin(builder);
+        random.Chance(weights::kTwinsNext)) {
+      AppendTwins(builder);
       continue;
     }
     const Op& op = overrides && random.Chance(weights::kOverriddenOp)

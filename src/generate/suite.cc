@@ -10,36 +10,43 @@ namespace xf {
 Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
     : device_(device), last_tier_(last_tier) {
   for (const Op& op : AllOps()) {
+    const bool is_minor =
+        op.NeedsItsPart() || op.family == Family::kOut ||
+        op.family == Family::kForeach ||
+        (op.Writes() && op.Has(kPointwise) && op.family != Family::kCopy);
     if (OpCases::Exist(op) &&
         (only.empty() || std::ranges::count(only, &op) > 0))
-      (op.NeedsItsPart() ? rare_ops_ : ops_).emplace_back(op, device);
+      (is_minor ? minor_ops_ : ops_).emplace_back(op, device);
   }
   const Roles homes = {Role::kInput, std::nullopt, Role::kBuffer};
   const Roles input = {Role::kInput};
   const Links writes = Writes();
 
   // The first tier has each op with each class, and the commonest pairs.
-  PlanRounds(ops_, 1, 0, 2);
-  PlanChains(1, "writes", Conversions(), writes.first(1), homes);
-  PlanChains(1, "writes", Views(), writes.first(1), input);
-  PlanRounds(ops_, 1, 2, 3);
+  PlanRounds(ops_, 1, 0, 1);
   Plan(1, [this] {
     for (size_t role = 0; role < kRoleName.size(); ++role) {
       for (Case& each : KindsOfState(static_cast<Role>(role), device_))
         Add(std::move(each));
     }
   });
+  PlanRounds(ops_, 1, 1, 2);
+  PlanChains(1, "writes", Conversions(), writes.first(1), homes);
+  PlanChains(1, "writes", Views(), writes.first(1), input);
+  PlanRounds(minor_ops_, 1, 0, 2);
+  PlanRounds(ops_, 1, 2, 5);
   PlanChains(1, "writes", Views(), writes.subspan(2, 1), {std::nullopt});
   PlanChains(1, "writes", Views(), writes.subspan(1, 1), {Role::kBuffer});
-  PlanRounds(ops_, 1, 3, 8);
   PlanCasts(1, kCommonDTypes);
-  PlanRounds(rare_ops_, 1, 0, 8);
+  PlanRounds(minor_ops_, 1, 2, 4);
+  PlanRounds(ops_, 1, 5, 9);
   PlanChains(1, "writes", Conversions(), writes.subspan(1, 2), homes);
   PlanChains(1, "writes", Creations(), writes.first(2), input);
-  PlanRounds(ops_, 1, 8, 16);
+  PlanRounds(minor_ops_, 1, 4, 9);
+  PlanRounds(ops_, 1, 9, 16);
   PlanChains(1, "writes", Views(), writes.first(3), homes);
   PlanRounds(ops_, 1, 16, OpCases::kRoundsOfSingles);
-  PlanRounds(rare_ops_, 1, 8, OpCases::kRoundsOfSingles);
+  PlanRounds(minor_ops_, 1, 9, OpCases::kRoundsOfSingles);
 
   // The second has all pairs.
   PlanChains(2, "writes", Conversions(), writes, homes);
@@ -51,7 +58,7 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
   PlanChains(2, "pairs", Creations(), Views(), input);
   PlanChains(2, "pairs", Creations(), Conversions(), input);
   PlanRounds(ops_, 2, OpCases::kRoundsOfSingles, OpCases::kRounds);
-  PlanRounds(rare_ops_, 2, OpCases::kRoundsOfSingles, OpCases::kRounds);
+  PlanRounds(minor_ops_, 2, OpCases::kRoundsOfSingles, OpCases::kRounds);
 
   // The third has triples.
   PlanChains(3, "triples", Conversions(), writes, homes, Views());

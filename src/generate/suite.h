@@ -33,7 +33,7 @@ class Suite {
   // Constructs the next section. Returns false if there is none.
   bool Grow();
   bool complete() const { return sections_.empty(); }
-  // So many cases at the start have each op once. It is known after one Grow.
+  // So many cases at the start are known after one Grow.
   size_t head() const { return head_; }
 
  private:
@@ -52,8 +52,9 @@ class Suite {
   int last_tier_;
   int tier_ = 1;
   std::vector<OpCases> ops_;
-  std::vector<OpCases>
-      rare_ops_;  // They wait for the first rounds of the others.
+  // These go at half the pace. Most share their code with another op, or need a
+  // part of models.
+  std::vector<OpCases> minor_ops_;
   std::deque<std::function<void()>> sections_;
   std::deque<Case> cases_;
   std::unordered_set<uint64_t> hashes_;

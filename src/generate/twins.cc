@@ -86,6 +86,9 @@ bool OnItsResult(Builder& builder, Statement& twin) {
 bool OnTwoViews(Builder& builder, Statement& twin) {
   if (!twin.result) return false;
   const Var base = *twin.result;
+  const std::optional<Var> subject = Subject(twin);
+  if (subject && builder.Info(*subject).storage == builder.Info(base).storage)
+    return false;
   const auto pick = [&](auto suits) -> const Op& {
     for (;;) {
       const Op& op = builder.random().Pick(AllOps());
@@ -111,29 +114,41 @@ bool OnTwoViews(Builder& builder, Statement& twin) {
 
 bool Unchanged(Builder& /*builder*/, Statement& /*twin*/) { return true; }
 
+using Way = bool (*)(Builder&, Statement&);
+
+bool AppendTwinOf(Builder& builder, Statement twin, Way way) {
+  bool is_usable = twin.op->family < Family::kState && !twin.args.empty() &&
+                   (!twin.result || builder.machine().IsUsable(*twin.result));
+  ForEachOperand(twin, [&](Var var) {
+    is_usable = is_usable && builder.machine().IsUsable(var);
+  });
+  if (!is_usable || !way(builder, twin)) return false;
+  if (twin.result || !twin.op->Writes()) twin.result = builder.NewVar();
+  RepairSpelling(twin);
+  return builder.Append(std::move(twin));
+}
+
 }  // namespace
 
-bool AppendTwin(Builder& builder) {
+// The way is chosen first, since otherwise the easiest would be most of them.
+bool AppendTwins(Builder& builder) {
   constexpr std::array kWays = {
       WithAnotherType,   WithAnotherArgument, WithSwappedOperands,
       WithNeutralNumber, OnItsResult,         OnTwoViews,
       Unchanged};
   static_assert(kWays.size() == weights::kTwin.size());
   Random& random = builder.random();
-  Statement twin = random.Pick(builder.program().statements);
-  bool is_usable = twin.op->family < Family::kState && !twin.args.empty() &&
-                   (!twin.result || builder.machine().IsUsable(*twin.result));
-  ForEachOperand(twin, [&](Var var) {
-    is_usable = is_usable && builder.machine().IsUsable(var);
-  });
-  if (!is_usable) return false;
-  const Builder::Mark mark = builder.mark();
-  if (kWays[random.Weighted(weights::kTwin)](builder, twin)) {
-    if (twin.result || !twin.op->Writes()) twin.result = builder.NewVar();
-    RepairSpelling(twin);
-    if (builder.Append(std::move(twin))) return true;
+  const Way way = kWays[random.Weighted(weights::kTwin)];
+  for (int attempt = 0; attempt < weights::kTwinAttempts; ++attempt) {
+    const Builder::Mark mark = builder.mark();
+    const Op& op = builder.swarm().PickOp(random);
+    if (op.family == Family::kSubclass || op.family >= Family::kState ||
+        !AppendRandom(builder, op))
+      continue;
+    if (AppendTwinOf(builder, builder.program().statements.back(), way))
+      return true;
+    builder.Undo(mark);
   }
-  builder.Rewind(mark);
   return false;
 }
 

@@ -8,9 +8,8 @@
 
 namespace xf {
 
-// One attempt to follow up one of the program's statements. It changes nothing
-// if it fails.
-bool AppendTwin(Builder& builder);
+// Appends a statement and its twin. It changes nothing if it fails.
+bool AppendTwins(Builder& builder);
 
 }  // namespace xf
 

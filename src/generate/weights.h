@@ -71,10 +71,11 @@ inline constexpr double kFineData = 0.5;
 inline constexpr double kImages = 0.7;  // A tensor has four dimensions.
 inline constexpr double kPositiveSource = 0.7;
 inline constexpr double kTwoLargeSizes = 0.4;
-inline constexpr double kTwinNext = 0.85;  // Most attempts at one fail.
+inline constexpr double kTwinsNext = 0.7;
+inline constexpr int kTwinAttempts = 32;
 inline constexpr double kSameArguments = 0.7;
 // The ways to make a twin are in the order of twins.cc.
-inline constexpr std::array<double, 7> kTwin = {3, 1, 2, 1.5, 0.6, 3, 0.15};
+inline constexpr std::array<double, 7> kTwin = {2, 3, 1.5, 2, 3, 2, 0.5};
 // A slot's next tensor: computed from it, another, or a longer one.
 inline constexpr std::array<double, 3> kSuccessor = {5, 4, 0.7};
 

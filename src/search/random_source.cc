@@ -30,8 +30,8 @@ bool WritesAfterTransfer(const Candidate& candidate) {
 bool RandomSource::Suits(const Pipeline& pipeline) const {
   if (part_ == nullptr) return true;
   if (IsAbout(Feature::kGradients)) return pipeline.keeps.gradients;
-  // Nothing says whether a user's back end compiles.
-  if (IsAbout(Feature::kLargeTensors))
+  // Nothing says whether a user's back end optimizes or compiles.
+  if (IsAbout(Feature::kLargeTensors) || IsAbout(Feature::kNearTwins))
     return pipeline.seconds >= tuning::kCompiles || !pipeline.file.empty();
   return !pipeline.lint;
 }
@@ -69,8 +69,10 @@ std::optional<Candidate> RandomSource::Next(const Pipeline& pipeline,
     // Outputs keep a stage from dropping or fusing their statements, and wide
     // values rule out most arithmetic, so half of the programs go without.
     Program program = std::move(first->program);
+    if (random_.Chance(0.5)) RevealAliasing(program, device_, random_);
     if (random_.Chance(0.5)) Widen(program, device_, random_);
-    if (random_.Chance(0.5)) ReturnEverything(program, device_);
+    if (!IsAbout(Feature::kNearTwins) && random_.Chance(0.5))
+      ReturnEverything(program, device_);
     PruneDeadWrites(program, device_);
     if (IsAbout(Feature::kLargeTensors)) {
       std::optional<Program> large = Enlarge(program, device_, random_);

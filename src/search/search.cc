@@ -96,7 +96,7 @@ Pipelines Search::RouteOf(const ProgramSource& source, const Pipeline& leader,
         pipeline->after != nullptr && !route.contains(pipeline) &&
         route.contains(pipeline->after) &&
         (leader.sources.empty() || leader.sources == pipeline->sources) &&
-        shares_[latest_].LeadOf(pipeline) < tuning::kSlice / 4 &&
+        shares_[latest_].LeadOf(pipeline) < tuning::kLongestLead &&
         std::ranges::all_of(programs, suits)) {
       route.insert(pipeline);
       payers_[pipeline] = pipeline->seconds - pipeline->after->seconds;

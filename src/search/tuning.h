@@ -18,26 +18,31 @@ namespace xf::tuning {
 // as does its reduction.
 inline constexpr double kRandomWeight = 0.6;
 inline constexpr double kSweepWeight = 3;
-// These parts have queues of their own. Short programs are as cheap as cases.
+// These parts have queues of their own, which weigh less as fewer pipelines
+// suit them. Short programs are as cheap as cases.
 // The others get enough to show a plain fault in a minute, and little in all.
 inline constexpr auto kPartWeights = std::to_array<std::pair<Feature, double>>({
     {Feature::kCoreSubject, 1},
-    {Feature::kNearTwins, 0.5},
-    {Feature::kDynamicSizes, 0.6},
-    {Feature::kGradients, 0.12},
+    {Feature::kNearTwins, 2},
+    {Feature::kDynamicSizes, 0.7},
+    {Feature::kGradients, 0.25},
     {Feature::kRandomNumbers, 0.12},
     {Feature::kRounding, 0.12},
     {Feature::kMemoryFormats, 0.12},
-    {Feature::kLargeTensors, 0.36},
+    {Feature::kLargeTensors, 0.4},
 });
 // Most regressions lie in the code that has changed.
 inline constexpr double kAimWeight = 8;
-// Each finding that waits for its reduction adds this, so few ever wait.
-inline constexpr double kReduceWeight = 3;
+// Each finding that waits for its reduction adds this. The search keeps meeting
+// a fault until it is reduced, so that comes first.
+inline constexpr double kReduceWeight = 40;
 // This is for what cannot change the outcome: old faults and repeated hits.
 inline constexpr double kLearnWeight = 0.1;
 // Rechecks, native batches and sharing lessons each need only a little time.
 inline constexpr double kChoreWeight = 0.08;
+
+// A pipeline joins the packs of others until it is so far ahead of its share.
+inline constexpr Seconds kLongestLead{0.3};
 
 // A pipeline that costs this much compiles, so sizes may change its code.
 inline constexpr double kCompiles = 0.2;

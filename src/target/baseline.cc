@@ -94,12 +94,14 @@ BaselineResult Baseline::Confirm(Checker& target, const Verdict& now,
                                  const std::function<Verdict(Checker&)>& run) {
   // A result that depends on stale memory differs between any two processes
   // that have run different programs. So both builds start afresh, and again
-  // after each failure.
+  // after each wrong value.
+  const bool is_value = now.kind == Kind::kValue || now.kind == Kind::kState ||
+                        now.kind == Kind::kGradient;
   const auto fails_on = [&](Checker& build) {
     build.Refresh();
     return [&, checker = &build] {
       const bool failed = IsAlike(run(*checker), now);
-      if (failed) checker->Refresh();
+      if (failed && is_value) checker->Refresh();
       return failed;
     };
   };

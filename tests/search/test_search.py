@@ -95,7 +95,7 @@ def test_only_an_equal_kernel_is_reused():
     def kernels_compiled(function, x):
         module = type("M", (torch.nn.Module,), {"forward": lambda self, x: function(x)})()
         before = len(kernels._compiled)
-        machine = kernels.start_machine(from_exported_program(torch.export.export(module, (x,))), mistyped=False)
+        machine = kernels.start_machine(from_exported_program(torch.export.export(module, (x,))), misshapen=False)
         (result,) = machine["main"](tvm.runtime.tensor(x.numpy()))
         assert result.numpy().tolist() == function(x).tolist()
         return len(kernels._compiled) - before

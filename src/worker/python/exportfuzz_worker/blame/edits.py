@@ -20,6 +20,10 @@ class Edit:
     after: list[Row]
     shows_at: Node  # This node of the new graph is the first that the edit can affect.
 
+    @property
+    def removes(self) -> bool:
+        return self.words.startswith("removes ")
+
 
 def _op(row: Row) -> str:
     if not row.op.startswith("call_"):

@@ -70,7 +70,8 @@ def _of_step(history: History, step: Step, wrong: Outcome, last: tuple[Frozen, O
         return described(list(step.stacks.values())[-1], "pass", after=rows)
     nodes = [row.node for row in edit.before + edit.after]
     if step.is_new:
-        blamed = described(_recorded_by(step, nodes), "tracer", edit.before, edit.after)
+        # A function that copies a graph without some of its nodes is a pass too.
+        blamed = described(_recorded_by(step, nodes), "pass" if edit.removes else "tracer", edit.before, edit.after)
     else:
         stack = next((step.stacks[node] for node in nodes if node in step.stacks), list(step.stacks.values())[-1])
         blamed = described(stack, "pass", edit.before, edit.after)

@@ -60,7 +60,7 @@ def compile_for_gpu(module: Any, gpu: Any) -> Any:
 
 @stage(
     "tvm-compile",
-    shortcut=lambda reply, module, device: kernels.start_machine(module, bool(reply.get("mistyped_nodes"))),
+    shortcut=lambda reply, module, device: kernels.start_machine(module, reply.pop("misshapen", False)),
 )
 def start_machine(module: Any, device: str) -> Any:
     """LLVM generates the machine code only when the machine starts."""

@@ -22,12 +22,13 @@ def declared(of_tvm: Any, expected: Json) -> Json:
     return expected | {"dtype": expected["dtype"] if dtype == "void" else dtype, "shape": shape}
 
 
-def _is_mistyped(node: torch.fx.Node, imported: Any) -> bool:
+def _wrong_aspects(node: torch.fx.Node, imported: Any) -> list[str]:
     value = node.meta.get("val")
     if not isinstance(value, torch.Tensor) or not all(isinstance(size, int) for size in value.shape):
-        return False
+        return []
     expected = {"dtype": tensors.dtype_name(value), "shape": list(value.shape)}
-    return declared(getattr(imported, "ty", getattr(imported, "struct_info", None)), expected) != expected
+    actual = declared(getattr(imported, "ty", getattr(imported, "struct_info", None)), expected)
+    return [aspect for aspect in expected if actual[aspect] != expected[aspect]]
 
 
 def checking(reply: Json, do_import: Callable[[], Any]) -> Any:
@@ -42,6 +43,7 @@ def checking(reply: Json, do_import: Callable[[], Any]) -> Any:
 
     with mock.patch.object(ExportedProgramImporter, "from_exported_program", keeping):
         module = do_import()
-    mistyped = [node.name for node, imported in importers[0].env.items() if _is_mistyped(node, imported)]
-    reply.setdefault("mistyped_nodes", []).extend(mistyped)
+    wrong = {node.name: _wrong_aspects(node, imported) for node, imported in importers[0].env.items()}
+    reply.setdefault("mistyped_nodes", []).extend(filter(wrong.get, wrong))
+    reply["misshapen"] = any("shape" in aspects for aspects in wrong.values())
     return module
