@@ -77,21 +77,22 @@ bool MakeCall(const Program& program, Environment& real) {
 
 }  // namespace
 
-PipelineRun RunFunctionalized(const Program& program, Device device) {
-  PipelineRun run;
-  if (program.UsesSubclass()) {
-    run.skipped = "tensor subclasses exist only in Python";
-    return run;
-  }
+std::string WhyNotFunctionalized(const Program& program) {
+  if (program.UsesSubclass()) return "tensor subclasses exist only in Python";
   if (program.calls != 2 ||
       !std::ranges::all_of(program.statements, [](const Statement& each) {
         return NeedsOnlyLibTorch(*each.op);
-      })) {
-    run.skipped = "blocks, custom ops, rebinding and more calls need Python";
-    return run;
-  }
+      }))
+    return "blocks, custom ops, rebinding and more calls need Python";
   if (program.Uses(Math::kDraws))
-    return {.skipped = "functionalization does not keep the random stream"};
+    return "functionalization does not keep the random stream";
+  return "";
+}
+
+PipelineRun RunFunctionalized(const Program& program, Device device) {
+  if (std::string reason = WhyNotFunctionalized(program); !reason.empty())
+    return {.skipped = std::move(reason)};
+  PipelineRun run;
   PrepareLibTorch();
   const SkipMetaChecks skip;
   // Autograd stays on, dear as it is: composite ops such as type_as decompose

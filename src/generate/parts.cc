@@ -74,7 +74,7 @@ std::span<const Part> AllParts() {
       {kMemoryFormats, "memory formats", 0.5, true, Named("clone contiguous to.dtype to.dtype_layout _to_copy zeros_like full_like permute add.Tensor"), {kStrides}},
       // Its programs are drawn small, and then enlarged.
       {kLargeTensors, "large tensors", 0, false, Named("to.dtype copy_ clone add.Tensor add_.Scalar mul.Tensor sum sum.dim_IntList amax transpose.int"), {}, {}, 3, 4},
-      {kCoreSubject, "core subject", 0, true, Evenly({Family::kConvert, Family::kConvert, Family::kCopy, Family::kCreate, Family::kView, Family::kInPlace}), {kBuffers, kAttributes, kMoreCalls}, {}, 6, 4},
+      {kCoreSubject, "core subject", 0, true, Evenly({Family::kConvert, Family::kConvert, Family::kCopy, Family::kCreate, Family::kView, Family::kView, Family::kInPlace, Family::kIndexed, Family::kMetadata}), {kBuffers, kAttributes, kMoreCalls}, {}, 6, 4},
       {kDynamicSizes, "dynamic sizes", 0, false, Evenly({Family::kView, Family::kView, Family::kCompute, Family::kCreate, Family::kCopy, Family::kInPlace, Family::kIndexed, Family::kMetadata}), {kProperties}, {}, 5, 4},
       {kNearTwins, "near twins", 0, true, Evenly({Family::kCompute, Family::kCompute, Family::kCompute, Family::kConvert, Family::kCreate, Family::kView}), {}, {}, 5, 4},
   };

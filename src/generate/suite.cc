@@ -24,17 +24,13 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
 
   // The first tier has each op with each class, and the commonest pairs.
   PlanRounds(ops_, 1, 0, 1);
-  Plan(1, [this] {
-    for (size_t role = 0; role < kRoleName.size(); ++role) {
-      for (Case& each : KindsOfState(static_cast<Role>(role), device_))
-        Add(std::move(each));
-    }
-  });
+  PlanState({Role::kBuffer, Role::kParameter, Role::kInput});
   PlanRounds(ops_, 1, 1, 2);
   PlanChains(1, "writes", Conversions(), writes.first(1), homes);
   PlanChains(1, "writes", Views(), writes.first(1), input);
   PlanRounds(minor_ops_, 1, 0, 2);
   PlanRounds(ops_, 1, 2, 5);
+  PlanState({Role::kAttribute, Role::kTransient});
   PlanChains(1, "writes", Views(), writes.subspan(2, 1), {std::nullopt});
   PlanChains(1, "writes", Views(), writes.subspan(1, 1), {Role::kBuffer});
   PlanCasts(1, kCommonDTypes);
@@ -84,6 +80,14 @@ void Suite::PlanRounds(std::vector<OpCases>& ops, int tier, int first,
       }
     });
   }
+}
+
+void Suite::PlanState(const std::vector<Role>& roles) {
+  Plan(1, [this, roles] {
+    for (const Role role : roles) {
+      for (Case& each : KindsOfState(role, device_)) Add(std::move(each));
+    }
+  });
 }
 
 void Suite::PlanCasts(int tier, size_t dtypes) {

@@ -42,6 +42,7 @@ class Suite {
 
   void Plan(int tier, std::function<void()> section);
   void PlanRounds(std::vector<OpCases>& ops, int tier, int first, int end);
+  void PlanState(const std::vector<Role>& roles);
   void PlanCasts(int tier, size_t dtypes);
   // `middle`, if it is given, comes between the row's link and the column's.
   void PlanChains(int tier, const std::string& table, Links rows, Links columns,

@@ -182,13 +182,16 @@ void Executor::Settle(Members members, const std::vector<Result>& results) {
   Pipelines route;
   std::ranges::transform(results, std::back_inserter(route), &Result::pipeline);
   const std::vector<Result> earlier = AskBaseline(doubtful, route);
-  std::set<const Pipeline*> together;
+  // These members have passed, in the pack or alone.
+  std::map<const Pipeline*, std::vector<const Candidate*>> sound;
+  std::set<const Pipeline*> only_in_pack;
   for (size_t i = 0; i < members.size(); ++i) {
     Pipelines again;
     for (const Result& result : results) {
       const Verdict& verdict = result.parts[i];
       const auto old =
           std::ranges::find(earlier, result.pipeline, &Result::pipeline);
+      if (verdict.ok()) sound[result.pipeline].push_back(members[i]);
       BaselineResult against;
       if (!verdict.ok() && old != earlier.end()) {
         against.before = old->parts[std::ranges::find(doubtful, members[i]) -
@@ -209,19 +212,14 @@ void Executor::Settle(Members members, const std::vector<Result>& results) {
     }
     if (again.empty()) continue;
     const Failed alone = Bisect(members.subspan(i, 1), again);
-    std::ranges::copy_if(
-        again, std::inserter(together, together.end()),
-        [&](const Pipeline* each) { return !alone.contains(each); });
-  }
-  // What no member shows alone may need the others that ran beside it.
-  for (const Result& result : results) {
-    std::vector<const Candidate*> company;
-    for (size_t i = 0; i < members.size(); ++i) {
-      if (!IsFailure(result.parts[i].symptom())) company.push_back(members[i]);
+    for (const Pipeline* pipeline : again) {
+      if (alone.contains(pipeline)) continue;
+      sound[pipeline].push_back(members[i]);
+      only_in_pack.insert(pipeline);
     }
-    if (together.contains(result.pipeline) && !company.empty())
-      Probe(Pack(company), *result.pipeline);
   }
+  for (const Pipeline* pipeline : only_in_pack)
+    Probe(Pack(sound[pipeline]), *pipeline);
 }
 
 // Suspects go alone. If one of them fails, the others stay together.

@@ -25,7 +25,8 @@ bool IsPackable(const Candidate& candidate) {
 }
 
 Program Pack(std::span<const Candidate* const> members) {
-  Program pack{.calls = members[0]->program.calls};
+  Program pack{.calls = members[0]->program.calls,
+               .caller_writes = members[0]->program.caller_writes};
   for (const Candidate* member : members) {
     const auto shift = [by = pack.VarCount()](Var& var) { var.id += by; };
     for (Source source : member->program.sources) {
@@ -40,7 +41,6 @@ Program Pack(std::span<const Candidate* const> members) {
     }
     for (const Var output : member->program.outputs)
       shift(pack.outputs.emplace_back(output));
-    pack.caller_writes = pack.caller_writes || member->program.caller_writes;
     if (pack.nesting == Nesting::kTuple) pack.nesting = member->program.nesting;
   }
   return pack;
@@ -49,7 +49,8 @@ Program Pack(std::span<const Candidate* const> members) {
 std::vector<Candidate> Packer::Add(Candidate candidate, double risk) {
   if (risk >= tuning::kPackRisk || !IsPackable(candidate))
     return {std::move(candidate)};
-  const int calls = candidate.program.calls;
+  const std::pair calls(candidate.program.calls,
+                        candidate.program.caller_writes);
   Bin& bin = bins_[calls];
   bin.risk += risk;
   bin.statements += candidate.program.statements.size();

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "src/feature/describe.h"
@@ -27,7 +28,7 @@ std::optional<Candidate> MakeCandidate(Program program, Device device);
 // subclass, dynamic shapes, or a write that some pipelines skip.
 bool IsPackable(const Candidate& candidate);
 
-// The members have one number of calls. The pack runs them all in turn, and
+// The members are called alike. The pack runs them all in turn, and
 // returns all of their outputs, in the first container among theirs that is not
 // a plain tuple.
 Program Pack(std::span<const Candidate* const> members);
@@ -49,7 +50,8 @@ class Packer {
     size_t statements = 0;
   };
 
-  std::map<int, Bin> bins_;  // Each number of calls has one.
+  // Each way to call a module has one.
+  std::map<std::pair<int, bool>, Bin> bins_;
 };
 
 }  // namespace xf

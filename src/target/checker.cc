@@ -177,11 +177,15 @@ CheckReply Checker::Timed(const CheckRequest& request) {
 
 Checked Checker::Ask(CheckRequest request, Spool* spool,
                      const Program* program) {
-  const auto obstacle = [&](const Pipeline& pipeline) {
-    const bool is_promised = program == nullptr || pipeline.takes_new_layouts ||
-                             !program->ChangesLayout();
-    return is_promised ? Unavailable(pipeline)
-                       : "an input's layout changes between calls";
+  const auto obstacle = [&](const Pipeline& pipeline) -> std::string {
+    if (program != nullptr && program->ChangesLayout() &&
+        !pipeline.takes_new_layouts)
+      return "an input's layout changes between calls";
+    // Two builds must skip the same programs, whichever of them is linked.
+    const std::string reason = program != nullptr && pipeline.native
+                                   ? WhyNotFunctionalized(*program)
+                                   : "";
+    return reason.empty() ? Unavailable(pipeline) : reason;
   };
   Checked checked;
   for (const Pipeline* pipeline : request.pipelines) {

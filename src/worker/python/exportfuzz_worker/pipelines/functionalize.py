@@ -24,11 +24,11 @@ def _unwrap(tensor: torch.Tensor) -> torch.Tensor:
 
 
 def _call(module: torch.nn.Module, forward: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    pairs: list[tuple[torch.Tensor, torch.Tensor]] = []
+    pairs: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
 
     def wrap(tensor: torch.Tensor) -> torch.Tensor:
-        pairs.append((tensor, torch._to_functional_tensor(tensor.detach())))
-        return pairs[-1][1]
+        """One tensor under two names gets one wrapper."""
+        return pairs.setdefault(id(tensor), (tensor, torch._to_functional_tensor(tensor.detach())))[1]
 
     held = [(table, key, table[key]) for table, key in tensors.slots(module)]
     for table, key, tensor in held:
@@ -45,7 +45,7 @@ def _call(module: torch.nn.Module, forward: Callable[..., Any], /, *args: Any, *
         result = pytree.tree_map_only(torch.Tensor, lambda tensor: _unwrap(tensor).clone(), result)
         for (table, key, tensor), wrapper in zip(held, wrappers, strict=True):
             table[key] = tensor if table[key] is wrapper else _unwrap(table[key]).clone()
-        values = [(old, _unwrap(wrapper)) for old, wrapper in pairs]
+        values = [(old, _unwrap(wrapper)) for old, wrapper in pairs.values()]
         for old, new in [(old, new.clone()) for old, new in values if not _same_view(old, new)]:
             if old.shape == new.shape:
                 old.copy_(new)

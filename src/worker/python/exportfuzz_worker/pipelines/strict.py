@@ -27,5 +27,5 @@ TRAITS = Traits(
     "always",
     refusals=refusals.SIZES + refusals.EXPORT + refusals.GRAPH_BREAKS,
     takes_shared_mutation=True,
-    share=2.5,
+    share=3,
 )
