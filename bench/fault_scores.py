@@ -18,7 +18,9 @@ class Score:
     triggered: dict[str, float]
     reported: dict[str, float]
     reported_early: int
-    mean_seconds: float  # A miss counts as the campaign's whole time.
+    mean_seconds: float  # In these two, a miss counts as the campaign's whole time.
+    median_seconds: float
+    checking_share: float  # So much of the jobs' time went to making and checking programs.
     blamed_rightly: int
     planted_findings: int
     planted_regressions: int
@@ -32,13 +34,17 @@ class Score:
 def score(campaign: Campaign, causes: dict[str, str], faults: list[Fault], seed: int, seconds: int) -> Score:
     findings = {fault: [f for f in campaign.findings if causes[f.id] == fault.name] for fault in faults}
     reported = {fault.name: min(f.seconds for f in own) for fault, own in findings.items() if own}
+    times = [min(reported.get(fault.name, seconds), seconds) for fault in faults]
+    spent = campaign.summary["seconds"]
     return Score(
         seed=seed,
         reached=campaign.reached,
         triggered=campaign.triggered,
         reported=reported,
         reported_early=sum(after <= EARLY_SECONDS for after in reported.values()),
-        mean_seconds=statistics.mean(min(reported.get(fault.name, seconds), seconds) for fault in faults),
+        mean_seconds=statistics.mean(times),
+        median_seconds=statistics.median(times),
+        checking_share=(spent.get("check", 0) + spent.get("generate", 0)) / sum(spent.values()),
         blamed_rightly=sum(
             any(f.function == fault.function for f in own) for fault, own in findings.items() if fault.function
         ),
@@ -83,6 +89,8 @@ def summary_table(faults: list[Fault], scores: dict[str, list[Score]]) -> str:
         f"Reported, of {len(faults)}": by_seed(lambda each: len(each.reported)),
         f"Within {EARLY_SECONDS} s": by_seed(lambda each: each.reported_early),
         "Mean seconds": lambda own: f"{statistics.mean(each.mean_seconds for each in own):.0f}",
+        "Median seconds": by_seed(lambda each: round(each.median_seconds)),
+        "Checking": by_seed(lambda each: f"{each.checking_share:.0%}"),
         "Findings per fault": findings_per_fault,
         "Findings of no plant": by_seed(lambda each: each.real_findings + each.unexplained_findings),
         "Programs + cases": by_seed(lambda each: f"{each.programs}+{each.cases}"),

@@ -70,9 +70,9 @@ TEST(GroupingTest, JoinsAndSplitsTheSamePairs) {
       }
     }
   }
-  EXPECT_EQ(related, 357);
-  EXPECT_EQ(both, 143) << mistakes;
-  EXPECT_EQ(joined - both, 18) << mistakes;
+  EXPECT_EQ(related, 485);
+  EXPECT_EQ(both, 179) << mistakes;
+  EXPECT_EQ(joined - both, 29) << mistakes;
 }
 
 TEST(KnownListTest, EntriesShareTheirCauseIfAndOnlyIfTheirDescription) {

@@ -290,25 +290,19 @@ class Job {
     const int64_t count = std::min(
         options_.programs && !traced_.empty() ? 1 : tuning::kNativeBatch,
         plan_.programs - made_);
-    // On the linked LibTorch, the baseline could only refuse and crash alike.
-    const bool is_baseline =
-        baseline_.given() && baseline_.checker().RunsInProcess(pipeline);
     const Seconds before = CpuTime();
     NativeBatch batch =
-        RunNativeBatch(random_.Next(), count, checker_.options(),
-                       baseline_.given() && !is_baseline);
+        RunNativeBatch(random_.Next(), count, checker_.options());
     ProgramCounts& counts = batch.tally.pipelines[pipeline.name];
     batch.tally.cpu["native"] = counts.seconds = (CpuTime() - before).count();
     native_time_ += Seconds(pipeline.seconds) * tuning::kNativeBatch;
-    if (batch.tally.invalid > 0 && !is_baseline)
+    // A baseline has the same LibTorch here, so it would fail and crash alike.
+    if (batch.tally.invalid > 0 && !baseline_.given())
       findings_.record.interruptions.emplace(kLibTorchCrashed);
     if (counts.checked == 0) checker_.RequireHealthy(pipeline);
-    for (auto& [program, _, verdict, against] : batch.failed)
-      against = is_baseline ? BaselineResult{Change::kNone, verdict}
-                            : baseline_.Compare(program, pipeline, verdict);
-    std::erase_if(batch.failed, [](const Difference& each) {
-      return !IsFault(each.verdict, each.against);
-    });
+    for (Difference& each : batch.failed) {
+      if (baseline_.given()) each.against = {Change::kNone, each.verdict};
+    }
     Count(batch.tally, batch.failed);
   }
 

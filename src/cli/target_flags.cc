@@ -84,7 +84,7 @@ CheckerOptions TargetFlags::Resolve(Use defaults) const {
     throw InputError("--device " + device + ": choose cpu, sim or cuda" +
                      Suggestion(device, kDeviceName.All()));
   }
-  CheckerOptions options{.device = *named};
+  CheckerOptions options{.peer = BaselinePython(), .device = *named};
   if (!python.empty()) options.python = FindProgram(python, "--python");
   std::vector<std::string> names = Split(pipelines, ',');
   std::map<std::string, std::string> files;

@@ -134,6 +134,11 @@ std::span<const Link> Views() {
   return kLinks;
 }
 
+std::span<const Link> Reshapes() {
+  static const std::vector<Link> kLinks = LinksOf(Family::kMetadata);
+  return kLinks;
+}
+
 std::span<const Link> Writes() {
   using B = Builder&;
   using Info = const TensorInfo&;

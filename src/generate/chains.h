@@ -26,6 +26,8 @@ struct Link {
 std::span<const Link> Conversions();
 std::span<const Link> Creations();
 std::span<const Link> Views();
+// These change a shape or strides in place.
+std::span<const Link> Reshapes();
 // The forms of copy_ are among these. The commonest kinds come first.
 std::span<const Link> Writes();
 

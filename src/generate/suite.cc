@@ -25,10 +25,13 @@ Suite::Suite(Device device, int last_tier, std::span<const Op* const> only)
   // The first tier has each op with each class, and the commonest pairs.
   PlanRounds(ops_, 1, 0, 1);
   PlanState({Role::kBuffer, Role::kParameter, Role::kInput});
+  PlanRounds(minor_ops_, 1, 0, 1);
+  PlanChains(1, "pairs", writes.first(1), Reshapes(), homes);
   PlanRounds(ops_, 1, 1, 2);
+  PlanChains(1, "writes", Reshapes(), writes.first(1), homes);
   PlanChains(1, "writes", Conversions(), writes.first(1), homes);
   PlanChains(1, "writes", Views(), writes.first(1), input);
-  PlanRounds(minor_ops_, 1, 0, 2);
+  PlanRounds(minor_ops_, 1, 1, 2);
   PlanRounds(ops_, 1, 2, 5);
   PlanState({Role::kAttribute, Role::kTransient});
   PlanChains(1, "writes", Views(), writes.subspan(2, 1), {std::nullopt});

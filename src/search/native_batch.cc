@@ -31,7 +31,7 @@ int Work(uint64_t seed, int64_t programs, Device device,
 }  // namespace
 
 NativeBatch RunNativeBatch(uint64_t seed, int64_t programs,
-                           const CheckerOptions& options, bool with_refusals) {
+                           const CheckerOptions& options) {
   const Pipeline& pipeline = PipelineNamed("functionalize");
   Child child([&](Channel& parent) {
     return Work(seed, programs, options.device, parent);
@@ -62,7 +62,7 @@ NativeBatch RunNativeBatch(uint64_t seed, int64_t programs,
     const Verdict verdict = lives ? DecodeVerdict(std::get<std::string>(reply))
                                   : JudgeFailure(pipeline, *death);
     counts.End(verdict);
-    if (verdict.differs() || (verdict.refuses() && with_refusals)) {
+    if (verdict.differs()) {
       batch.failed.push_back(
           {ParseProgram(program[1].get<std::string>(), "a generated program")
                .program,

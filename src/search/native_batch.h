@@ -17,9 +17,8 @@ struct NativeBatch {
   std::vector<Difference> failed;
 };
 
-// Programs that are refused are among the `failed` only `with_refusals`.
 NativeBatch RunNativeBatch(uint64_t seed, int64_t programs,
-                           const CheckerOptions& options, bool with_refusals);
+                           const CheckerOptions& options);
 
 }  // namespace xf
 

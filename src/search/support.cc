@@ -75,10 +75,10 @@ void Support::Record(const Facts& facts, const Verdict& verdict,
       continue;
     const Facts suspects = Suspects(facts, reason);
     std::vector<Form> forms = FormsOf(suspects, /*with_foldable=*/true);
-    // A lesson that accounts for the refusal clears the bystanders.
-    if (Refusals(suspects) > 0) {
+    // The firmest lesson that accounts for the refusal clears the bystanders.
+    if (const double firmest = Refusals(suspects); firmest > 0) {
       std::erase_if(forms,
-                    [&](const Form& form) { return Against(form) == 0; });
+                    [&](const Form& form) { return Against(form) < firmest; });
     } else if (suspects.statements.size() == 1 &&
                reason.starts_with(suspects.statements[0].op->Stem()) &&
                CountsOf(Spelled(suspects.statements[0])).taken == 0) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
@@ -21,7 +22,7 @@ std::string BaselineResult::WhyUnjudged(const Pipeline& pipeline,
 
 Baseline::Baseline(const Path& python, CheckerOptions of_target) {
   if (python.empty()) return;
-  of_target.python = python;
+  of_target.peer = std::exchange(of_target.python, python);
   checker_ = std::make_unique<Checker>(std::move(of_target));
 }
 

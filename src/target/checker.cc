@@ -90,9 +90,10 @@ Worker& Checker::worker() {
 }
 
 Versions Checker::versions() {
-  const bool native = std::ranges::all_of(
-      options_.pipelines, [](const Pipeline* p) { return p->native; });
-  if (native && SharesLibTorch()) return {{"torch", LibTorchVersion()}};
+  if (std::ranges::all_of(options_.pipelines, [&](const Pipeline* each) {
+        return RunsInProcess(*each);
+      }))
+    return {{"torch", LibTorchVersion()}};
   return worker().target().versions;
 }
 
@@ -121,7 +122,12 @@ void Checker::RequireAvailable() {
 }
 
 bool Checker::RunsInProcess(const Pipeline& pipeline) {
-  return pipeline.native && SharesLibTorch();
+  if (!pipeline.native || !SharesLibTorch()) return false;
+  if (!peer_shares_libtorch_)
+    peer_shares_libtorch_ =
+        options_.peer.empty() ||
+        LibTorchOf(options_.peer, options_.heartbeat) == LibTorchPath();
+  return *peer_shares_libtorch_;
 }
 
 void Checker::Refresh() {

@@ -20,6 +20,7 @@ class Spool;
 struct CheckerOptions {
   // If it is empty, the interpreter whose LibTorch was linked runs.
   Path python;
+  Path peer = {};  // The interpreter that it is compared with, if any.
   Device device = Device::kCpu;
   Pipelines pipelines;  // Their ancestors can be run too.
   bool named = false;   // Whether the user chose them, and so needs each.
@@ -99,7 +100,7 @@ class Checker {
   // package that one needs is installed and fails to import.
   void RequireAvailable();
   // Whether the pipeline runs .xf programs on the linked LibTorch, and not in
-  // the worker.
+  // the worker. The two routes differ a little, so a peer takes the same one.
   bool RunsInProcess(const Pipeline& pipeline);
   // Forgets whatever earlier programs have left in the worker.
   void Refresh();
@@ -153,6 +154,7 @@ class Checker {
   CheckerOptions options_;
   std::optional<Worker> worker_;
   std::optional<bool> shares_libtorch_;
+  std::optional<bool> peer_shares_libtorch_;
   Seconds nominal_time_{0};
   // Each pipeline has taken at most this long to answer.
   std::map<const Pipeline*, Seconds> slowest_;

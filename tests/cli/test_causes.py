@@ -50,6 +50,15 @@ def test_the_symptoms_of_one_pass_are_one_finding_that_names_it(cli):
 
 
 @pytest.mark.slow
+def test_a_pass_that_copies_a_graph_without_some_nodes_is_one_cause(cli):
+    for op in ("add.Scalar", "mul.Scalar", "clamp"):
+        text = f"input x int64 [2] data=[1, 2]\nv = {op}(x, 2)\nw = {op}(x, 2.0)\nreturn v, w\n"
+        reduce(cli, text, cli.root / "tests/planted/back_ends/merging.py")
+    (finding,) = cli.findings()
+    assert (finding["step"]["evidence"], finding["step"]["stack"][0]["function"]) == ("pass", "CSEPass.call")
+
+
+@pytest.mark.slow
 def test_a_converter_is_named_in_a_report_for_tvm(cli):
     reduce(cli, witness(cli, "copy_drops_cast"), "relax", plant="copy_drops_cast")
     (finding,) = cli.findings()

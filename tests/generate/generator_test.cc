@@ -92,6 +92,7 @@ TEST_F(GeneratorTest, ASwarmWithAPartOftenShowsIt) {
          return Enlarge(program, Device::kCpu, random_).has_value();
        }},
       {Feature::kCoreSubject, uses(Family::kConvert)},
+      {Feature::kDynamicSizes, [](P program) { return program.IsDynamic(); }},
       {Feature::kNearTwins,
        [](P program) {
          std::set<const Op*> ops;

@@ -37,6 +37,24 @@ TEST_F(LivenessTest, TellsWhatShowsFromWhatDoesNot) {
   EXPECT_FALSE(IsWorthTracing(program));
 }
 
+TEST_F(LivenessTest, AWriteIsAddedWhereAnAliasOrACopyWouldNotShow) {
+  const auto added = [&](const std::string& body) {
+    Program program = ParseProgram("xf 1\ninput x float32 [2] data=[1, 2]\n" +
+                                       body + "\nreturn v",
+                                   "a.xf")
+                          .program;
+    const size_t length = program.statements.size();
+    RevealAliasing(program, Device::kCpu, random_);
+    EXPECT_EQ(program.outputs.size(), 1 + program.statements.size() - length);
+    return program.statements.size() - length;
+  };
+  EXPECT_EQ(added("v = to.dtype(x, float32)"), 1);
+  EXPECT_EQ(added("v = to.dtype(x, float64)"), 1);
+  EXPECT_EQ(added("v = mul.Scalar(x, 1)"), 1);
+  EXPECT_EQ(added("v = mul.Scalar(x, 2)"), 0);
+  EXPECT_EQ(added("v = to.dtype(x, float32)\nneg_(x)"), 0);
+}
+
 TEST_F(LivenessTest, MostStatementsThatReachATracerAreLive) {
   double live = 0;
   double all = 0;

@@ -13,7 +13,7 @@ namespace {
 
 TEST(SuiteTest, OpensWithAValidCaseOfEachOp) {
   Suite suite(Device::kCpu);
-  suite.Grow();
+  for (int section = 0; section < 3; ++section) suite.Grow();
   std::set<std::string> rows;
   for (const Case& each : suite.cases()) {
     rows.insert(each.row);
@@ -23,8 +23,7 @@ TEST(SuiteTest, OpensWithAValidCaseOfEachOp) {
         << each.text;
   }
   for (const Op& op : AllOps()) {
-    EXPECT_EQ(rows.contains(op.name), OpCases::Exist(op) && !op.NeedsItsPart())
-        << op.name;
+    EXPECT_EQ(rows.contains(op.name), OpCases::Exist(op)) << op.name;
   }
 }
 
@@ -39,7 +38,7 @@ TEST(SuiteTest, HasRandomAndRoundingOpsInItsFirstTier) {
 
 TEST(SuiteTest, GivesAListOfTensorsMembersThatDiffer) {
   Suite suite(Device::kCpu, 1);
-  for (int section = 0; section < 2; ++section) suite.Grow();
+  for (int section = 0; section < 3; ++section) suite.Grow();
   std::set<std::string> rows;
   for (const Case& each : suite.cases()) {
     const Program program = ParseProgram(each.text, "a case").program;

@@ -64,6 +64,60 @@ class ExecutorTest : public testing::Test {
   Baseline baseline_;
 };
 
+// Each member that has the op gets this verdict, and the pack tells them apart.
+StandIn::Rule EachMemberWith(const std::string& op, const Verdict& verdict) {
+  return [=](const Program& program, const Pipeline&, Effort) {
+    Result result{.verdict = HasOp(program, op) ? verdict : Verdict()};
+    for (size_t i = 0; i < program.statements.size(); i += 2)
+      result.parts.push_back(program.statements[i].op->name == op ? verdict
+                                                                  : Verdict());
+    if (result.parts.size() == 1) result.parts.clear();
+    return result;
+  };
+}
+
+TEST_F(ExecutorTest, AMembersOwnRefusalCostsNoFurtherCheck) {
+  target_.rules = {EachMemberWith("abs", {.outcome = Outcome::kUnsupported})};
+  const ProgramCounts counts = TallyOf(batch_, Run()).sweep.at("export");
+  EXPECT_EQ(std::tuple(counts.agreed, counts.unsupported, counts.lost),
+            std::tuple(5, 1, 0));
+  EXPECT_EQ(target_.checked.size(), 1);
+}
+
+TEST_F(ExecutorTest, OldFaultsOfMembersCostOneCheckOfTheBaseline) {
+  target_.rules = {
+      EachMemberWith("neg", Verdict::Differs(Kind::kValue, "it is wrong"))};
+  StandIn& older = GiveBaseline();
+  older.rules = target_.rules;
+  const std::vector<Difference> found = Run().Differences();
+  EXPECT_EQ(found.size(), 5);
+  for (const Difference& each : found)
+    EXPECT_EQ(each.against.change, Change::kNone);
+  EXPECT_EQ(std::tuple(target_.checked.size(), older.checked.size()),
+            std::tuple(1, 1));
+}
+
+TEST_F(ExecutorTest, AMemberThatTheBaselineTakesIsARegression) {
+  target_.rules = {EachMemberWith("neg", {.outcome = Outcome::kUnsupported})};
+  GiveBaseline().rules = {EachMemberWith("flip", {})};
+  const std::vector<Difference> found = Run().Differences();
+  EXPECT_EQ(found.size(), 5);
+  for (const Difference& each : found) EXPECT_TRUE(each.against.regression());
+}
+
+TEST_F(ExecutorTest, AMemberThatIsWrongOnlyInCompanyGivesThePack) {
+  const auto rule = EachMemberWith("abs", Verdict::Differs(Kind::kValue, ""));
+  target_.rules = {
+      [=](const Program& program, const Pipeline& pipeline, Effort effort) {
+        return program.statements.size() > 2 ? rule(program, pipeline, effort)
+                                             : Result();
+      }};
+  const Execution execution = Run();
+  ASSERT_EQ(execution.found.size(), 1);
+  EXPECT_EQ(execution.found[0].difference.program.statements.size(), 12);
+  EXPECT_EQ(execution.answers.size(), 6);
+}
+
 TEST_F(ExecutorTest, MembersWhoseOutputsAreNamedGoAlone) {
   EXPECT_THAT(SizesAfter({.outputs = {3, 8, 9}}), ElementsAre(6, 1, 1, 4));
 }

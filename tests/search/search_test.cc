@@ -135,7 +135,7 @@ TEST(SupportTest, TheCacheDoesNotBringBackALessonThatWasUnlearned) {
   EXPECT_EQ(support.Refusals(facts), 0);
 }
 
-TEST_F(SearchTest, AKnownTriggerLowersAProgramsChanceToATenth) {
+TEST_F(SearchTest, AKnownTriggerGetsOnlyALittleOfTheTime) {
   const Pipeline* pipeline = &PipelineNamed("functional");
   const Trigger trigger{
       .statements = {{.facts = ParseFacts("is=view")},
@@ -151,8 +151,8 @@ TEST_F(SearchTest, AKnownTriggerLowersAProgramsChanceToATenth) {
                .affected = {pipeline},
                .triggers = {trigger}});
   const int lowered = Count(Run(400), sets_off);
-  EXPECT_GT(lowered, usual / 25);
-  EXPECT_LT(lowered, usual / 5);
+  EXPECT_GT(usual, 100);
+  EXPECT_NEAR(lowered, 400 * tuning::kUnusualTime, 8);
 }
 
 TEST_F(SearchTest, PacksShrinkWhereProgramsFail) {

@@ -9,9 +9,10 @@ import pytest
 sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python"))
 
 import torch
-from exportfuzz_worker.check import errors
+from exportfuzz_worker.check import check, errors
 from exportfuzz_worker.feedback import coverage, suspects
 from exportfuzz_worker.relax import kernels
+from exportfuzz_worker.runtime.options import Options
 from exportfuzz_worker.shortcuts import lazy_code, reuse
 from torch._subclasses import fake_impls
 from torch.export import exported_program
@@ -73,6 +74,41 @@ def test_what_tvm_refuses_is_traced_to_the_results_that_hang_on_it():
         from_exported_program(program, run_ep_decomposition=False)
     assert suspects.outputs(program, refusal.value) == [1, 3]
     assert suspects.outputs(program, errors.TargetError(ValueError("It names no op."), "build")) == []
+
+
+PACK = """
+import torch
+
+class M(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("count", torch.ones(2))
+        self.table = torch.tensor([3.0, 4.0])
+
+    def forward(self, a, refused, b, uncompiled, unimported):
+        self.count.add_(a)
+        first = self.count * self.table, a.neg()
+        return *first, torch.logaddexp2(refused, refused), b.abs(), uncompiled.pow(2), unimported.neg()
+
+def inputs():
+    x = torch.tensor([1.0, -2.0])
+    return x, x + 1, x + 2, x.bfloat16(), x.to(torch.complex64)
+"""
+
+
+@pytest.mark.parametrize("pipeline", ["relax", "relax-fused"])
+def test_a_pack_goes_on_without_the_programs_that_tvm_stops_at(pipeline):
+    events = {}
+    request = {"source": PACK, "file": "pack.py", "pipelines": [pipeline], "screen": True, "parts": [2, 1, 1, 1, 1]}
+    check.check(
+        request, Options(0, "cpu", (pipeline,), None), lambda event, /, **fields: events.update({event: fields})
+    )
+    stages = {error["part"]: error["stage"] for error in events["result"]["part_errors"]}
+    assert stages.keys() == {1, 3, 4}
+    assert stages[1] == stages[4] == "tvm-import" != stages[3]
+    outputs = events["result"]["calls"][0]["outputs"]
+    assert [outputs[position]["values"] for position in (0, 1, 3)] == [[6, -4], [-1, 2], [3, 0]]
+    assert len(outputs) == 6
 
 
 def test_code_that_is_generated_late_is_the_same():

@@ -9,15 +9,17 @@ import builtins
 import os
 import sys
 import tempfile
-import tomllib
 import zlib
 from importlib.machinery import PathFinder
 from pathlib import Path
+
+import tomllib
 
 from . import canaries
 
 SETS = {file.stem: tomllib.loads(file.read_text()) for file in (Path(__file__).parents[1] / "edits").glob("*.toml")}
 EDITS = {name: edit | {"name": name} for edits in SETS.values() for name, edit in edits.items()}
+assert len(EDITS) == sum(map(len, SETS.values())), "Two sets have a fault of one name."
 
 
 def _own_copy(path: Path, root: Path) -> None:

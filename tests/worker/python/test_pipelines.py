@@ -36,6 +36,12 @@ def test_every_pipeline_really_traces(worker):
     assert {name: values(reply[name]["calls"])[0] for name in STATEFUL} == {name: [[2, 3, 4]] for name in STATEFUL}
 
 
+def test_functionalize_keeps_one_tensor_under_two_names_as_one(worker):
+    init = ['self.register_buffer("a", torch.ones(3))', 'self.register_buffer("b", self.a)']
+    reply = worker.check(module("self.a.add_(x)", "return self.b + 0", init=init), ["functionalize"])
+    assert values(reply["functionalize"]["calls"]) == values(reply["eager"]["calls"]) == [[[1, 2, 3]], [[1, 3, 5]]]
+
+
 def test_state_whose_layout_changed_is_not_reused(worker):
     source = module("self.b.t_()", "return self.b + 0", init=['self.register_buffer("b", torch.arange(6).view(2, 3))'])
     alone = worker.check(source, ["unflatten"])["unflatten"]

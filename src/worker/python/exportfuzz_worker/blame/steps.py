@@ -56,7 +56,7 @@ def _of_slip(step: Step, slip: handlers.Slip) -> Json:
     return described([handler], "handler", [before], after) | {"mistake": mistake}
 
 
-def _of_step(history: History, step: Step, wrong: Outcome, last: tuple[Frozen, Outcome] | None) -> Json:
+def _of_step(own_file: str, history: History, step: Step, wrong: Outcome, last: tuple[Frozen, Outcome] | None) -> Json:
     assert step.result is not None
     calls = history.calls.of(wrong.trace) if step.is_new else []
     if slip := handlers.first_slip(calls, step.result.all_rows(), wrong.trace, last[1].trace if last else None):
@@ -70,15 +70,17 @@ def _of_step(history: History, step: Step, wrong: Outcome, last: tuple[Frozen, O
         return described(list(step.stacks.values())[-1], "pass", after=rows)
     nodes = [row.node for row in edit.before + edit.after]
     if step.is_new:
-        # A function that copies a graph without some of its nodes is a pass too.
-        blamed = described(_recorded_by(step, nodes), "pass" if edit.removes else "tracer", edit.before, edit.after)
+        stack = _recorded_by(step, nodes)
+        # A function that copies a graph without some nodes is a pass too. In a user's file, its branches tell more.
+        is_pass = edit.removes and all(site.code.co_filename != own_file for site in stack[:1])
+        blamed = described(stack, "pass" if is_pass else "tracer", edit.before, edit.after)
     else:
         stack = next((step.stacks[node] for node in nodes if node in step.stacks), list(step.stacks.values())[-1])
         blamed = described(stack, "pass", edit.before, edit.after)
     return blamed | {"mistake": edit.words}
 
 
-def _first_wrong_step(history: History, reference: Reference, raised: bool) -> Json | None:
+def _first_wrong_step(own_file: str, history: History, reference: Reference, raised: bool) -> Json | None:
     """A pass may leave a graph wrong for the next to mend, so the search runs back from the end."""
     steps = history.whole_graphs()
     constants = list({id(each): each for step in steps if step.result for each in step.result.constants()}.values())
@@ -92,7 +94,7 @@ def _first_wrong_step(history: History, reference: Reference, raised: bool) -> J
         # A graph that fails here, and not in the target, needs something that it has not been given.
         if outcome and (raised or outcome.trace.failed is None):
             first = step, outcome
-    return first and _of_step(history, *first, last)
+    return first and _of_step(own_file, history, *first, last)
 
 
 def _seen_in_graphs(trial: Trial, history: History, error: TargetError | None, frames: list[FrameType]) -> Json | None:
@@ -101,7 +103,7 @@ def _seen_in_graphs(trial: Trial, history: History, error: TargetError | None, f
     # A tracer may return its outputs in any order, so that counts only if nothing else is wrong.
     for in_order, call in itertools.product((False, True), trial.calls if is_built else [0]):
         reference = Reference(trial, call, in_order)
-        if found := _first_wrong_step(history, reference, bool(error)):
+        if found := _first_wrong_step(trial.pipeline.file, history, reference, bool(error)):
             return found
     if handler := handlers.that_raised(reversed(frames)):
         return described([handler], "handler") | {"mistake": _FAILS}
