@@ -135,7 +135,8 @@ Executor::Failed Executor::Bisect(Members members, const Pipelines& route) {
       continue;
     // What it inherits from a pipeline that failed on the whole is told there.
     const bool inherits = std::ranges::any_of(failed, [&](const auto& other) {
-      return Inherits(*result.pipeline, *other.first);
+      return Inherits(*result.pipeline, *other.first) &&
+             MayLeadTo(other.second.kind, result.verdict.kind);
     });
     if (inherits || std::ranges::all_of(result.parts, &Verdict::ok)) {
       failed[result.pipeline] =

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "src/base/text.h"
+#include "src/program/edit.h"
 #include "src/program/python.h"
 #include "src/program/text.h"
 #include "src/triage/cause.h"
@@ -67,6 +68,14 @@ std::string Circumstances(const Program& program) {
   if (program.caller_writes) notes.emplace_back("the caller writes");
   if (program.ChangesLayout()) notes.emplace_back("the layout changes");
   return notes.empty() ? "" : " (" + OneLine(Join(notes, ", "), 60) + ")";
+}
+
+// Programs that are equal in this way nearly always stop alike.
+std::string WithoutData(Program program) {
+  DropUnusedSources(program);
+  Renumber(program);
+  for (Source& source : program.sources) source.data = source.next = {0};
+  return FormatProgram(program);
 }
 
 bool HasOnlyOpsOf(const Program& program, const Program& other) {
@@ -181,10 +190,15 @@ void Investigation::ConfirmRegression() {
 bool Investigation::Persists(const Program& program,
                              const Evaluation& evaluation) {
   const Pipeline& pipeline = *now_.pipeline;
+  const std::string outline = WithoutData(program);
+  if (passing_.contains(outline)) return false;
   const Checked checked = builds_.target.Check(program, evaluation, {&pipeline},
                                                EffortFor(fault_.kind, effort_));
-  if (checked.invalid || !SameSymptom(fault_, checked.results[0].verdict))
+  if (checked.invalid || !SameSymptom(fault_, checked.results[0].verdict)) {
+    if (IsFailure(fault_.kind) && outline != WithoutData(now_.program))
+      passing_.insert(outline);
     return false;
+  }
   const Verdict& verdict = checked.results[0].verdict;
   // An importer words all its refusals alike, and some it has always made.
   for (const std::string& thing : verdict.refused) {
@@ -294,6 +308,7 @@ bool Investigation::Reduce(const KnownFaults& reported,
       return true;
     }
     tried_.clear();
+    passing_.clear();
     failing_.clear();
     Blame();
   }

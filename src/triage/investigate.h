@@ -55,7 +55,8 @@ class Investigation {
   std::string graph_;
   Effort effort_ = Effort::kScreen;  // The reducer's candidates get this.
   std::set<std::string> tried_;
-  std::vector<Facts> failing_;  // These forms had the fault, at this length.
+  std::set<std::string> passing_;  // These did not stop, and have no data.
+  std::vector<Facts> failing_;     // These forms had the fault, at this length.
 };
 
 // What a fault stores of the result; empty if that is unknown.

@@ -96,19 +96,27 @@ def inputs():
 """
 
 
+def result_of_pack(source, pipeline):
+    events = {}
+    request = {"source": source, "file": "pack.py", "pipelines": [pipeline], "screen": True, "parts": [2, 1, 1, 1, 1]}
+    check.check(request, Options(0, "cpu", (pipeline,), None), lambda event, /, **rest: events.update({event: rest}))
+    return events["result"]
+
+
 @pytest.mark.parametrize("pipeline", ["relax", "relax-fused"])
 def test_a_pack_goes_on_without_the_programs_that_tvm_stops_at(pipeline):
-    events = {}
-    request = {"source": PACK, "file": "pack.py", "pipelines": [pipeline], "screen": True, "parts": [2, 1, 1, 1, 1]}
-    check.check(
-        request, Options(0, "cpu", (pipeline,), None), lambda event, /, **fields: events.update({event: fields})
-    )
-    stages = {error["part"]: error["stage"] for error in events["result"]["part_errors"]}
+    result = result_of_pack(PACK, pipeline)
+    stages = {error["part"]: error["stage"] for error in result["part_errors"]}
     assert stages.keys() == {1, 3, 4}
     assert stages[1] == stages[4] == "tvm-import" != stages[3]
-    outputs = events["result"]["calls"][0]["outputs"]
+    outputs = result["calls"][0]["outputs"]
     assert [outputs[position]["values"] for position in (0, 1, 3)] == [[6, -4], [-1, 2], [3, 0]]
     assert len(outputs) == 6
+
+
+def test_an_argument_that_no_result_needs_still_stops_the_pack():
+    result = result_of_pack(PACK.replace("unimported.neg()", "torch.ones(2)"), "relax")
+    assert "complex64" in result["error"]["message"]
 
 
 def test_code_that_is_generated_late_is_the_same():
