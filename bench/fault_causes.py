@@ -51,6 +51,9 @@ class Verifier:
             with log.open("a") as output:
                 done = subprocess.run(command, env=env, stdout=output, stderr=subprocess.PIPE, text=True, check=False)
             results = _parse(log.read_text(errors="replace"), folder)
+        # Another build's finding may have a program that has no defined result by this build's rules.
+        for invalid in re.findall(r"(\d+)\.xf:\d+: ", done.stderr):
+            results.setdefault(int(invalid), Result("ok", "", set()))
         if len(results) != len(cases):
             raise SystemExit(f"`verify` checked {len(results)} of {len(cases)} programs:\n{done.stderr}")
         return {cases[number]: result for number, result in results.items()}

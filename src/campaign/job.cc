@@ -1,6 +1,7 @@
 #include "src/campaign/job.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <ctime>
 #include <list>
 
@@ -68,7 +69,7 @@ class Job {
     rechecks_.Begin(pipelines_, plan_.backlog);
     Book("known");
     // However long start-up has taken, what the run aims at gets a slice.
-    if (!aimed_source_.empty()) Fuzz(aimed_source_);
+    if (!aimed_source_.empty()) Fuzz(aimed_source_, tuning::kAimedPack);
     Loop loop(clock_, Queues());
     while (loop.Step()) Report();
     CompareOnEach();
@@ -123,9 +124,9 @@ class Job {
                  Book("known");
                }),
         {reducing, [this] { triager_.Reduce(); }},
-        search(tuning::kAimWeight, has_aim, [this] { Fuzz(aimed_source_); }),
-        search(tuning::kSweepWeight, has_cases,
-               [this] { Fuzz(suite_source_); }),
+        search(tuning::kAimWeight, has_aim,
+               [this] { Fuzz(aimed_source_, tuning::kAimedPack); }),
+        search(tuning::kSweepWeight, has_cases, [this] { Sweep(); }),
         search(tuning::kRandomWeight, has_traced,
                [this] { Fuzz(random_source_); }),
         search(tuning::kChoreWeight, has_native, [this] { FuzzNatively(); }),
@@ -254,13 +255,14 @@ class Job {
     triager_.Take(differences);
   }
 
+  void Fuzz(ProgramSource& source, size_t most = SIZE_MAX) {
+    Check(source, source.Leaders(),
+          std::min<size_t>(most, plan_.programs - made_));
+  }
+
   // The sweep's cases do not count as programs.
-  void Fuzz(ProgramSource& source) {
-    int64_t most = plan_.programs - made_;
-    if (&source == &suite_source_) most = tuning::kPackStatements;
-    if (&source == &aimed_source_)
-      most = std::min<int64_t>(most, tuning::kAimedPack);
-    Check(source, source.Leaders(), most);
+  void Sweep() {
+    Check(suite_source_, suite_source_.Leaders(), tuning::kPackStatements);
   }
 
   void Check(ProgramSource& source, const Pipelines& leaders, size_t most) {

@@ -19,8 +19,8 @@ namespace xf::tuning {
 inline constexpr double kRandomWeight = 0.6;
 inline constexpr double kSweepWeight = 3;
 // These parts have queues of their own, which weigh less as fewer pipelines
-// suit them. Short programs are as cheap as cases.
-// The others get enough to show a plain fault in a minute, and little in all.
+// suit them. The first three have short programs. The others get enough to show
+// a plain fault in a minute, and little in all.
 inline constexpr auto kPartWeights = std::to_array<std::pair<Feature, double>>({
     {Feature::kCoreSubject, 1},
     {Feature::kNearTwins, 2},

@@ -61,8 +61,10 @@ std::string EvidenceOf(const Fault& fault) {
     case Evidence::kConverter:
       return evidence + (step.mistake.empty() ? fault.signature : step.mistake);
     default:
-      // One line of a pass may edit any op, with any number of symptoms.
-      return evidence + site.code;
+      // One line of a pass may edit any op, with any number of symptoms. But
+      // stale metadata must not stand for the wrong results of that line.
+      return evidence + site.code +
+             (fault.kind == Kind::kMetadata ? " metadata" : "");
   }
 }
 

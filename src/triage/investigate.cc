@@ -244,10 +244,11 @@ bool Investigation::Shrink(const KnownFaults& reported,
   };
   if (failing_.empty())
     failing_ = {Describe(now_.program, Evaluate(now_.program, fault_.device))};
-  bool stopped = false;
+  // Making the candidates that are left would take long for a large pack.
+  struct Stopped {};
   const auto keeps = [&](const Program& program, const Evaluation& evaluation) {
-    stopped = stopped || is_over();
-    if (stopped || !tried_.insert(FormatProgram(program)).second) return false;
+    if (is_over()) throw Stopped();
+    if (!tried_.insert(FormatProgram(program)).second) return false;
     // Inside another fault's trigger, a candidate may fail for that one's
     // reason. A new op there, or any step into it, has to keep the origin.
     Facts facts = Describe(program, evaluation);
@@ -267,8 +268,13 @@ bool Investigation::Shrink(const KnownFaults& reported,
     failing_.push_back(std::move(facts));
     return true;
   };
-  now_.program = xf::Reduce(now_.program, fault_.device, keeps);
-  return !stopped;
+  try {
+    now_.program = xf::Reduce(now_.program, fault_.device, keeps);
+    return true;
+  } catch (const Stopped&) {
+    Renumber(now_.program);
+    return false;
+  }
 }
 
 // An op often fails only because an earlier one gave it the wrong dtype or

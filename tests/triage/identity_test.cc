@@ -112,6 +112,8 @@ TEST(CauseTest, OneLineOfAPassIsOneCauseWhateverItsOpsAndSymptoms) {
             CauseOf(at(other, 9, "erase(node)", "removes `select`")));
   EXPECT_FALSE(
       IsDuplicate(first, at(other, 3, "swap(node)", "removes `unfold`")));
+  other.kind = Kind::kMetadata;
+  EXPECT_FALSE(IsDuplicate(at(other, 3, "erase(node)", ""), first));
 }
 
 TEST(CauseTest, AnErrorIsToldByItsMessageAndItsCallers) {
