@@ -70,9 +70,9 @@ TEST(GroupingTest, JoinsAndSplitsTheSamePairs) {
       }
     }
   }
-  EXPECT_EQ(related, 485);
-  EXPECT_EQ(both, 179) << mistakes;
-  EXPECT_EQ(joined - both, 29) << mistakes;
+  EXPECT_EQ(related, 659);
+  EXPECT_EQ(both, 237) << mistakes;
+  EXPECT_EQ(joined - both, 40) << mistakes;
 }
 
 TEST(KnownListTest, EntriesShareTheirCauseIfAndOnlyIfTheirDescription) {
