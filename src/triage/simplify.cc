@@ -148,7 +148,9 @@ void AddArgumentValues(const Statement& statement, size_t i,
     if (list == nullptr || list->empty()) continue;
     if (param.recipe == "literal") set(List{1.0, 2.0});
     if (param.recipe == "reshape") set(ToList({-1}));
-    if (param.recipe == "subscript") set(ToList({0}));
+    if (param.recipe == "subscript" || param.recipe == "dims" ||
+        param.recipe == "one_dim")
+      set(ToList({0}));
     if (list->size() > 1 && param.recipe != "shape") {
       set(List(list->begin(), list->end() - 1));
       set(List(list->begin() + 1, list->end()));

@@ -13,5 +13,6 @@ def test_each_witness_differs_with_its_set_on_and_not_without(cli, name):
         expectation = f"# exportfuzz: format 1\n# exportfuzz: expect ok on {edit['pipeline']}\n"
         (cli.folder / f"cases/{number}.xf").write_text(edit["witness"].strip() + "\n" + expectation)
     cli("verify", "cases")
-    changed = cli("verify", "cases", plant=name, code=1).stdout.count("CHANGED from ok to differs")
-    assert changed == len(edits) >= 20
+    verdicts = cli("verify", "cases", plant=name, code=1).stdout.partition("Outcome:")[0]
+    changed, faults = verdicts.count("CHANGED from ok to differs"), len(edits)
+    assert changed == faults >= 20
