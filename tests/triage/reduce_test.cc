@@ -117,7 +117,7 @@ TEST_F(ReduceTest, ShedsEveryTraitThatIsNotNeeded) {
       });
   EXPECT_EQ(FormatProgram(minimum),
             "xf 1\ninput x0 float32 [2] data=[1, 2]\nv0 = flip(x0, "
-            "[-1])\nreturn v0\n");
+            "[0])\nreturn v0\n");
 }
 
 TEST_F(ReduceTest, ShedsTheBlocksAndCallsThatAreNotNeeded) {
