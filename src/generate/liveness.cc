@@ -64,12 +64,15 @@ void RevealAliasing(Program& program, Device device, Random& random) {
     if (result->count == 0 || written.contains(storage) ||
         written.contains(result->storage))
       continue;
-    Program bypassed = program;
-    Bypass(bypassed, i);
     // A result that equals its operand tempts a target to return that.
+    const auto equals_operand = [&] {
+      Program bypassed = program;
+      Bypass(bypassed, i);
+      return !Changes(bypassed, evaluation, device, Promise::kState);
+    };
     if (result->storage == storage ||
         op.params[operands[0].param].access == Access::kAlias ||
-        !Changes(bypassed, evaluation, device, Promise::kState))
+        equals_operand())
       hidden.push_back(i);
   }
   random.Shuffle(hidden);

@@ -315,6 +315,7 @@ void Executor::Judge(const Execution::Module& module, const Pipelines& route,
 
 // A node of the wrong type may show once every intermediate is returned.
 void Executor::Expose(Members members, const Result& result) {
+  if (result.mistyped.empty()) return;
   const Device device = builds_.target.device();
   const auto suspects =
       Suspects(members, {}, {.outputs = result.mistyped}, device);

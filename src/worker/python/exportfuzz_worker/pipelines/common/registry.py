@@ -65,10 +65,21 @@ def find(name: str) -> Pipeline:
 
 def declaration(pipeline: Pipeline) -> Json:
     traits = pipeline.traits
-    copied = ("blame", "substages", "takes_shared_mutation", "takes_new_layouts", "use", "seconds", "share")
+    copied = (
+        "blame",
+        "substages",
+        "takes_shared_mutation",
+        "takes_new_layouts",
+        "use",
+        "seconds",
+        "share",
+        "native",
+        "moves",
+        "isolates",
+    )
     return {
         **{key: getattr(pipeline, key) for key in ("name", "file", "parents", "promise", "keeps", "sources")},
-        **{key: getattr(traits, key) for key in (*copied, "native", "moves", "isolates")},
+        **{key: getattr(traits, key) for key in copied},
         "after": pipeline.after and pipeline.after.name,
         "refusals": [rule._asdict() for rule in traits.refusals],
         "lint": traits.lint is not None,
