@@ -146,7 +146,7 @@ class Nights:
 
     def empty_the_cache(self):
         shutil.rmtree(self.cli.folder / "cache", ignore_errors=True)
-        ask = 'source "$XF_ROOT/tools/setup/environments.sh"; printf "%s\\n" "$XF_TOOLCHAIN" "$XF_BAZEL" "$XF_RULES"'
+        ask = 'source "$XF_ROOT/tools/setup/environments.sh"; printf "%s\\n" "$XF_TOOLCHAIN" "$XF_BAZEL"'
         env = {**self.cli.env, "XF_ROOT": str((self.cli.root / "tools/nightly").resolve().parents[1])}
         names = subprocess.check_output(["bash", "-c", ask], env=env, text=True).splitlines()
         folders = [self.cli.folder / name for name in names]

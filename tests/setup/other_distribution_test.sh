@@ -17,4 +17,3 @@ ln -s "$XF_TOOLCHAIN" "$XF_BAZEL" "$EXPORTFUZZ_CACHE"
 bazel() { env -u TEST_TMPDIR -u TEST_SRCDIR "$XF_ROOT/tools/bazel" --batch --nohome_rc "$@"; }
 bazel build --nobuild --experimental_convenience_symlinks=ignore //...
 bazel test --experimental_convenience_symlinks=ignore //tests/base:base_test
-[[ ! -e $EXPORTFUZZ_CACHE/rules/usr ]] || { echo "Debian's rules were fetched after all" && exit 1; }

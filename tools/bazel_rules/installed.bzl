@@ -8,6 +8,28 @@ cc_library(
 )
 """
 
+_TOOLCHAIN = """
+load("@exportfuzz//tools/bazel_rules:clang.bzl", "clang_config")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_toolchain")
+
+clang_config(name = "config", libtorch_headers = {headers}, prefix = {prefix})
+
+filegroup(name = "nothing")
+
+cc_toolchain(
+    name = "compiler",
+    all_files = ":nothing",
+    compiler_files = ":nothing",
+    dwp_files = ":nothing",
+    linker_files = ":nothing",
+    objcopy_files = ":nothing",
+    strip_files = ":nothing",
+    toolchain_config = ":config",
+)
+
+toolchain(name = "clang", toolchain = ":compiler", toolchain_type = "@bazel_tools//tools/cpp:toolchain_type")
+"""
+
 def _required(ctx, name):
     value = ctx.os.environ.get(name)
     if not value:
@@ -30,7 +52,7 @@ def _installed_impl(ctx):
         "libtorch": [libtorch + "/libtorch_cpu.so", libtorch + "/libc10.so", "-Wl,-rpath," + libtorch],
         "pugixml": ["-lpugixml"],
     }
-    build = 'load("@rules_cc//cc:defs.bzl", "cc_library")\n'
+    build = _TOOLCHAIN.format(headers = repr(_required(ctx, "XF_HEADERS")), prefix = repr(toolchain))
     for name, linkopts in libraries.items():
         build += _LIBRARY.format(name = repr(name), linkopts = repr(linkopts))
     ctx.symlink(toolchain + "/lib/python3.13/site-packages/plotly/package_data/plotly.min.js", "plotly.min.js")
@@ -39,5 +61,5 @@ def _installed_impl(ctx):
 
 installed = repository_rule(
     implementation = _installed_impl,
-    environ = ["XF_LIBTORCH", "XF_PYTHON", "XF_TOOLCHAIN"],
+    environ = ["XF_HEADERS", "XF_LIBTORCH", "XF_PYTHON", "XF_TOOLCHAIN"],
 )

@@ -4,7 +4,7 @@
 source "$XF_ROOT/tools/setup/environments.sh"
 
 xf_write_configuration() {
-  local found headers name rules=$XF_RULES/usr/share/bazel
+  local found headers name
   mapfile -t found < <("$XF_PYTHON" "$XF_SETUP/describe_libtorch.py")
   ((${#found[@]} == 3)) || return
   if [[ ${found[2]} != 1 ]]; then
@@ -14,21 +14,12 @@ xf_write_configuration() {
   # Only LibTorch's own headers: a wheel also carries copies of fmt and others that would shadow the toolchain's.
   # Interpreters that share a LibTorch share the folder, and so can share a cache of Bazel's.
   headers=$XF_CACHE/headers-$(stat -c '%n %Y' "${found[1]}/libtorch_cpu.so" | xf_digest)
-  mkdir -p "$headers" && cp -R "$XF_ROOT/tools/bazel_rules/forwarding" "$XF_CONFIGURATION" || return
+  mkdir -p "$headers" "$XF_CONFIGURATION" || return
   for name in ATen c10 caffe2 torch; do ln -sfn "${found[0]}/$name" "$headers/$name" || return; done
   ln -s "$headers" "$XF_CONFIGURATION/include" || return
   {
-    for name in rules_python rules_cc bazel_skylib; do
-      echo "common '--override_repository=$name=$XF_CONFIGURATION/$name'"
-    done
-    if [[ -d $rules ]]; then
-      echo "common '--override_repository=rules_cc=$rules/rules/cc'"
-      echo "common '--override_repository=bazel_skylib=$rules/tools/skylib'"
-    fi
-    echo "common '--repo_env=CC=$XF_TOOLCHAIN/bin/clang'"
-    echo "common '--repo_env=AR=$XF_TOOLCHAIN/bin/ar'"
-    # Given this way, the folder counts as the compiler's own, and Bazel does not stage its 9,000 headers.
-    echo "common '--repo_env=BAZEL_CXXOPTS=-std=c++20:-I$headers'"
+    echo "build '--cxxopt=-I$headers' '--linkopt=-B$XF_TOOLCHAIN/bin'"
+    echo "common '--repo_env=XF_HEADERS=$headers'"
     echo "common '--repo_env=XF_TOOLCHAIN=$XF_TOOLCHAIN'"
     echo "common '--repo_env=XF_PYTHON=$XF_PYTHON'"
     echo "common '--repo_env=XF_LIBTORCH=${found[1]}'"
@@ -47,7 +38,7 @@ xf_configure() {
 print(os.stat(os.path.dirname(u.find_spec("torch").origin) + "/lib/libtorch_cpu.so").st_mtime)' 2>/dev/null) ||
       xf_die "EXPORTFUZZ_PYTHON: $XF_PYTHON has no PyTorch"
   fi
-  XF_CONFIGURATION=$XF_CACHE/libtorch-$(cat "$XF_SETUP/configure.sh" - <<<"$XF_TOOLCHAIN $XF_PYTHON $installed" | xf_digest)
+  XF_CONFIGURATION=$XF_CACHE/libtorch-$(cat "$XF_SETUP/configure.sh" - <<<"$XF_TOOLCHAIN $XF_BAZEL $XF_PYTHON $installed" | xf_digest)
   xf_once "$XF_CONFIGURATION" "the build against the LibTorch of $XF_PYTHON" xf_write_configuration
   XF_OUTPUT=$XF_CACHE/build-$(xf_digest <<<"$XF_ROOT $XF_CONFIGURATION")
 }

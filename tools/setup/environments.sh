@@ -1,4 +1,4 @@
-# Installs the toolchain, Bazel and Bazel's rules into the user's cache folder.
+# Installs the toolchain and Bazel into the user's cache folder.
 # Source this with XF_ROOT set to the checkout, then call xf_install.
 
 XF_CACHE=${EXPORTFUZZ_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/exportfuzz}
@@ -16,7 +16,6 @@ xf_listed() { grep -hv '^#' "$@"; }
 # Folders are named after what they hold, so a changed pin gets a new one and other checkouts keep theirs.
 XF_TOOLCHAIN=$XF_CACHE/toolchain-$(xf_listed "$XF_SETUP/toolchain.txt" "$XF_SETUP/wheels.txt" | xf_digest)
 XF_BAZEL=$XF_CACHE/bazel-$(xf_listed "$XF_SETUP/bazel.txt" | xf_digest)
-XF_RULES=$XF_CACHE/rules
 
 # xf_once DIR WHAT COMMAND...: fills DIR by running COMMAND, unless that has been done.
 # The marker is written last, so an interrupted attempt starts over; the lock makes a second caller wait.
@@ -57,35 +56,34 @@ xf_find_micromamba() {
   XF_MICROMAMBA=$XF_CACHE/micromamba/bin/micromamba
 }
 
-# xf_create PREFIX LIST
-xf_create() {
+# xf_mamba create|install PREFIX PACKAGE...
+xf_mamba() {
+  "$XF_MICROMAMBA" "$1" --yes --root-prefix "$XF_CACHE/mamba" --prefix "$2" --override-channels --channel conda-forge "${@:3}"
+}
+
+# xf_create_bazel PREFIX LIST
+xf_create_bazel() {
   local packages
   mapfile -t packages < <(xf_listed "$2")
-  "$XF_MICROMAMBA" create --yes --root-prefix "$XF_CACHE/mamba" --prefix "$1" \
-    --override-channels --channel conda-forge "${packages[@]}"
+  xf_mamba create "$1" "${packages[@]:1}" || return
+  # Only a list of addresses gets past the solver.
+  "$XF_MICROMAMBA" search --root-prefix "$XF_CACHE/mamba" --override-channels --channel conda-forge "${packages[0]}" |
+    awk 'BEGIN { print "@EXPLICIT" } $1 == "URL" { url = $2 } $1 == "SHA256" { print url "#" $2 }' >"$1/bazel.txt"
+  xf_mamba install "$1" --file "$1/bazel.txt" && [[ -x $1/bin/bazel-real ]]
 }
 
 xf_create_toolchain() {
-  xf_create "$XF_TOOLCHAIN" "$XF_SETUP/toolchain.txt" &&
+  local packages
+  mapfile -t packages < <(xf_listed "$XF_SETUP/toolchain.txt")
+  xf_mamba create "$XF_TOOLCHAIN" "${packages[@]}" &&
     "$XF_TOOLCHAIN/bin/python" -I -m pip install --requirement "$XF_SETUP/wheels.txt"
 }
-
-# Unpacks Debian's rules_cc and skylib, which needs no root. Without them, tools/bazel_rules/forwarding serves.
-xf_fetch_rules() (
-  mkdir -p "$XF_RULES/apt/lists/partial" "$XF_RULES/apt/cache" && cd "$XF_RULES/apt" || return
-  local apt=(apt-get -q -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/cache" -o APT::Sandbox::User=root)
-  if "${apt[@]}" update && "${apt[@]}" download bazel-rules-cc bazel-skylib; then
-    for package in ./*.deb; do dpkg-deb --extract "$package" "$XF_RULES" || return; done
-  fi
-  rm -rf "$XF_RULES/apt"
-)
 
 xf_install() {
   [[ $(uname -s) == Linux ]] || xf_die "only Linux is supported"
   if [[ ! -e $XF_TOOLCHAIN/.ready || ! -e $XF_BAZEL/.ready ]]; then
     xf_find_micromamba
     xf_once "$XF_TOOLCHAIN" "PyTorch, TVM and clang (about 4 GB)" xf_create_toolchain
-    xf_once "$XF_BAZEL" Bazel xf_create "$XF_BAZEL" "$XF_SETUP/bazel.txt"
+    xf_once "$XF_BAZEL" Bazel xf_create_bazel "$XF_BAZEL" "$XF_SETUP/bazel.txt"
   fi
-  xf_once "$XF_RULES" "Bazel's C++ rules" xf_fetch_rules
 }

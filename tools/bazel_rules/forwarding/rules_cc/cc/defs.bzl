@@ -1,4 +1,4 @@
-"""Forwards to the C++ rules that are built into Bazel 7, which is all that rules_cc does for them."""
+"""Forwards to the C++ rules that are built into Bazel 8, which is all that rules_cc does for them."""
 
 # buildifier: disable=native-cc-binary
 cc_binary = native.cc_binary
@@ -11,6 +11,3 @@ cc_test = native.cc_test
 
 # buildifier: disable=native-cc-toolchain
 cc_toolchain = native.cc_toolchain
-
-# buildifier: disable=native-cc-toolchain-suite
-cc_toolchain_suite = native.cc_toolchain_suite
