@@ -26,18 +26,47 @@ const Pipeline* Findings::PipelineFor(const Fault& fault) const {
   return nullptr;
 }
 
+// Upstream asks which settings do not have the fault.
+Pipelines Findings::RightRoutes(const Fault& fault) const {
+  constexpr double kMostSeconds = 0.2;
+  Checker& checker = builds_.target;
+  Pipelines others;
+  for (const Pipeline* each : DefaultPipelines(Use::kCampaigns)) {
+    if (each->shipped && !Inherits(*each, *fault.pipeline) &&
+        each->seconds < kMostSeconds &&
+        RunsWith(checker.options().pipelines, *each))
+      others.push_back(each);
+  }
+  const Evaluation evaluation = Evaluate(fault.program, checker.device());
+  if (others.empty() || !evaluation.valid()) return {};
+  Pipelines right;
+  for (const Result& result :
+       checker.Check(fault.program, evaluation, others, Effort::kHasty)
+           .results) {
+    if (result.verdict.ok()) right.push_back(result.pipeline);
+  }
+  return right;
+}
+
 // The search takes shortcuts, so a finding has to fail as a user runs it too.
 Path Findings::Draft(Fault& fault, const std::string& graph, bool brief) {
   Checker& checker = builds_.target;
   const Path draft = store_.NewDraft();
-  const auto fails = [&](const Path& script) {
-    return checker.ScriptFails(
+  const auto failure_of = [&](const Path& script) {
+    return checker.ScriptFailure(
         script, checker.Timeout({fault.pipeline}, EffortFor(fault.kind)));
   };
   const Path script = WriteEvidence(draft, fault, graph, checker, brief);
-  if (brief && !fails(script))
-    fault.flaky =
-        !fails(WriteEvidence(draft, fault, graph, checker, /*brief=*/false));
+  if (brief) {
+    std::optional<std::string> output = failure_of(script);
+    if (!output)
+      output = failure_of(
+          WriteEvidence(draft, fault, graph, checker, /*brief=*/false));
+    fault.flaky = fault.flaky || !output;
+    if (output) WriteFile(draft / kOutputFile, *output);
+    WriteFile(draft / kEnvironmentFile, checker.Environment());
+    fault.right_on = RightRoutes(fault);
+  }
   WriteBugReport(draft, fault);
   return draft;
 }
@@ -80,9 +109,7 @@ const Fault& Findings::File(const Fault& fault, const std::string& graph) {
     if (twin != nullptr) {
       written.id = id;
       written.known = true;
-      written.description = twin->description;
-      written.link = twin->link;
-      written.label = twin->label;
+      written.CopyNotes(*twin);
       written.cause = twin->cause;
       Absorb(written, *twin);
     } else {
@@ -158,7 +185,11 @@ void Findings::Recheck(const std::string& id, bool file) {
   const Verdict& verdict = result.verdict;
   if (!same && !as_recorded)
     return store_.SetStatus(id, Rechecked::kNotApplicable, versions);
-  if (verdict.ok()) return store_.SetStatus(id, Rechecked::kFixed, versions);
+  // The author of a back end may mend a wrong result by refusing the input.
+  const bool now_refuses = verdict.refuses() && !same &&
+                           !fault.IsRegression() && !pipeline->file.empty();
+  if (verdict.ok() || now_refuses)
+    return store_.SetStatus(id, Rechecked::kFixed, versions);
 
   BaselineResult against = baseline.Compare(fault.program, *pipeline, verdict);
   if (against.unjudged())

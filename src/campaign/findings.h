@@ -42,6 +42,7 @@ class Findings {
 
  private:
   Path Draft(Fault& fault, const std::string& graph, bool brief);
+  Pipelines RightRoutes(const Fault& fault) const;
   bool FailsAsBefore(const Fault& fault, Result& result, Effort effort) const;
 
   Builds builds_;

@@ -309,8 +309,8 @@ class Job {
   }
 
   // A run must not be inconclusive for lack of time or of programs, so each of
-  // the job's share of the pipelines gets cases until it has compared one.
-  // After a hang those could take any time.
+  // the job's share of the pipelines gets packs of cases until it has compared
+  // one. After a hang those could take any time.
   void CompareOnEach() {
     SuiteSource cases(suite_, pipelines_);
     for (size_t i = plan_.job.number; i < pipelines_.size();
@@ -319,7 +319,8 @@ class Job {
       for (int tries = 0; tries < tuning::kPatience && !executor_.has_hung() &&
                           totals_[pipeline->name].compared() == 0;
            ++tries)
-        Check(cases, {pipeline}, 1);
+        Check(cases, {pipeline},
+              pipeline->native || options_.programs ? 1 : tuning::kAimedPack);
     }
   }
 

@@ -9,7 +9,9 @@
 #include "src/cli/commands.h"
 #include "src/report/finding_files.h"
 #include "src/report/overview.h"
-#include "src/triage/identity.h"
+#include "src/store/folder_lock.h"
+#include "src/triage/known.h"
+#include "src/triage/title.h"
 
 namespace xf {
 namespace {
@@ -20,21 +22,44 @@ struct BisectArguments {
   TargetFlags target;
 };
 
-// A campaign stands for its findings that are not fixed, regressions first.
-std::vector<Fault> FaultsOf(const Path& folder) {
-  if (!std::filesystem::is_directory(folder / "findings"))
-    return {ReadFault(folder)};
-  std::vector<Fault> faults;
-  for (Overview::Finding& finding : ReadOverview(folder).findings) {
-    if (finding.standing != Standing::kFixed)
-      faults.push_back(std::move(finding.fault));
+// A campaign stands for its findings that are not fixed, regressions first, and
+// a known list for its entries. Each fault comes with its folder.
+std::vector<std::pair<Path, Fault>> FaultsOf(const Path& folder) {
+  std::vector<std::pair<Path, Fault>> faults;
+  if (std::filesystem::is_directory(folder / "findings")) {
+    for (Overview::Finding& finding : ReadOverview(folder).findings) {
+      if (finding.standing != Standing::kFixed)
+        faults.emplace_back(folder / "findings" / finding.fault.id,
+                            finding.fault);
+    }
+    if (faults.empty())
+      fmt::print("{}: no finding is left to try\n", folder.string());
+    return faults;
   }
-  if (faults.empty())
-    fmt::print("{}: no finding is left to try\n", folder.string());
+  for (const Path& entry : ListFolder(folder)) {
+    if (std::filesystem::exists(entry / "finding.json"))
+      faults.emplace_back(entry, ReadFault(entry));
+  }
+  if (faults.empty()) faults.emplace_back(folder, ReadFault(folder));
   return faults;
 }
 
-std::string Answer(Checker& checker, const Fault& fault) {
+// Its report then says which releases have it.
+void Keep(const Path& folder, const Fault& fault) try {
+  const Path parent =
+      std::filesystem::absolute(folder / "").parent_path().parent_path();
+  std::optional<FolderLock> lock;
+  if (parent.filename() == "findings") lock.emplace(parent.parent_path());
+  Fault stored = ReadFault(folder);
+  stored.releases = fault.releases;
+  WriteFault(folder, stored);
+  if (std::filesystem::exists(folder / "report.md"))
+    WriteBugReport(folder, stored);
+} catch (const std::runtime_error& error) {
+  fmt::print(stderr, "The answers are not kept: {}\n", error.what());
+}
+
+std::string Answer(Checker& checker, Fault& fault) {
   const Verdict verdict =
       checker.CheckOne(fault.program, *fault.pipeline).verdict;
   std::string answer(kOutcomeName(verdict.outcome));
@@ -45,21 +70,31 @@ std::string Answer(Checker& checker, const Fault& fault) {
   } else if (!verdict.detail.empty()) {
     answer += ": " + OneLine(verdict.detail, 100);
   }
+  if (!verdict.skipped()) {
+    Versions targets = checker.versions();
+    targets.erase("python");
+    targets.erase("numpy");
+    if (ProjectOf(fault) == "PyTorch") targets.erase("tvm");
+    fault.releases[DescribeVersions(targets)] =
+        SameSymptom(fault, verdict) ? "has it"
+        : verdict.ok()              ? "is right"
+        : verdict.refuses()         ? "refuses the program"
+                                    : "fails in another way";
+  }
   return fmt::format("{:<52}{}", DescribeVersions(checker.versions()) + "  ",
                      answer);
 }
 
 // One cell for each fault. One worker for each device serves them all.
 std::vector<std::string> Column(CheckerOptions options,
-                                const std::vector<Fault>& faults,
-                                bool& broken) {
+                                std::vector<Fault>& faults, bool& broken) {
   std::set<const Pipeline*> pipelines;
   for (const Fault& fault : faults) pipelines.insert(fault.pipeline);
   options.pipelines.assign(pipelines.begin(), pipelines.end());
   options.named = false;
   std::map<Device, Checker> checkers;
   std::vector<std::string> cells;
-  for (const Fault& fault : faults) {
+  for (Fault& fault : faults) {
     options.device = fault.device;
     try {
       Checker& checker =
@@ -78,7 +113,12 @@ std::vector<std::string> Column(CheckerOptions options,
 }
 
 int BisectCommand(const BisectArguments& arguments) {
-  const std::vector<Fault> faults = FaultsOf(arguments.finding);
+  std::vector<Path> folders;
+  std::vector<Fault> faults;
+  for (auto& [folder, fault] : FaultsOf(FindingFolder(arguments.finding))) {
+    folders.push_back(folder);
+    faults.push_back(std::move(fault));
+  }
   std::vector<CheckerOptions> environments;
   size_t width = 0;
   for (const std::string& python : arguments.pythons) {
@@ -95,11 +135,13 @@ int BisectCommand(const BisectArguments& arguments) {
     columns.push_back(Column(options, faults, broken));
   for (size_t row = 0; row < faults.size(); ++row) {
     fmt::print(
-        "{}{}\n", OneLine(faults[row].title, 200),
+        "{}{}\n", OneLine(faults[row].title, 250),
         faults.size() > 1 ? " [" + OneLine(faults[row].id, 100) + "]" : "");
     for (size_t i = 0; i < columns.size(); ++i)
       fmt::print("  {:<{}}  {}\n", arguments.pythons[i], width,
                  columns[i][row]);
+    if (folders[row].parent_path() != ShippedList())
+      Keep(folders[row], faults[row]);
   }
   return broken ? 3 : 0;
 }
@@ -112,7 +154,8 @@ void AddBisect(Command root) {
       "Try a finding, or all of a campaign's, in several environments");
   BisectArguments& bisect = command.Runs(BisectCommand);
   command
-      .Option("FINDING", bisect.finding, "A finding's folder, or a campaign's")
+      .Option("FINDING", bisect.finding,
+              "A finding, a campaign's folder or a known list")
       .Required();
   command
       .Option("--python", bisect.pythons,

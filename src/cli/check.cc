@@ -15,6 +15,7 @@
 #include "src/model/format_results.h"
 #include "src/report/finding_files.h"
 #include "src/target/baseline.h"
+#include "src/triage/recognise.h"
 
 namespace xf {
 namespace {
@@ -71,15 +72,58 @@ std::string FormatRegressions(const FileResults& checked, Baseline& baseline) {
                      rows.empty() ? " no regression\n" : "\n" + rows);
 }
 
-void PrintJson(const Path& file, const FileResults& checked, Checker& checker,
-               Baseline& baseline) {
+// It has an entry for each result, which is null unless that is a known fault.
+using Recognised = std::vector<const Fault*>;
+
+Recognised RecogniseAll(std::optional<KnownFaults>& known, Checker& checker,
+                        const Path& file, const FileResults& checked) {
+  Recognised faults;
+  for (size_t i = 0; i < checked.results.size(); ++i) {
+    const Result& result = checked.results[i];
+    const bool may_be =
+        result.verdict.differs() && !checked.against[i].regression();
+    // Pipelines that inherit a difference have it in the same words.
+    const auto first =
+        std::ranges::find_if(checked.results, [&](const Result& each) {
+          return each.verdict.detail == result.verdict.detail &&
+                 Inherits(*result.pipeline, *each.pipeline);
+        });
+    if (may_be && static_cast<size_t>(first - checked.results.begin()) < i) {
+      faults.push_back(faults[first - checked.results.begin()]);
+      continue;
+    }
+    if (may_be && !known) known = KnownFaults::Load(KnownFolders({}));
+    faults.push_back(may_be ? Recognise(*known, checker, file, result)
+                            : nullptr);
+  }
+  return faults;
+}
+
+std::string FormatKnown(const FileResults& checked, const Recognised& faults) {
+  std::string text;
+  std::set<std::string> told;
+  for (size_t i = 0; i < faults.size(); ++i) {
+    if (faults[i] == nullptr || !told.insert(faults[i]->cause).second) continue;
+    text +=
+        fmt::format("\n  Known, on {}:\n{}", checked.results[i].pipeline->name,
+                    Paragraph(OneLine(DescribeKnown(*faults[i]), 2000)));
+  }
+  return text;
+}
+
+void PrintJson(const Path& file, const FileResults& checked,
+               const Recognised& faults, Checker& checker, Baseline& baseline) {
   Json line = {{"file", file.string()},
                {"results", Json::array()},
                {"versions", checker.versions()}};
   for (size_t i = 0; i < checked.results.size(); ++i) {
     line["results"].push_back(ToJson(checked.results[i]));
+    Json& fields = line["results"].back();
+    fields["known"] = faults[i] == nullptr ? Json() : Json(faults[i]->id);
+    if (faults[i] != nullptr)
+      fields["notes"].push_back(DescribeKnown(*faults[i]));
     if (const BaselineResult& against = checked.against[i]; baseline.given()) {
-      line["results"].back()["regression"] =
+      fields["regression"] =
           against.known() ? Json(against.regression()) : Json();
     }
   }
@@ -125,6 +169,7 @@ int CheckCommand(const CheckArguments& arguments) {
   Baseline baseline(arguments.target.BaselinePython(), options);
   if (checker.device() != Device::kCpu) checker.worker();
   std::optional<std::set<std::string>> breakages;
+  std::optional<KnownFaults> known;
   Record all;
   for (const Path& file : files) {
     go_on_after([&] {
@@ -134,11 +179,13 @@ int CheckCommand(const CheckArguments& arguments) {
       for (Result& result : checked.results) {
         if (!arguments.traceback) result.verdict.traceback.clear();
       }
+      const Recognised faults = RecogniseAll(known, checker, file, checked);
       if (arguments.json) {
-        PrintJson(file, checked, checker, baseline);
+        PrintJson(file, checked, faults, checker, baseline);
       } else {
         fmt::print(
-            "{}\n{}{}", file.string(), FormatResults(checked.results),
+            "{}\n{}{}{}", file.string(), FormatResults(checked.results),
+            FormatKnown(checked, faults),
             baseline.given() ? FormatRegressions(checked, baseline) : "");
       }
       std::fflush(stdout);

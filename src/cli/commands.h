@@ -16,6 +16,10 @@ inline constexpr const char* kDefaultFolder = "exportfuzz-out";
 // The built-in list, the user's own if there is one, then `others`.
 std::vector<Path> KnownFolders(const std::vector<std::string>& others);
 
+// A finding may be given as its folder, a file in that, or its id in the
+// default campaign or on a known list.
+Path FindingFolder(const Path& finding);
+
 void AddRun(Command root);
 void AddSweep(Command root);
 void AddCheck(Command root);

@@ -1,5 +1,6 @@
 #include "src/cli/conclude.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "src/base/text.h"
@@ -11,7 +12,8 @@ int Conclude(const RunOutcome& outcome) {
   std::puts(outcome.Line().c_str());
   // A fail has had its findings listed already.
   if (outcome.status == Status::kInconclusive) {
-    for (size_t i = 1; i < outcome.reasons.size(); ++i)
+    constexpr size_t kMostReasons = 12;
+    for (size_t i = 1; i < std::min(outcome.reasons.size(), kMostReasons); ++i)
       std::printf("  %s\n", OneLine(outcome.reasons[i], 400).c_str());
   }
   return ExitCode(outcome.status);
@@ -33,8 +35,6 @@ int Conclude(const CampaignResult& result, const Path& folder, bool is_gate) {
   const bool broke = !summary.broken.empty();
   if (summary.tally.programs + summary.tally.cases > 0 || !broke)
     std::fputs(ClosingText(summary, result.findings, folder).c_str(), stdout);
-  if (!broke)
-    std::printf("The whole report is %s\n", (folder / "report.html").c_str());
   const int code = Conclude(OutcomeOf(summary, result.findings));
   if (broke) {
     std::fflush(stdout);

@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/cli/listing_flags.h"
 #include "src/program/text.h"
 #include "src/triage/cause.h"
+#include "src/triage/investigate.h"
+#include "src/triage/title.h"
 
 namespace xf {
 namespace {
@@ -17,6 +21,8 @@ struct KnownArguments {
   std::string folder;  // Empty for the user's own list.
   std::string description;
   std::string link;
+  std::string workaround;
+  ListingFlags listing;
 };
 
 Path OwnList() {
@@ -37,7 +43,7 @@ int KnownAddCommand(const KnownArguments& arguments) {
   std::vector<Fault> faults;
   faults.reserve(arguments.findings.size());
   for (const std::string& finding : arguments.findings)
-    faults.push_back(ReadFault(finding));
+    faults.push_back(ReadFault(FindingFolder(finding)));
   for (Fault& fault : faults) {
     const Path folder =
         list / FirstFree(fault.id, [&](const std::string& id) {
@@ -49,13 +55,12 @@ int KnownAddCommand(const KnownArguments& arguments) {
       // Adding a fault again brings its new triggers, and keeps what was
       // written.
       Absorb(fault, earlier);
-      if (!earlier.description.empty()) fault.description = earlier.description;
-      if (!earlier.link.empty()) fault.link = earlier.link;
-      fault.label = earlier.label;
+      fault.CopyNotes(earlier);
     }
     if (!arguments.description.empty())
       fault.description = arguments.description;
     if (!arguments.link.empty()) fault.link = arguments.link;
+    if (!arguments.workaround.empty()) fault.workaround = arguments.workaround;
     fault.known = true;
     fault.hits = 0;
     // Hidden until it is whole, since half an entry would stop every campaign.
@@ -73,28 +78,57 @@ int KnownAddCommand(const KnownArguments& arguments) {
 struct BlameArguments {
   TargetFlags target;
   std::string folder;
+  bool reduce = false;
 };
+
+// The entry takes a shorter program only if that has the same evidence.
+void Shorten(Fault& entry, const Verdict& verdict, Checker& checker) {
+  Baseline none({}, checker.options());
+  Investigation investigation({checker, none},
+                              {entry.program, entry.pipeline, verdict});
+  if (investigation.Confirm()) investigation.Reduce({}, [] { return false; });
+  const Fault& now = investigation.fault();
+  if (now.flaky || now.pipeline != entry.pipeline || now.kind != entry.kind ||
+      now.signature != entry.signature ||
+      EvidenceOf(now) != EvidenceOf(entry) ||
+      now.program.statements.size() >= entry.program.statements.size())
+    return;
+  entry.program = now.program;
+  entry.detail = now.detail;
+  entry.node = now.node;
+  entry.site = now.site;
+  entry.step = now.step;
+  entry.triggers.push_back(now.triggers.at(0));
+}
 
 int KnownBlameCommand(const BlameArguments& arguments) {
   const Path list = ListNamed(arguments.folder);
   const KnownFaults known = KnownFaults::Load({list});
-  Checker checker(arguments.target.Resolve(Use::kCampaigns));
+  CheckerOptions options = arguments.target.Resolve(Use::kCampaigns);
+  options.searching = arguments.reduce;
+  Checker checker(options);
   checker.RequireAvailable();
   for (const auto& [id, listed] : known.faults()) {
+    Fault fault = ReadFault(list / id);
+    fault.title = TitleOf(fault);
+    WriteFault(list / id, fault);
     if (listed.device != checker.device() ||
         !checker.Unavailable(*listed.pipeline).empty())
       continue;
-    Fault fault = ReadFault(list / id);
     Result result = checker.Blame(fault.program, *fault.pipeline, fault.kind);
     if (!FailsAsRecorded(fault, result)) {
-      fmt::print("{}\n  It does not fail as it did, and is left as it is.\n",
-                 id);
+      fmt::print("{}\n  It does not fail as it did, and keeps its step.\n", id);
       continue;
     }
     const bool had_step =
         std::exchange(fault.step, std::move(result.step)).told();
     // Findings carry the entry's cause, so one that rests on a step stays.
     if (!had_step && fault.step.told()) fault.cause = CauseOf(fault);
+    if (arguments.reduce && fault.program.statements.size() > 1) {
+      Shorten(fault, result.verdict, checker);
+      WriteFile(list / id / "program.xf", FormatProgram(fault.program));
+    }
+    fault.title = TitleOf(fault);
     WriteFault(list / id, fault);
     fmt::print("{}\n  {}\n", id, OneLine(DescribeCause(fault), 300));
   }
@@ -105,15 +139,9 @@ int KnownListCommand(const KnownArguments& arguments) {
   std::vector<std::string> others;
   if (!arguments.folder.empty()) others.push_back(arguments.folder);
   const KnownFaults known = KnownFaults::Load(KnownFolders(others));
-  for (const auto& [id, fault] : known.faults()) {
-    fmt::print(
-        "{}{}\n  {}\n", id,
-        fault.label == Label::kFault
-            ? ""
-            : fmt::format(" ({})", kLabelName(fault.label)),
-        OneLine(fault.description.empty() ? fault.title : fault.description,
-                300));
-  }
+  std::vector<const Fault*> faults;
+  for (const auto& [id, fault] : known.faults()) faults.push_back(&fault);
+  arguments.listing.Print(faults);
   return 0;
 }
 
@@ -126,6 +154,16 @@ std::vector<Path> KnownFolders(const std::vector<std::string>& others) {
   return folders;
 }
 
+Path FindingFolder(const Path& finding) {
+  namespace fs = std::filesystem;
+  if (fs::is_regular_file(finding)) return fs::absolute(finding).parent_path();
+  std::vector<Path> places = KnownFolders({});
+  places.insert(places.begin(), {"", Path(kDefaultFolder) / "findings"});
+  const auto place = std::ranges::find_if(
+      places, [&](const Path& each) { return fs::exists(each / finding); });
+  return place == places.end() ? finding : *place / finding;
+}
+
 void AddKnown(Command root) {
   const Command known = root.Add("known", "Keep the list of known faults");
   const Command add = known.Add("add", "Add findings to your list");
@@ -135,16 +173,20 @@ void AddKnown(Command root) {
       .Takes("DIR");
   add.Option("--description", added.description, "The cause, in your words");
   add.Option("--link", added.link, "The upstream report");
+  add.Option("--workaround", added.workaround, "What a model can do about it");
   const Command blame =
       known.Add("blame", "Find the step at fault for each entry of your list");
   BlameArguments& blamed = blame.Runs(KnownBlameCommand);
   blame.Option("--known", blamed.folder, "Take this folder instead")
       .Takes("DIR");
+  blame.Switch("--reduce", blamed.reduce, "Reduce their programs again too");
   blamed.target.Declare(blame);
-  const Command list = known.Add("list", "Print the known faults");
-  list.Option("--known", list.Runs(KnownListCommand).folder,
-              "Also those in this folder")
+  const Command list =
+      known.Add("list", "Print the known faults, the most urgent first");
+  KnownArguments& listed = list.Runs(KnownListCommand);
+  list.Option("--known", listed.folder, "Also those in this folder")
       .Takes("DIR");
+  listed.listing.Declare(list);
 }
 
 }  // namespace xf

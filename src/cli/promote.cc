@@ -23,13 +23,6 @@ struct PromoteArguments {
   bool force = false;
 };
 
-// A run prints the path of report.md, and the reports show ids.
-Path FolderOf(const Path& finding) {
-  if (fs::is_regular_file(finding)) return fs::absolute(finding).parent_path();
-  const Path by_id = Path(kDefaultFolder) / "findings" / finding;
-  return !fs::exists(finding) && fs::exists(by_id) ? by_id : finding;
-}
-
 // That of the current folder, or else of the checkout that this was built in.
 Path DefaultCases() {
   Path here = "corpus/cases";
@@ -110,7 +103,7 @@ int PromoteCommand(const PromoteArguments& arguments) {
   int code = 0;
   for (const std::string& finding : arguments.findings) {
     try {
-      Promote(FolderOf(finding), cases, arguments);
+      Promote(FindingFolder(finding), cases, arguments);
       std::fflush(stdout);
     } catch (const InputError& error) {
       fmt::print(stderr, "{}\n", error.what());

@@ -3,10 +3,14 @@
 #include <algorithm>
 
 #include "src/base/errors.h"
+#include "src/base/text.h"
 #include "src/campaign/triager.h"
 #include "src/cli/commands.h"
+#include "src/cli/model_flags.h"
 #include "src/model/load.h"
+#include "src/model/module.h"
 #include "src/report/finding_files.h"
+#include "src/report/progress.h"
 #include "src/store/damage.h"
 #include "src/store/folder_lock.h"
 #include "src/store/store.h"
@@ -20,15 +24,76 @@ struct ReduceArguments {
   std::string out = kDefaultFolder;
 };
 
-int ReduceCommand(const ReduceArguments& arguments) {
-  if (Path(arguments.file).extension() == ".py") {
+int NoDifference(const std::string& file) {
+  fmt::print("{}: it does not differ on any selected pipeline\n", file);
+  return 1;
+}
+
+int ReduceModel(const ReduceArguments& arguments, const Module& module) {
+  if (arguments.target.baseline)
     throw InputError(
-        arguments.file +
-        ": only .xf programs can be reduced; `check` takes Python modules");
+        "--baseline is for .xf programs; `check` takes it for models");
+  CheckerOptions options = arguments.target.Resolve(Use::kAlways);
+  ModelFlags().Apply(arguments.target, {module.file}, options);
+  Checker checker(options);
+  checker.RequireAvailable();
+  std::vector<Result> results =
+      CheckModule(checker, module, options.pipelines, /*diagnose=*/false);
+  std::erase_if(results, [](const Result& r) { return !r.verdict.differs(); });
+  if (results.empty()) return NoDifference(arguments.file);
+  // It takes the first fault, and a lint only if there is none.
+  const Result& first = *std::ranges::min_element(
+      results, {}, [](const Result& r) { return IsLint(r.verdict.kind); });
+  const std::string what =
+      fmt::format("{}: {}", first.pipeline->name, first.verdict.detail);
+  Progress progress;
+  progress.Note("reducing " + what);
+  const auto reduced = ReduceModule(checker, module, first, [&](size_t count) {
+    progress.Update(Plural(count, "call") + " left");
+  });
+  if (!reduced) {
+    throw HarnessError(fmt::format(
+        "{}: the PyTorch calls that it makes in eager do not show this by "
+        "themselves, so it lies in the Python around them, or needs the real "
+        "data. `exportfuzz check` names the line or the submodule.",
+        arguments.file));
   }
-  Checker checker(arguments.target.Resolve(Use::kCampaigns));
-  Baseline baseline(arguments.target.BaselinePython(), checker.options());
-  const Loaded loaded = LoadProgram(arguments.file, checker.device());
+  const auto& [source, result] = *reduced;
+  const auto script = [&](bool brief) {
+    return checker.worker().Repro(source, *result.pipeline, result.verdict.kind,
+                                  result.verdict.detail, brief);
+  };
+  std::string text = script(/*brief=*/true);
+  if (text.empty()) text = script(/*brief=*/false);
+  const Path folder = Path(arguments.out) / "models" / module.file.stem();
+  WriteScript(
+      folder,
+      fmt::format("{}: {}", result.pipeline->name, result.verdict.detail), text,
+      *result.pipeline, checker);
+  progress.Note("The script is " + (folder / "repro.py").string());
+  fmt::print("{}", ReadFile(folder / "repro.py"));
+  return 0;
+}
+
+int ReduceCommand(const ReduceArguments& arguments) {
+  if (const std::optional<Module> module = AsModule(arguments.file))
+    return ReduceModel(arguments, *module);
+  TargetFlags target = arguments.target;
+  Path file = arguments.file;
+  // A finding says where its program differs.
+  const Path folder = FindingFolder(file);
+  if (!std::filesystem::exists(file)) file = folder;
+  if ((file == folder || file.filename() == "program.xf") &&
+      std::filesystem::exists(folder / "finding.json")) {
+    const Fault fault = ReadFault(folder);
+    if (target.pipelines.empty() &&
+        fault.pipeline->provenance == Provenance::kBuiltIn)
+      target.pipelines = fault.pipeline->name;
+    if (target.device == "cpu") target.device = kDeviceName(fault.device);
+  }
+  Checker checker(target.Resolve(Use::kCampaigns));
+  Baseline baseline(target.BaselinePython(), checker.options());
+  const Loaded loaded = LoadProgram(file, checker.device());
   checker.RequireAvailable();
   const Pipelines& pipelines = checker.options().pipelines;
   std::vector<Difference> differences;
@@ -42,11 +107,7 @@ int ReduceCommand(const ReduceArguments& arguments) {
       differences.push_back({loaded.program, result.pipeline, result.verdict,
                              std::move(against)});
   }
-  if (differences.empty()) {
-    fmt::print("{}: it does not differ on any selected pipeline\n",
-               arguments.file);
-    return 1;
-  }
+  if (differences.empty()) return NoDifference(arguments.file);
   // It takes a regression before an old fault, and otherwise the first.
   const Difference& difference = *std::ranges::max_element(
       differences, {},
@@ -72,11 +133,17 @@ int ReduceCommand(const ReduceArguments& arguments) {
 }  // namespace
 
 void AddReduce(Command root) {
-  const Command command =
-      root.Add("reduce", "Turn a differing program into a finding");
+  const Command command = root.Add(
+      "reduce", "Cut a differing program or model down to what matters");
   ReduceArguments& reduce = command.Runs(ReduceCommand);
-  command.Option("FILE", reduce.file, "A .xf program").Required();
-  command.Option("--out", reduce.out, "The finding goes in DIR/findings")
+  command
+      .Option("FILE", reduce.file,
+              "A .xf program, a finding, or a model, which is executed")
+      .Required();
+  command
+      .Option(
+          "--out", reduce.out,
+          "A finding goes in DIR/findings, and a model's script in DIR/models")
       .Takes("DIR")
       .ShowsDefault();
   reduce.target.Declare(command);

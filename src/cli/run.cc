@@ -118,7 +118,6 @@ int RunCommand(const RunArguments& arguments) {
                           .folder = arguments.out,
                           .programs = arguments.programs,
                           .seed = arguments.seed,
-                          .jobs = arguments.search.Jobs(),
                           .without = Without(arguments),
                           .shard = arguments.search.OwnShard(),
                           .ops = arguments.search.Ops(),
@@ -132,9 +131,8 @@ int RunCommand(const RunArguments& arguments) {
     return Conclude(RunOnCluster(options, ClusterOf(arguments)), options.folder,
                     options.is_gate);
   }
-  // Before a folder is made for a device that is not there.
-  if (options.checker.device == Device::kCuda)
-    Checker(options.checker).worker();
+  options.jobs =
+      arguments.search.Jobs(options.checker, target.baseline ? 2 : 1);
   return Conclude(RunCampaign(options), options.folder, options.is_gate);
 }
 

@@ -7,6 +7,7 @@
 #include "src/base/quota.h"
 #include "src/base/text.h"
 #include "src/campaign/campaign.h"
+#include "src/target/limits.h"
 
 namespace xf {
 
@@ -22,11 +23,17 @@ void SearchFlags::Declare(Command command, const std::string& help_on_ops) {
       .NotEmpty();
 }
 
-int SearchFlags::Jobs() const {
-  if (jobs > 0) return jobs;
+int SearchFlags::Jobs(const CheckerOptions& target, int workers) const {
   const Quota quota = OwnQuota();
-  return static_cast<int>(
+  int most = static_cast<int>(
       std::max(1.0, std::min(quota.cores, quota.gigabytes / kGigabytesPerJob)));
+  // This also stops a command before it makes a folder for a missing device.
+  if (target.device == Device::kCuda) {
+    Checker probe(target);
+    most = std::min(
+        most, JobsThatFit(probe.worker().target().free_gpu_megabytes, workers));
+  }
+  return jobs > 0 ? jobs : most;
 }
 
 std::vector<const Op*> SearchFlags::Ops() const {

@@ -18,8 +18,9 @@ struct SearchFlags {
 
   void Declare(Command command, const std::string& help_on_ops);
 
-  int Jobs() const;
-  // These throw InputError.
+  // These throw InputError. A campaign with a baseline has two `workers` for
+  // each job.
+  int Jobs(const CheckerOptions& target, int workers = 1) const;
   std::vector<const Op*> Ops() const;
   Shard OwnShard() const;
 };

@@ -62,7 +62,6 @@ void PrintComparison(const SweepComparison& comparison, Device device) {
 SweepOptions OptionsOf(const SweepArguments& arguments) {
   SweepOptions options{.tier = arguments.tier,
                        .shard = arguments.search.OwnShard(),
-                       .jobs = arguments.search.Jobs(),
                        .ops = arguments.search.Ops(),
                        .known = KnownFaults::Load(KnownFolders({})),
                        .earlier = ReadRecords(arguments.against)};
@@ -71,6 +70,7 @@ SweepOptions OptionsOf(const SweepArguments& arguments) {
   TargetFlags target = arguments.target;
   if (target.pipelines.empty()) target.pipelines = "export,decomposed,relax";
   options.checker = target.Resolve(Use::kCampaigns);
+  options.jobs = arguments.search.Jobs(options.checker);
   return options;
 }
 

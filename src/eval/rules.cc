@@ -71,6 +71,12 @@ bool IsWrite(Access access) {
   return access == Access::kUpdate || access == Access::kOverwrite;
 }
 
+bool Pins(const Statement& statement) {
+  const Family family = statement.op->family;
+  return (family == Family::kCreate || family == Family::kConvert) &&
+         statement.Arg("pin_memory").Equals(true);
+}
+
 }  // namespace
 
 Rules::Rules(const Statement& statement, const Environment& environment,
@@ -338,8 +344,7 @@ bool Rules::HasFractionalStepInIntegers() const {
 const char* Rules::Before() {
   // The simulated device lends this process an allocator that a worker may
   // lack.
-  if ((op_.family == Family::kCreate || op_.family == Family::kConvert) &&
-      statement_.Arg("pin_memory").Equals(true))
+  if (Pins(statement_) && environment_.device.is_cpu())
     return "it pins memory, which needs an accelerator";
   // Views take no tensor memory, so the allocator's cap does not bound them.
   if (op_.Has(kPicks) && statement_.args[1].IsNumber() &&
@@ -425,24 +430,6 @@ const char* Rules::CheckSequence(const at::Tensor& result) const {
   return exact ? nullptr : kInexactSequence;
 }
 
-// On a real accelerator, the host may read such a copy before it has arrived.
-const char* Rules::CheckTransfer(const at::Tensor& result) const {
-  if (environment_.device.is_cpu() ||
-      !statement_.Arg("non_blocking").Equals(true))
-    return nullptr;
-  bool from_device = false;
-  bool to_host = result.defined() && result.is_cpu();
-  for (const Operand& operand : operands_) {
-    if (IsWrite(operand.access)) {
-      to_host = to_host || operand.tensor.is_cpu();
-    } else if (operand.access != Access::kMeta) {
-      from_device = from_device || !operand.tensor.is_cpu();
-    }
-  }
-  return from_device && to_host ? "it copies to the host without waiting"
-                                : nullptr;
-}
-
 // No pipeline promises what lies in a storage between a tensor's elements.
 const char* Rules::CheckRestride(const at::Tensor& result) const {
   const bool inside =
@@ -461,7 +448,8 @@ const char* Rules::After(const at::Tensor& result) {
   // slice_scatter writes into a copy that keeps its operand's strides.
   if (op_.family == Family::kCompute && HasSharedElements(result))
     return kSharedElements;
-  if (const char* broken = CheckTransfer(result)) return broken;
+  if (Pins(statement_) && !result.is_cpu())
+    return "it pins memory that is not the CPU's";
   for (const Operand& operand : operands_) {
     if (operand.access == Access::kOverwrite) storages_.MarkSet(operand.tensor);
   }

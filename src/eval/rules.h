@@ -54,7 +54,6 @@ class Rules {
   const char* CheckCopy(const at::Tensor& result);
   bool HasFractionalStepInIntegers() const;
   const char* CheckSequence(const at::Tensor& result) const;
-  const char* CheckTransfer(const at::Tensor& result) const;
   const char* CheckRestride(const at::Tensor& result) const;
   const char* CheckCasts(const at::Tensor& destination) const;
 

@@ -66,11 +66,11 @@ FactSet ParseFacts(std::string_view text) {
   return facts;
 }
 
-std::string FormatFacts(const FactSet& facts, std::string_view separator) {
+std::string FormatFacts(const FactSet& facts) {
   std::vector<std::string> words;
   std::ranges::transform(facts, std::back_inserter(words), &Fact::Text);
   std::ranges::sort(words);
-  return Join(words, separator);
+  return Join(words, " ");
 }
 
 }  // namespace xf

@@ -66,7 +66,7 @@ bool Has(const FactSet& facts, const Fact& fact);
 
 // These are for files, which separate facts with spaces.
 FactSet ParseFacts(std::string_view text);
-std::string FormatFacts(const FactSet& facts, std::string_view separator = " ");
+std::string FormatFacts(const FactSet& facts);
 
 }  // namespace xf
 

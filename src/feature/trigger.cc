@@ -199,18 +199,4 @@ Trigger TriggerOf(std::span<const Facts> failing) {
   return trigger;
 }
 
-std::string Summarise(const Trigger& trigger) {
-  std::vector<std::string> parts;
-  for (const Clause& clause : trigger.statements) {
-    std::string part = clause.ops.empty() ? "any op" : Join(clause.ops, " or ");
-    if (!clause.needed.empty())
-      part += " (" + FormatFacts(clause.needed, ", ") + ")";
-    parts.push_back(part);
-  }
-  std::string text = parts.empty() ? "no statement" : Join(parts, ", then ");
-  if (!trigger.program.needed.empty())
-    text += "; in a module with " + FormatFacts(trigger.program.needed, ", ");
-  return text;
-}
-
 }  // namespace xf

@@ -55,9 +55,6 @@ bool Covers(const Trigger& wide, const Trigger& narrow);
 // pipelines.
 bool Unite(Trigger& trigger, const Trigger& other);
 
-// Returns words such as "copy_ (mixed-dtypes), then any view".
-std::string Summarise(const Trigger& trigger);
-
 }  // namespace xf
 
 #endif  // EXPORTFUZZ_SRC_FEATURE_TRIGGER_H_

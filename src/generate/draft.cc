@@ -78,19 +78,25 @@ Dims Draft::Broadcastable(Dims sizes) const {
 
 Var Draft::Operand(const Builder::Suits& suits, DType dtype, Dims sizes) const {
   const bool host = Self().host;
-  // Copies and conversions cross devices; everything else needs one.
+  // Copies and conversions cross devices, and a pointwise op may read a CPU
+  // tensor with no dimensions. Everything else needs one device.
+  const bool takes_scalars = !host && op().Has(kPointwise) && !Writes();
   const bool crosses = !Subject(statement) || op().family == Family::kConvert ||
                        op().name == "copy_";
   if (!random.Chance(Subject(statement) ? builder.swarm().new_operand()
                                         : weights::kNewSubject)) {
     const auto fits = [&](const TensorInfo& info) {
-      return (crosses || info.host == host) && suits(info);
+      return (crosses || info.host == host ||
+              (takes_scalars && info.sizes.empty())) &&
+             suits(info);
     };
     if (const auto found = builder.Pick(fits, Writes())) return *found;
   }
   Source source = DrawSource(builder.swarm(), random, dtype, std::move(sizes));
   source.host = builder.device() != Device::kCpu &&
-                (crosses ? random.Chance(weights::kHost) : host);
+                (crosses || (takes_scalars && source.sizes.empty())
+                     ? random.Chance(weights::kHost)
+                     : host);
   return builder.AddSource(std::move(source));
 }
 

@@ -18,17 +18,6 @@ std::string At(const Place& place) {
   return fmt::format("{}:{}", OneLine(place.file, 300), place.line);
 }
 
-std::string Paragraph(std::string_view text) {
-  std::string lines;
-  std::string line;
-  for (const std::string& word : Split(text, ' ')) {
-    if (!line.empty() && line.size() + word.size() >= kWidth)
-      lines += std::exchange(line, "") + "\n";
-    line += (line.empty() ? "    " : " ") + word;
-  }
-  return line.empty() ? lines : lines + line + "\n";
-}
-
 std::string InFull(const Result& result) {
   const Verdict& verdict = result.verdict;
   std::string text = fmt::format("\n  On {}:\n{}", result.pipeline->name,
@@ -47,6 +36,17 @@ std::string InFull(const Result& result) {
 }
 
 }  // namespace
+
+std::string Paragraph(std::string_view text) {
+  std::string lines;
+  std::string line;
+  for (const std::string& word : Split(text, ' ')) {
+    if (!line.empty() && line.size() + word.size() >= kWidth)
+      lines += std::exchange(line, "") + "\n";
+    line += (line.empty() ? "    " : " ") + word;
+  }
+  return line.empty() ? lines : lines + line + "\n";
+}
 
 std::string LocatedDetail(const Verdict& verdict) {
   return verdict.places.empty() ? verdict.detail
@@ -93,10 +93,13 @@ std::string FormatResults(const std::vector<Result>& results) {
   });
   const Result* const lint =
       first([](const Verdict& verdict) { return IsLint(verdict.kind); });
+  size_t width = 12;
+  for (const Result& result : results)
+    width = std::max(width, result.pipeline->name.size());
   std::string text;
   for (const Result& result : results) {
     const Verdict& verdict = result.verdict;
-    text += fmt::format("  {:<14}{}", result.pipeline->name,
+    text += fmt::format("  {:<{}}  {}", result.pipeline->name, width,
                         kOutcomeName(verdict.outcome));
     if (verdict.differs())
       text += fmt::format(" ({})", kKindName(verdict.kind));

@@ -19,6 +19,9 @@ std::string Advice(const Verdict& verdict);
 // A row for each pipeline, then the first difference in full, and the lint's.
 std::string FormatResults(const std::vector<Result>& results);
 
+// Returns the text in indented lines.
+std::string Paragraph(std::string_view text);
+
 }  // namespace xf
 
 #endif  // EXPORTFUZZ_SRC_MODEL_FORMAT_RESULTS_H_

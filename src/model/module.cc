@@ -6,6 +6,7 @@
 
 #include "src/base/errors.h"
 #include "src/base/text.h"
+#include "src/model/outline.h"
 #include "src/oracle/oracle.h"
 #include "src/target/spool.h"
 
@@ -63,7 +64,8 @@ std::string Complaint(const Path& file, Failure failure) {
 
 // How one run departs from the first, to narrow a difference down.
 struct Variation {
-  bool explain = false;
+  Kind blame = Kind::kNone;    // The step at fault for this kind is wanted.
+  std::optional<int> outline;  // An outline is wanted, for this failing call.
   bool writes = true;  // The caller writes to each result before the next call.
   std::string submodule;
 };
@@ -77,6 +79,16 @@ class Session {
   Session(Checker& checker, const Module& module)
       : checker_(checker), module_(module), source_(ReadSource(module.file)) {}
 
+  // The module is one that was printed here, so it runs as it is.
+  Session(Checker& checker, const Module& module, std::string source)
+      : checker_(checker),
+        module_(module),
+        source_(std::move(source)),
+        is_printed_(true),
+        varies_inputs_(false) {}
+
+  const std::string& outline() const { return outline_; }
+
   std::vector<Result> Ask(const Pipelines& pipelines,
                           const Variation& variation = {}) {
     const CheckerOptions& options = checker_.options();
@@ -87,10 +99,13 @@ class Session {
         .pipelines = pipelines,
         // A user's model may be of any size.
         .timeout = options.timeout.value_or(checker_.Timeout(pipelines) * 10),
-        .calls = options.calls.value_or(kCalls),
-        .explain = variation.explain,
+        .calls = is_printed_ ? 2 : options.calls.value_or(kCalls),
+        .explain = variation.blame != Kind::kNone,
+        .blame = variation.blame,
         .user = {{"name", module_.name},
                  {"submodule", variation.submodule},
+                 {"outline",
+                  variation.outline ? std::to_string(*variation.outline) : ""},
                  {"calls", options.calls ? "exactly" : "at least"},
                  {"inputs", varies_inputs_ ? "varied" : "given"},
                  {"caller", variation.writes ? "writes" : "reads"},
@@ -105,13 +120,15 @@ class Session {
     try {
       checked = checker_.Ask(request, &spool);
     } catch (const UnsteadyEager& reason) {
+      is_printed_ = false;  // The worker is in the middle of its answer.
       for (const Pipeline* pipeline : pipelines) {
         checked.results.push_back(
             {.pipeline = pipeline, .verdict = Verdict::Skipped(reason.what())});
       }
     }
     // The file may have patched or registered anything.
-    checker_.worker().Refresh();
+    if (!is_printed_) checker_.worker().Refresh();
+    outline_ = checked.outline;
     if (checked.failure) {
       // The worker drops an input that eager raises on, but cannot outlive one
       // that it dies on.
@@ -133,9 +150,10 @@ class Session {
     return std::move(checked.results);
   }
 
-  // A model cannot be reduced as a program is, so it is run in other ways.
+  // Runs the model in other ways, to tell where its difference comes from.
   void Diagnose(Result& result) {
     Verdict& verdict = result.verdict;
+    if (verdict.kind == Kind::kError) return FindStep(result);
     if (verdict.call > 1 &&
         Ask({result.pipeline}, {.writes = false}).at(0).verdict.ok()) {
       verdict.notes.emplace_back(
@@ -144,7 +162,7 @@ class Session {
           "memory which the built module keeps, where eager returns a new "
           "tensor.");
     } else {
-      FindDivergence(result);
+      FindStep(result);
     }
     FindSubmodule(result);
   }
@@ -178,14 +196,18 @@ class Session {
         OneLine(smallest.path, 200), OneLine(smallest.type, 100)));
   }
 
-  void FindDivergence(Result& result) {
+  void FindStep(Result& result) {
     Verdict& verdict = result.verdict;
+    const Result blamed = Ask({result.pipeline}, {.blame = verdict.kind}).at(0);
+    if (blamed.verdict.kind != verdict.kind) return;
+    result.step = blamed.step;
+    const std::optional<Divergence>& divergence = result.divergence =
+        blamed.divergence;
     const bool wrong =
         verdict.kind >= Kind::kDType && verdict.kind <= Kind::kValue;
-    if (!wrong || !result.pipeline->probes) return;
-    const std::optional<Divergence> divergence =
-        Ask({result.pipeline}, {.explain = true}).at(0).divergence;
-    if (!divergence) return;
+    if (!wrong || !result.pipeline->probes || !divergence ||
+        divergence->converter.empty())
+      return;
     verdict.detail =
         fmt::format("from {} on, {}", divergence->target, verdict.detail);
     verdict.notes.push_back(fmt::format(
@@ -197,7 +219,9 @@ class Session {
   Checker& checker_;
   const Module& module_;
   std::string source_;
+  bool is_printed_ = false;
   bool varies_inputs_ = true;
+  std::string outline_;
   // A parent's path is the key.
   std::map<std::string, std::vector<Submodule>> children_;
 };
@@ -230,16 +254,50 @@ std::vector<Result> CheckModule(Checker& checker, const Module& module,
   Session session(checker, module);
   std::vector<Result> results = session.Ask(pipelines);
   // Pipelines that inherit a difference have it in the same words.
-  std::map<std::pair<std::string, bool>, Verdict> diagnosed;
+  std::map<std::pair<std::string, bool>, Result> diagnosed;
   for (Result& result : results) {
-    if (diagnose && IsWrongResult(result.verdict)) {
+    if (diagnose && (IsWrongResult(result.verdict) ||
+                     result.verdict.kind == Kind::kError)) {
       const std::pair key(result.verdict.detail, result.pipeline->probes);
       if (!diagnosed.contains(key)) session.Diagnose(result);
-      result.verdict = diagnosed.try_emplace(key, result.verdict).first->second;
+      const Pipeline* own = result.pipeline;
+      result = diagnosed.try_emplace(key, result).first->second;
+      result.pipeline = own;
     }
     for (Place& place : result.verdict.places) NameAsGiven(module.file, place);
   }
   return results;
+}
+
+std::optional<std::pair<std::string, Result>> ReduceModule(
+    Checker& checker, const Module& module, const Result& result,
+    const std::function<void(size_t)>& progress) {
+  Session whole(checker, module);
+  whole.Ask({&Eager()}, {.outline = result.verdict.call});
+  if (whole.outline().empty()) return std::nullopt;
+  const Module printed{"reduced.py", "M"};
+  Result last;
+  const auto fails = [&](const Outline& candidate) {
+    try {
+      Result now = Session(checker, printed, PrintModule(candidate))
+                       .Ask({result.pipeline})
+                       .at(0);
+      const Verdict& verdict = now.verdict;
+      // A wrong value, dtype or shape may each lead to the others.
+      if (!verdict.differs() || verdict.signature != result.verdict.signature ||
+          (verdict.kind != result.verdict.kind &&
+           !(IsWrongResult(verdict) && IsWrongResult(result.verdict))))
+        return false;
+      last = std::move(now);
+    } catch (const InputError&) {
+      return false;
+    }
+    progress(candidate.statements.size());
+    return true;
+  };
+  const Outline least = Minimize(ReadOutline(whole.outline()), fails);
+  if (least.statements.empty()) return std::nullopt;
+  return std::pair(PrintModule(least), last);
 }
 
 }  // namespace xf

@@ -3,6 +3,7 @@
 #ifndef EXPORTFUZZ_SRC_MODEL_MODULE_H_
 #define EXPORTFUZZ_SRC_MODEL_MODULE_H_
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,13 @@ std::optional<Module> AsModule(const Path& argument);
 // Executes the file. Throws InputError if it cannot be read, or fails in eager.
 std::vector<Result> CheckModule(Checker& checker, const Module& module,
                                 const Pipelines& pipelines, bool diagnose);
+
+// Cuts the model down to the calls that give this result. Returns a module that
+// needs only PyTorch, with its own result, or nothing if no part of what the
+// model does in eager shows it. `progress` hears each number of calls.
+std::optional<std::pair<std::string, Result>> ReduceModule(
+    Checker& checker, const Module& module, const Result& result,
+    const std::function<void(size_t)>& progress);
 
 }  // namespace xf
 

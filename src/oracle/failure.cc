@@ -148,6 +148,26 @@ std::string Scrub(std::string_view message) {
   return OneLine(text, 120);
 }
 
+bool IsOutOfGpuMemory(const Failure& failure) {
+  // PyTorch's allocator, CUDA's runtime and driver, and the libraries each have
+  // words of their own.
+  static const std::regex kWords(
+      "CUDA out of memory|CUDA( [Ee]rror)?:( .*:)? out of memory|"
+      "CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|"
+      "CU[A-Z]+_STATUS_(ALLOC_FAILED|INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED)");
+  return std::ranges::any_of(Openings(failure), [](const std::string& line) {
+    return std::regex_search(line, kWords);
+  });
+}
+
+bool OnlyForwards(const CodeSite& site) {
+  static const std::regex kPassesAll(R"((^|[ =])\w+\(\*\w*args)");
+  return site.file.starts_with("torch/") &&
+         (site.function.ends_with("_call_impl") ||
+          site.function == "_engine_run_backward" ||
+          std::regex_search(site.code, kPassesAll));
+}
+
 Step RaisingStep(const Failure& failure) {
   constexpr size_t kMostSites = 4;
   Step step;
@@ -159,7 +179,7 @@ Step RaisingStep(const Failure& failure) {
     step.stack.push_back({frame->owner.empty() ? frame->function : frame->owner,
                           frame->file, frame->line, OneLine(frame->code, 200)});
   }
-  return step;
+  return step.told() && OnlyForwards(step.stack[0]) ? Step() : step;
 }
 
 Verdict JudgeFailure(const Pipeline& pipeline, const Failure& failure) {

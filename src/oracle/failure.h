@@ -20,6 +20,13 @@ Verdict JudgeFailure(const Pipeline& pipeline, const Failure& failure);
 // dtypes, quoted names, lists and paths.
 std::string Scrub(std::string_view message);
 
+// Whether another process may be to blame, since the GPU's memory is shared.
+bool IsOutOfGpuMemory(const Failure& failure);
+
+// Whether this place of PyTorch only hands a call on to any op or module, so
+// that an error there says nothing of the cause.
+bool OnlyForwards(const CodeSite& site);
+
 // The function of the target that raised, or in which the process died.
 Step RaisingStep(const Failure& failure);
 

@@ -43,6 +43,8 @@ Pipeline ReadPipeline(const Json& json, Provenance provenance,
       .file = json.at("file"),
       .after = Find(earlier, TextAt(json, "after")),
       .stage = json.at("blame"),
+      .component = json.at("component"),
+      .shipped = json.at("shipped"),
       .substages = json.at("substages"),
       .promise = kPromiseName.Find(TextAt(json, "promise")).value(),
       .keeps = {keeps("gradients"), keeps("random"), keeps("layout")},
@@ -83,8 +85,9 @@ Pipeline& EntryFor(std::string_view name) {
   if (Table().size() == kMostPipelines)
     throw InputError(
         fmt::format("more than {} pipelines are named", kMostPipelines));
-  return Table().emplace_back(
-      Pipeline{.name = std::string(name), .stage = std::string(name)});
+  return Table().emplace_back(Pipeline{.name = std::string(name),
+                                       .stage = std::string(name),
+                                       .component = std::string(name)});
 }
 
 }  // namespace

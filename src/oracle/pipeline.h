@@ -59,6 +59,8 @@ struct Pipeline {
   std::vector<const Pipeline*> parents;  // It inherits their faults.
   const Pipeline* after = nullptr;       // It starts from that one's program.
   std::string stage;                     // This is blamed for its own faults.
+  std::string component;  // A title names this as what goes wrong.
+  bool shipped = true;    // Users deploy models by this route.
   // These stages of the worker are blamed by name.
   std::map<std::string, std::string> substages;
   Promise promise = Promise::kOutputs;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "src/base/json.h"
+#include "src/base/text.h"
 
 namespace xf {
 namespace {
@@ -29,6 +30,11 @@ Reach& Reach::operator+=(const Reach& other) {
   ops.insert(other.ops.begin(), other.ops.end());
   Offer(other.program);
   return *this;
+}
+
+std::string Tally::Words() const {
+  return Plural(programs, "program") +
+         (cases == 0 ? "" : " and " + Plural(cases, "case") + " of the sweep");
 }
 
 Tally& Tally::operator+=(const Tally& other) {

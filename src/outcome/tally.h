@@ -37,6 +37,8 @@ struct Tally {
   std::map<std::string, double> seconds;  // Of the jobs' time, by activity.
   std::map<std::string, double> cpu;      // In seconds, by kind of process.
 
+  // Returns "12 programs and 30 cases of the sweep".
+  std::string Words() const;
   Tally& operator+=(const Tally& other);
 };
 

@@ -96,6 +96,11 @@ class Printer {
         no_grad = first.no_grad;
         text += LineOf(first, indent + (no_grad ? kIndent : 0),
                        PythonStatement(first, scope));
+        // Until then, the host may neither read nor reuse its side of the copy.
+        if (scope.device == Device::kCuda &&
+            first.Arg("non_blocking").Equals(true))
+          text += Line(indent + (no_grad ? kIndent : 0),
+                       "torch.cuda.synchronize()");
       }
       rest = rest.subspan(length);
     }

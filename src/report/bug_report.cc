@@ -8,7 +8,7 @@
 #include "src/report/escape.h"
 #include "src/report/finding_files.h"
 #include "src/triage/cause.h"
-#include "src/triage/priority.h"
+#include "src/triage/title.h"
 
 namespace xf {
 namespace {
@@ -29,12 +29,11 @@ std::string Section(std::string_view heading, const std::string& body) {
   return fmt::format("### {}\n\n{}\n\n", heading, Trim(body));
 }
 
-// A fault that shows in TVM may still be that of one of PyTorch's passes.
-bool GoesToTvm(const Fault& fault) {
-  const bool in_tvm =
-      fault.pipeline->name.starts_with("relax") && fault.pipeline->file.empty();
-  return in_tvm && !(IsConclusive(fault.step) &&
-                     fault.step.stack[0].file.starts_with("torch/"));
+std::string Folded(std::string_view summary, const std::string& text,
+                   std::string_view language) {
+  if (text.empty()) return "";
+  return fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n",
+                     summary, Fenced(text, language));
 }
 
 std::string Change(const Step& step) {
@@ -49,6 +48,8 @@ std::string Cause(const Fault& fault) {
   text += Change(fault.step);
   if (!fault.description.empty())
     text += MarkdownText(fault.description) + "\n\n";
+  if (!fault.workaround.empty())
+    text += "Workaround: " + MarkdownText(fault.workaround) + "\n\n";
   if (!fault.link.empty()) text += "Upstream: " + Link(fault.link) + "\n\n";
   if (fault.baseline) text += MarkdownText(DescribeBaseline(fault)) + "\n\n";
   if (!fault.changed_from.empty()) {
@@ -69,57 +70,77 @@ std::string Cause(const Fault& fault) {
   return text;
 }
 
-std::string Details(const Fault& fault, const std::string& graph) {
-  std::string text = fmt::format("- Priority: {}\n- Stage: {}\n- Seen on: {}\n",
-                                 MarkdownText(PriorityOf(fault).reason),
-                                 MarkdownText(fault.stage),
-                                 Join(NamesOf(fault.affected), ", "));
+// Functionalizing and decomposing are one call, with other arguments.
+std::string Routes(const Pipelines& pipelines) {
+  std::vector<std::string> routes;
+  for (const Pipeline* each : pipelines) {
+    const bool is_empty_table = each->name == "functional";
+    routes.push_back(is_empty_table ? "`run_decompositions({})`"
+                                    : each->component);
+  }
+  return MarkdownText(Join(routes, ", "));
+}
+
+std::string Extent(const Fault& fault) {
+  std::string text = "- Wrong with: " + Routes(fault.affected) + "\n";
+  if (!fault.right_on.empty())
+    text += "- Right with: " + Routes(fault.right_on) + "\n";
+  for (const auto& [versions, answer] : fault.releases)
+    text += "- " + MarkdownText(versions + ": " + answer) + "\n";
   if (!fault.node.empty())
     text += fmt::format("- First wrong node: {}\n", Code(fault.node));
-  if (!fault.triggers.empty())
-    text += fmt::format("- It needs: {}\n", Code(Summarise(fault.triggers[0])));
-  for (const Symptom& symptom : fault.symptoms)
-    text += "- It also shows as " + MarkdownText(OneLine(symptom.title, 200)) +
-            "\n";
+  for (const Symptom& symptom : fault.symptoms) {
+    text +=
+        "- With the same cause: " + MarkdownText(OneLine(symptom.title, 250)) +
+        "\n";
+  }
+  return text;
+}
+
+std::string StackOf(const Fault& fault) {
   std::string stack;
   for (const auto& [function, file, line, code] : fault.step.stack) {
-    if (!code.empty())
+    if (!code.empty() && IsConclusive(fault.step))
       stack += fmt::format("{}:{} in {}\n    {}\n", file, line, function, code);
   }
-  if (!stack.empty())
-    text += "\nThe step, and then its callers:\n\n" + Fenced(stack, "text");
-  if (!graph.empty())
-    text += "\nThe stage's graph:\n\n" + Fenced(graph, "python");
-  return text;
+  return stack;
 }
 
 }  // namespace
 
-std::string BugReport(const Fault& fault, const std::string& repro,
-                      const std::string& graph) {
-  const std::string title = MarkdownText(OneLine(fault.title, 200));
+std::string BugReport(const Fault& fault, const Attachments& files) {
+  const std::string title = MarkdownText(OneLine(fault.title, 250));
   const std::string script =
       "This script exits with 0 once the fault is fixed.\n\n" +
-      Fenced(repro, "python") + "\n" + Details(fault, graph);
+      Fenced(files.repro, "python") + "\n" + Extent(fault) +
+      Folded("The function at fault, and its callers", StackOf(fault), "text") +
+      Folded("The graph", files.graph, "python") +
+      "\nA fuzzer, exportfuzz, found this fault and drafted this report.\n";
   const std::string seen = Fenced(fault.detail, "text");
-  const std::string versions = fmt::format(
-      "{}; device {}", MarkdownText(DescribeVersions(fault.versions)),
-      kDeviceName(fault.device));
-  if (GoesToTvm(fault)) {
+  const std::string output =
+      files.output.empty() ? "" : Fenced(files.output, "text");
+  const std::string environment =
+      fmt::format("{}; device {}\n",
+                  MarkdownText(DescribeVersions(fault.versions)),
+                  kDeviceName(fault.device)) +
+      Folded("collect_env.py", files.environment, "text");
+  if (ProjectOf(fault) == "TVM") {
     return "# [Bug] " + title + "\n\n" + Cause(fault) +
            Section("Expected behavior",
                    "The compiled module gives what eager PyTorch gives.") +
-           Section("Actual behavior", seen) + Section("Environment", versions) +
+           Section("Actual behavior", seen + "\n" + output) +
+           Section("Environment", environment) +
            Section("Steps to reproduce", script) +
            Section("Triage", "* needs-triage");
   }
   const bool stops = IsFailure(fault.kind);
   const std::string compared = "Against eager PyTorch:\n\n" + seen + "\n";
+  const std::string logs = output.empty() && stops ? seen : output;
   return "# " + title + "\n\n" +
          Section("🐛 Describe the bug",
                  Cause(fault) + (stops ? "" : compared) + script) +
-         (stops ? Section("Error logs", seen) : "") +
-         Section("Versions", versions);
+         (logs.empty() ? "" : Section("Error logs", logs)) +
+         Section("Versions", environment);
 }
 
 }  // namespace xf

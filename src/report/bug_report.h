@@ -9,10 +9,17 @@
 
 namespace xf {
 
-// Markdown that opens with the cause, under the headings of that project's
-// template for bug reports.
-std::string BugReport(const Fault& fault, const std::string& repro,
-                      const std::string& graph);
+// These are the texts of the finding's files. Any but the first may be empty.
+struct Attachments {
+  std::string repro;
+  std::string output;  // The script has printed this.
+  std::string graph;
+  std::string environment;
+};
+
+// It has the headings of TVM's bug template if the fault is TVM's, and
+// otherwise those of PyTorch's.
+std::string BugReport(const Fault& fault, const Attachments& files);
 
 }  // namespace xf
 

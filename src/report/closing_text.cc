@@ -5,62 +5,128 @@
 #include <algorithm>
 
 #include "src/base/text.h"
+#include "src/report/escape.h"
 #include "src/report/finding_files.h"
-#include "src/triage/cause.h"
 #include "src/triage/priority.h"
 
 namespace xf {
 namespace {
 
+// Of each list. The campaign's page has the rest.
+constexpr size_t kMostLines = 6;
+constexpr size_t kMostFindings = 3;
+
+std::string FirstOf(const std::vector<std::string>& lines) {
+  std::string text;
+  for (size_t i = 0; i < std::min(lines.size(), kMostLines); ++i)
+    text += lines[i] + "\n";
+  if (lines.size() > kMostLines)
+    text += fmt::format("  and {} more\n", lines.size() - kMostLines);
+  return text;
+}
+
 std::string Table(const Summary& summary) {
-  constexpr std::string_view kRow = "  {:<14}{:>9}{:>13}{:>9}\n";
-  std::string text =
-      fmt::format(kRow, "pipeline", "checked", "unsupported", "differs");
-  for (const std::string& name : PipelineNames(summary)) {
-    if (const auto skipped = summary.skipped.find(name);
-        skipped != summary.skipped.end()) {
-      text += fmt::format("  {:<14}skipped: {}\n", name, skipped->second);
-    } else {
-      const ProgramCounts& counts = summary.tally.pipelines.at(name);
-      text += fmt::format(kRow, name, counts.checked, counts.unsupported,
-                          counts.differs);
-    }
-  }
-  if (summary.tally.cases == 0) return text;
-  text += fmt::format("\n  And {} of the sweep:\n",
-                      Plural(summary.tally.cases, "case"));
-  for (const std::string& name : PipelineNames(summary)) {
-    if (const auto counts = summary.tally.sweep.find(name);
-        counts != summary.tally.sweep.end()) {
-      text += fmt::format(kRow, name, counts->second.checked,
-                          counts->second.unsupported, counts->second.differs);
-    }
+  constexpr std::string_view kRow = "  {:<{}}{:>9}{:>9}{:>9}{:>13}{:>9}\n";
+  const std::vector<std::string> names = PipelineNames(summary);
+  size_t width = std::string_view("pipeline").size();
+  for (const std::string& name : names) width = std::max(width, name.size());
+  std::string text = fmt::format(kRow, "pipeline", width, "sent", "agreed",
+                                 "differs", "unsupported", "skipped");
+  for (const std::string& name : names) {
+    const ProgramCounts counts = CountsOn(name, summary);
+    text += summary.skipped.contains(name)
+                ? fmt::format("  {:<{}}  skipped: {}\n", name, width,
+                              summary.skipped.at(name))
+                : fmt::format(kRow, name, width, counts.sent, counts.agreed,
+                              counts.differs, counts.unsupported,
+                              counts.skipped + counts.lost);
   }
   return text;
 }
 
-// Regressions have a list of their own.
-std::vector<const Fault*> OtherThanRegressions(
-    std::vector<const Fault*> findings) {
-  std::erase_if(findings, [](const Fault* f) { return f->IsRegression(); });
-  return findings;
+// Says why, if a pipeline had too little work to show anything.
+std::string Starved(const Summary& summary) {
+  constexpr int64_t kFewest = 10;
+  std::vector<std::string> names = PipelineNames(summary);
+  std::erase_if(names, [&](const std::string& name) {
+    return summary.skipped.contains(name) ||
+           CountsOn(name, summary).sent >= kFewest;
+  });
+  std::map<std::string, double> spent = summary.tally.seconds;
+  if (names.empty() || spent.empty()) return "";
+  return fmt::format(
+      "Fewer than {} programs went to {}, so give the run more time. Its jobs "
+      "spent {:.0f} s starting, {:.0f} s checking and {:.0f} s on findings.\n",
+      kFewest, Join(names, ", "), spent["start"], spent["check"],
+      spent["triage"] + spent["known"]);
 }
 
-std::string Listing(const std::vector<const Fault*>& findings,
-                    const Summary& summary, const Path& folder) {
-  std::string text;
-  for (const Fault* finding : findings) {
-    const bool unchecked =
-        StandingOf(*finding, summary) == Standing::kRemaining &&
-        std::ranges::count(summary.still_present, finding->id) == 0;
-    text += fmt::format(
-        "  {}{}{}{}{}\n    {}\n    {} {}\n", OneLine(finding->title, 200),
-        FlakyNote(*finding), finding->IsUnreduced() ? " (not yet reduced)" : "",
-        finding->baseline && !finding->IsRegression() ? " (no regression)" : "",
-        unchecked ? " (not confirmed)" : "",
-        (folder / "findings" / finding->id / "report.md").string(),
-        OneLine(DescribeCause(*finding), 300), PriorityOf(*finding).reason);
+std::string LineOf(const Fault& finding, const Summary& summary) {
+  const bool unchecked =
+      StandingOf(finding, summary) == Standing::kRemaining &&
+      std::ranges::count(summary.still_present, finding.id) == 0;
+  std::string_view baseline;
+  if (finding.baseline)
+    baseline = finding.IsRegression() ? " (regression)" : " (no regression)";
+  return fmt::format(
+      "{}{}{}{}{} [{}]", OneLine(finding.title, 250), FlakyNote(finding),
+      finding.IsUnreduced() ? " (not yet reduced)" : "", baseline,
+      unchecked ? " (not confirmed)" : "", OneLine(finding.id, 100));
+}
+
+// Returns a sentence with the number of findings of each standing.
+std::string Tallied(const Summary& summary,
+                    const std::vector<Fault>& findings) {
+  const auto count = [&](Standing standing) -> size_t {
+    return std::ranges::count_if(findings, [&](const Fault& each) {
+      return StandingOf(each, summary) == standing &&
+             !IsOpenRegression(each, summary);
+    });
+  };
+  const std::string against =
+      summary.baseline.empty() ? ""
+                               : " against the baseline (" +
+                                     DescribeVersions(summary.baseline) + ")";
+  std::vector<std::string> parts;
+  if (const size_t open = Regressions(summary, findings).size(); open > 0)
+    parts.push_back(Plural(open, "regression") + against + ".");
+  if (OutcomeOf(summary, findings).status == Status::kPass) {
+    parts.push_back(summary.question == Question::kNew
+                        ? "No new fault."
+                        : "No regression" + against + ".");
   }
+  if (const size_t fresh = count(Standing::kNew); fresh > 0)
+    parts.push_back(Plural(fresh, "new fault") + ".");
+  if (const size_t old = count(Standing::kRemaining); old > 0)
+    parts.push_back(Plural(old, "fault") + " remaining from earlier runs.");
+  if (const size_t known = count(Standing::kKnown); known > 0)
+    parts.push_back(Plural(known, "known fault") + " came up again.");
+  return parts.empty() ? "" : Join(parts, " ") + "\n";
+}
+
+std::string NextSteps(const std::vector<const Fault*>& open,
+                      const Path& folder) {
+  const std::string out = ShellWord(folder.string());
+  if (open.empty()) {
+    return "Next: to search on, run again with more time, as in `exportfuzz "
+           "run --time 1h --out " +
+           out + "`\n";
+  }
+  const Fault& first = *open.front();
+  const std::string finding =
+      ShellWord((folder / "findings" / first.id).string());
+  std::string text = fmt::format(
+      "Next: cat {0}/report.md\n"
+      "  To accept it: exportfuzz known add {0}\n",
+      finding);
+  if (!first.pipeline->file.empty() && !first.IsRegression()) {
+    text +=
+        fmt::format("  To refuse such input: raise NotImplementedError in {}\n",
+                    Path(first.pipeline->file).filename().string());
+  }
+  if (open.size() > kMostFindings)
+    text += fmt::format("  To list all {}: exportfuzz report {}\n", open.size(),
+                        out);
   return text;
 }
 
@@ -76,12 +142,15 @@ std::string Rechecks(const Summary& summary) {
   std::string text = fmt::format(
       "Of {} rechecked, {} no longer occur{}{}\n", Plural(rechecked, "fault"),
       fixed.size(), fixed.size() == 1 ? "s" : "", fixed.empty() ? "." : ":");
+  std::vector<std::string> lines;
+  lines.reserve(fixed.size() + summary.changed.size());
   for (const std::string& id : fixed)
-    text += "  fixed: " + OneLine(id, 100) + "\n";
+    lines.push_back("  fixed: " + OneLine(id, 100));
   for (const std::string& id : summary.changed)
-    text += "  " + OneLine(id, 100) +
-            " is not fixed, but now fails in another way or is refused.\n";
-  return text;
+    lines.push_back(
+        "  " + OneLine(id, 100) +
+        " is not fixed, but now fails in another way or is refused.");
+  return text + FirstOf(lines);
 }
 
 }  // namespace
@@ -121,54 +190,45 @@ std::string ClosingText(const Summary& summary,
       summary.versions.empty()
           ? ""
           : " (" + DescribeVersions(summary.versions) + ")";
-  std::string text = fmt::format("\n{} on {}{}; {} invalid in eager.\n\n{}\n",
-                                 Plural(summary.tally.programs, "program"),
-                                 kDeviceName(summary.device), versions,
-                                 summary.tally.invalid, Table(summary));
-  const auto regressions = Regressions(summary, findings);
-  const std::string against =
-      summary.baseline.empty() ? ""
-                               : " against the baseline (" +
-                                     DescribeVersions(summary.baseline) + ")";
-  if (!regressions.empty()) {
-    text += Plural(regressions.size(), "regression") + against + ":\n" +
-            Listing(regressions, summary, folder);
-  }
-  if (const auto fresh =
-          OtherThanRegressions(Having(Standing::kNew, summary, findings));
-      !fresh.empty()) {
-    text += Plural(fresh.size(), "new fault") + ":\n" +
-            Listing(fresh, summary, folder);
-  }
-  if (OutcomeOf(summary, findings).status == Status::kPass) {
-    text += summary.question == Question::kNew
-                ? "No new fault.\n"
-                : "No regression" + against + ".\n";
-  }
-  if (const auto old =
-          OtherThanRegressions(Having(Standing::kRemaining, summary, findings));
-      !old.empty()) {
-    text += Plural(old.size(), "fault") +
-            " remaining from earlier runs, and on no known list:\n" +
-            Listing(old, summary, folder);
-  }
-  if (const size_t known = Having(Standing::kKnown, summary, findings).size();
-      known > 0)
-    text += Plural(known, "known fault") + " came up again.\n";
+  const size_t runs = summary.seeds.size();
+  std::string text = fmt::format(
+      "\n{} on {}{}{}. Each goes to one pipeline or more.\n\n{}\n{}",
+      summary.tally.Words(), kDeviceName(summary.device), versions,
+      runs > 1 ? fmt::format(", in {} runs", runs) : "", Table(summary),
+      Starved(summary));
+  if (summary.tally.invalid > 0)
+    text += Plural(summary.tally.invalid, "program") + " failed in eager.\n";
   text += Rechecks(summary);
   if (!summary.aim.empty()) {
     text += fmt::format("Programs reached {} of the {} aimed at.\n",
                         summary.aim.size() - Unreached(summary).size(),
                         Plural(summary.aim.size(), "function"));
   }
-  for (const std::string& caveat : Caveats(summary))
-    text += OneLine(caveat, 400) + "\n";
-  if (!findings.empty()) {
-    text += fmt::format(
-        "Each folder in {} has a report.md to read and a repro.py to run.\n",
-        (folder / "findings").string());
+  std::vector<std::string> caveats = Caveats(summary);
+  for (std::string& caveat : caveats) caveat = OneLine(caveat, 400);
+  text += FirstOf(caveats);
+  if (summary.broken.empty())
+    text += "The whole report is " + (folder / "report.html").string() + "\n";
+
+  std::vector<const Fault*> open;
+  for (const Fault& finding : findings) {
+    if (NeedsAttention(StandingOf(finding, summary))) open.push_back(&finding);
   }
-  return text;
+  std::ranges::stable_sort(open, [](const Fault* a, const Fault* b) {
+    return IsMoreUrgent(*a, *b);
+  });
+  text += "\n" + Tallied(summary, findings);
+  for (size_t i = 0; i < std::min(open.size(), kMostFindings); ++i)
+    text += fmt::format("  {}. {}\n", i + 1, LineOf(*open[i], summary));
+  return summary.broken.empty() ? text + NextSteps(open, folder) : text;
+}
+
+ProgramCounts CountsOn(const std::string& pipeline, const Summary& summary) {
+  ProgramCounts counts;
+  for (const auto* all : {&summary.tally.pipelines, &summary.tally.sweep}) {
+    if (all->contains(pipeline)) counts += all->at(pipeline);
+  }
+  return counts;
 }
 
 std::vector<std::string> PipelineNames(const Summary& summary) {

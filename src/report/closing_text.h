@@ -14,12 +14,16 @@ namespace xf {
 // uncompared, and the warnings.
 std::vector<std::string> Caveats(const Summary& summary);
 
+// However much was found, it fits on a screen or two.
 std::string ClosingText(const Summary& summary,
                         const std::vector<Fault>& findings, const Path& folder);
 
 // Returns those that ran or were skipped, in the order in which they are
 // listed.
 std::vector<std::string> PipelineNames(const Summary& summary);
+
+// Generated programs and cases of the sweep count alike here.
+ProgramCounts CountsOn(const std::string& pipeline, const Summary& summary);
 
 }  // namespace xf
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "src/base/json.h"
 #include "src/base/text.h"
 
@@ -60,6 +62,16 @@ std::string MarkdownText(std::string_view text) {
     }
   }
   return escaped;
+}
+
+std::string ShellWord(std::string_view text) {
+  const bool is_plain = std::ranges::all_of(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("+-./_").find(static_cast<char>(c)) !=
+               std::string_view::npos;
+  });
+  return is_plain ? std::string(text)
+                  : "'" + ReplaceAll(Printable(text), "'", R"('\'')") + "'";
 }
 
 std::string Fenced(std::string_view text, std::string_view language) {

@@ -35,23 +35,29 @@ std::string DescribeBaseline(const Fault& fault) {
       DescribeVersions(fault.versions));
 }
 
-Path WriteEvidence(const Path& folder, const Fault& fault,
-                   const std::string& graph, Checker& checker, bool brief) {
-  const std::string repro =
-      fmt::format("# {}\n{}", OneLine(fault.title, 200),
-                  checker.Repro(fault.program, *fault.pipeline, fault.kind,
-                                fault.detail, brief));
-  WriteFile(folder / "program.xf", FormatProgram(fault.program));
-  WriteFile(folder / "repro.py", repro);
-  if (Contains(repro, "sim_device.so")) {
+void WriteScript(const Path& folder, const std::string& title,
+                 const std::string& script, const Pipeline& pipeline,
+                 Checker& checker) {
+  WriteFile(folder / "repro.py",
+            fmt::format("# {}\n{}", OneLine(title, 250), script));
+  if (Contains(script, "sim_device.so")) {
     WriteFile(folder / "sim_device.so",
               ReadFile(checker.worker().target().sim_library));
     // With these, the script builds the device for any other PyTorch.
     for (const char* name : {"build_sim_device.py", "sim_device_all.cc"})
       WriteFile(folder / name, ReadFile(DataPath("src/device") / name));
   }
-  if (const std::string& file = fault.pipeline->file; !file.empty())
-    WriteFile(folder / "pipeline.py", ReadFile(file));
+  if (!pipeline.file.empty())
+    WriteFile(folder / "pipeline.py", ReadFile(pipeline.file));
+}
+
+Path WriteEvidence(const Path& folder, const Fault& fault,
+                   const std::string& graph, Checker& checker, bool brief) {
+  WriteFile(folder / "program.xf", FormatProgram(fault.program));
+  WriteScript(folder, fault.title,
+              checker.Repro(fault.program, *fault.pipeline, fault.kind,
+                            fault.detail, brief),
+              *fault.pipeline, checker);
   if (!graph.empty()) WriteFile(folder / kGraphFile, graph);
   return folder / "repro.py";
 }
@@ -62,7 +68,8 @@ void WriteBugReport(const Path& folder, const Fault& fault) {
                                                   : "";
   };
   const std::string report =
-      BugReport(fault, text_of("repro.py"), text_of(kGraphFile));
+      BugReport(fault, {text_of("repro.py"), text_of(kOutputFile),
+                        text_of(kGraphFile), text_of(kEnvironmentFile)});
   if (report != text_of("report.md")) WriteFile(folder / "report.md", report);
 }
 

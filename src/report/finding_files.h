@@ -12,6 +12,14 @@ namespace xf {
 
 // The blamed stage's graph, where it has one.
 inline constexpr const char* kGraphFile = "graph.txt";
+// What repro.py printed, and where it ran.
+inline constexpr const char* kOutputFile = "output.txt";
+inline constexpr const char* kEnvironmentFile = "environment.txt";
+
+// Writes repro.py, which opens with the title, and the files that it loads.
+void WriteScript(const Path& folder, const std::string& title,
+                 const std::string& script, const Pipeline& pipeline,
+                 Checker& checker);
 
 // Writes program.xf, repro.py and the graph into `folder`. Returns the script.
 Path WriteEvidence(const Path& folder, const Fault& fault,

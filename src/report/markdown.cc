@@ -57,12 +57,12 @@ std::vector<std::string> Items(const Overview& overview,
 std::string Table(const Overview& overview) {
   if (overview.pipelines.empty()) return "";
   std::string text =
-      "\n## Pipelines\n\n| Pipeline | Checked | Unsupported | Differs |\n"
-      "|---|--:|--:|--:|\n";
+      "\n## Pipelines\n\n| Pipeline | Sent | Agreed | Differs | Unsupported |\n"
+      "|---|--:|--:|--:|--:|\n";
   std::string notes;
   for (const auto& [name, counts, skipped] : overview.pipelines) {
-    text += fmt::format("| {} | {} | {} | {} |\n", Line(name), counts.checked,
-                        counts.unsupported, counts.differs);
+    text += fmt::format("| {} | {} | {} | {} | {} |\n", Line(name), counts.sent,
+                        counts.agreed, counts.differs, counts.unsupported);
     if (!skipped.empty())
       notes += fmt::format("\n{} was skipped: {}\n", Line(name), Line(skipped));
   }

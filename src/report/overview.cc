@@ -91,11 +91,9 @@ Overview ReadOverview(const Path& folder) {
   }
   std::ranges::stable_sort(overview.findings, ComesFirst);
   for (const std::string& name : PipelineNames(summary)) {
-    const bool ran = summary.tally.pipelines.contains(name);
     const bool skipped = summary.skipped.contains(name);
-    overview.pipelines.push_back(
-        {name, ran ? summary.tally.pipelines.at(name) : ProgramCounts(),
-         skipped ? summary.skipped.at(name) : ""});
+    overview.pipelines.push_back({name, CountsOn(name, summary),
+                                  skipped ? summary.skipped.at(name) : ""});
   }
   return overview;
 }

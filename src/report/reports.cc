@@ -5,8 +5,10 @@
 #include "src/report/finding_files.h"
 #include "src/report/overview.h"
 #include "src/report/page.h"
+#include "src/report/ranking.h"
 #include "src/triage/cause.h"
 #include "src/triage/priority.h"
+#include "src/triage/title.h"
 
 namespace xf {
 namespace {
@@ -33,6 +35,11 @@ Json FindingData(const Overview::Finding& finding, const Path& folder) {
            finding.regression ? "regression" : kStandingName(finding.standing)},
           {"baseline", DescribeBaseline(fault)},
           {"pipeline", fault.pipeline->name},
+          {"project", ProjectOf(fault)},
+          {"op", OpsOf(fault.program)},
+          {"workaround", fault.workaround},
+          {"releases", fault.releases},
+          {"right_on", NamesOf(fault.right_on)},
           {"kind", kKindName(fault.kind)},
           {"title", fault.title},
           {"cause", DescribeCause(fault)},
@@ -51,7 +58,6 @@ Json FindingData(const Overview::Finding& finding, const Path& folder) {
           {"node", fault.node},
           {"site", fault.site},
           {"signature", fault.signature},
-          {"needs", fault.triggers.empty() ? "" : Summarise(fault.triggers[0])},
           {"affected", NamesOf(fault.affected)},
           {"versions", DescribeVersions(fault.versions)},
           {"device", kDeviceName(fault.device)},
@@ -81,7 +87,8 @@ Json PageData(const Overview& overview) {
   }
   for (const auto& [name, counts, skipped] : overview.pipelines) {
     data["pipelines"].push_back({{"name", name},
-                                 {"checked", counts.checked},
+                                 {"sent", counts.sent},
+                                 {"agreed", counts.agreed},
                                  {"unsupported", counts.unsupported},
                                  {"differs", counts.differs},
                                  {"skipped", skipped}});

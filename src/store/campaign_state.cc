@@ -159,11 +159,10 @@ std::string CampaignState::Status(const CampaignOptions& options,
   const double elapsed = (Now() - started_).count();
   const std::string of =
       options.time ? fmt::format(" of {:.0f}", options.time->count()) : "";
-  const int64_t programs = run_.tally.programs + run_.tally.cases;
-  if (programs == 0) return fmt::format("[{:.0f}{} s] starting", elapsed, of);
-  return fmt::format(
-      "[{:.0f}{} s] {} programs ({:.1f} a second), {} new faults", elapsed, of,
-      programs, static_cast<double>(programs) / elapsed, news);
+  if (run_.tally.programs + run_.tally.cases == 0)
+    return fmt::format("[{:.0f}{} s] starting", elapsed, of);
+  return fmt::format("[{:.0f}{} s] {}, {}", elapsed, of, summary_.tally.Words(),
+                     Plural(news, "new fault"));
 }
 
 // Takes in what is on disk.

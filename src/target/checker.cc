@@ -26,15 +26,16 @@ constexpr std::string_view kTrivial =
     "v0 = add.Tensor(x0, x0)\n"
     "return v0\n";
 
+constexpr std::string_view kNoGpuMemory =
+    "the GPU ran out of memory; use fewer --jobs, or free some";
+
 }  // namespace
 
 std::vector<Result> Checked::WithEager(const Pipelines& asked) && {
   if (!invalid) return std::move(results);
-  if (failure)
-    results = {
-        {.pipeline = &Eager(), .verdict = JudgeFailure(Eager(), *failure)}};
+  if (of_eager) results = {{.pipeline = &Eager(), .verdict = *of_eager}};
   for (const Pipeline* pipeline : asked) {
-    if (!failure || pipeline != &Eager())
+    if (!of_eager || pipeline != &Eager())
       results.push_back(
           {.pipeline = pipeline, .verdict = Verdict::Skipped(*invalid)});
   }
@@ -131,7 +132,7 @@ bool Checker::RunsInProcess(const Pipeline& pipeline) {
 }
 
 void Checker::Refresh() {
-  if (worker_) worker_->Refresh();
+  if (worker_ && device() != Device::kCuda) worker_->Refresh();
 }
 
 Seconds Checker::Timeout(const Pipelines& pipelines, Effort effort,
@@ -160,7 +161,7 @@ Seconds Checker::Timeout(const Pipelines& pipelines, Effort effort,
 void Checker::RequireHealthy(const Pipeline& pipeline) {
   std::string problem = SelfTest(pipeline);
   if (!problem.empty()) {
-    Refresh();
+    if (worker_) worker_->Refresh();
     problem = SelfTest(pipeline);
   }
   if (!problem.empty()) {
@@ -173,12 +174,42 @@ void Checker::RequireHealthy(const Pipeline& pipeline) {
 CheckReply Checker::Timed(const CheckRequest& request) {
   CheckReply reply = worker().Check(request);
   for (size_t i = 0; i < reply.runs.size(); ++i) {
-    const std::optional<Failure>& failure = reply.runs[i].failure;
+    std::optional<Failure>& failure = reply.runs[i].failure;
+    if (failure && IsOutOfGpuMemory(*failure))
+      reply.runs[i] = {.skipped = std::string(kNoGpuMemory)};
     if (failure && failure->how == Failure::How::kHung) continue;
     Seconds& slowest = slowest_[request.pipelines[i]];
     slowest = std::max(slowest, reply.waits[i]);
   }
   return reply;
+}
+
+std::optional<Checked> Checker::JudgeEager(const CheckRequest& request,
+                                           const CheckReply& reply,
+                                           const Program* program) {
+  const std::optional<Failure>& failure = reply.invalid;
+  Verdict verdict;
+  if (failure) {
+    verdict = JudgeFailure(Eager(), *failure);
+  } else if (program != nullptr && device() != Device::kCpu &&
+             SharesLibTorch()) {
+    verdict = HoldAgainstCpu(*program, device(), reply.eager);
+  }
+  if (verdict.ok()) return std::nullopt;
+  if (request.pipelines == Pipelines{&Eager()} &&
+      !(failure && failure->stage == "load")) {
+    return Checked{
+        .results = {{.pipeline = &Eager(),
+                     .verdict = verdict,
+                     .step = failure ? RaisingStep(*failure) : Step()}}};
+  }
+  return Checked{.invalid = failure
+                                ? fmt::format("{} during {}: {}", failure->type,
+                                              failure->stage,
+                                              OneLine(failure->message, 300))
+                                : verdict.detail,
+                 .failure = failure,
+                 .of_eager = verdict};
 }
 
 Checked Checker::Ask(CheckRequest request, Spool* spool,
@@ -212,17 +243,16 @@ Checked Checker::Ask(CheckRequest request, Spool* spool,
   if (program != nullptr && program->IsLarge()) spool = &own.emplace();
   if (spool != nullptr) request.spool = spool->path();
   CheckReply reply = Timed(request);
-  if (const auto& failure = reply.invalid) {
-    if (request.pipelines == Pipelines{&Eager()} && failure->stage != "load") {
-      return {.results = {{.pipeline = &Eager(),
-                           .verdict = JudgeFailure(Eager(), *failure),
-                           .step = RaisingStep(*failure)}}};
+  if (reply.invalid && IsOutOfGpuMemory(*reply.invalid)) {
+    for (Result& result : checked.results) {
+      if (result.verdict.detail.empty()) result.verdict.detail = kNoGpuMemory;
     }
-    return {
-        .invalid = fmt::format("{} during {}: {}", failure->type,
-                               failure->stage, OneLine(failure->message, 300)),
-        .failure = failure};
+    return checked;
   }
+  if (spool != nullptr && !reply.invalid) spool->Attach(reply.eager);
+  if (auto ended = JudgeEager(request, reply, program))
+    return *std::move(ended);
+  checked.outline = std::move(reply.outline);
   // A program's arithmetic is known to be exact for its own calls only.
   const bool is_exact = program != nullptr && request.calls <= program->calls;
   const Precision precision = is_exact ? kExact : Precision(options_.tolerance);
@@ -231,7 +261,6 @@ Checked Checker::Ask(CheckRequest request, Spool* spool,
       is_exact && program->Rounds() ? Precision(Tolerance()) : precision;
   if (program != nullptr) AmendReference(*program, device(), reply);
   if (spool != nullptr) {
-    spool->Attach(reply.eager);
     for (PipelineRun& run : reply.runs) spool->Attach(run);
   }
   for (size_t i = 0; i < reply.runs.size(); ++i) {
@@ -330,9 +359,15 @@ std::string Checker::Repro(const Program& program, const Pipeline& pipeline,
                         brief);
 }
 
-bool Checker::ScriptFails(const Path& script, Seconds timeout) {
+std::optional<std::string> Checker::ScriptFailure(const Path& script,
+                                                  Seconds timeout) {
   Refresh();
-  return worker().ScriptFails(script, timeout);
+  return worker().ScriptFailure(script, timeout);
+}
+
+std::string Checker::Environment() {
+  if (!environment_) environment_ = worker().Environment();
+  return *environment_;
 }
 
 std::string Checker::SelfTest(const Pipeline& pipeline) {

@@ -58,7 +58,10 @@ struct Checked {
   // They are in the order asked, unless it is invalid.
   std::vector<Result> results;
   std::optional<Failure> failure;  // What `invalid` describes, if it ran.
-  Lines lines = {};  // The worker has run these for the first time.
+  // This is eager's own verdict, if that is what makes it invalid.
+  std::optional<Verdict> of_eager = std::nullopt;
+  std::string outline = {};  // It is as in CheckReply.
+  Lines lines = {};          // The worker has run these for the first time.
 
   // What was asked for or, if eager has failed on a valid program, a result of
   // `eager` that differs and then the others, skipped.
@@ -102,7 +105,8 @@ class Checker {
   // Whether the pipeline runs .xf programs on the linked LibTorch, and not in
   // the worker. The two routes differ a little, so a peer takes the same one.
   bool RunsInProcess(const Pipeline& pipeline);
-  // Forgets whatever earlier programs have left in the worker.
+  // Forgets whatever earlier programs have left in the worker. One on a GPU
+  // stays as it is, since its successor would need a new context.
   void Refresh();
 
   // `evaluation` is that of `program`, and valid. The programs of a pack have
@@ -134,8 +138,11 @@ class Checker {
   // as will show that, and making it runs the program.
   virtual std::string Repro(const Program& program, const Pipeline& pipeline,
                             Kind kind, const std::string& detail, bool brief);
-  // Whether the script fails in a fresh worker.
-  virtual bool ScriptFails(const Path& script, Seconds timeout);
+  // Returns the script's output if it fails in a fresh worker.
+  virtual std::optional<std::string> ScriptFailure(const Path& script,
+                                                   Seconds timeout);
+  // Describes the machine and the packages, as PyTorch's reports need it.
+  virtual std::string Environment();
 
   // What its checks would have cost by the pipelines' declarations. Unlike a
   // clock's, this time is the same on any machine.
@@ -148,11 +155,16 @@ class Checker {
   bool SharesLibTorch();
   // Asks the worker, and notes how long each pipeline took.
   CheckReply Timed(const CheckRequest& request);
+  // Returns what ends a check before any pipeline is judged, if anything does.
+  std::optional<Checked> JudgeEager(const CheckRequest& request,
+                                    const CheckReply& reply,
+                                    const Program* program);
   CheckRequest RequestFor(const Program& program, const Pipelines& pipelines,
                           Effort effort);
 
   CheckerOptions options_;
   std::optional<Worker> worker_;
+  std::optional<std::string> environment_;
   std::optional<bool> shares_libtorch_;
   std::optional<bool> peer_shares_libtorch_;
   Seconds nominal_time_{0};

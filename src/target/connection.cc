@@ -62,6 +62,8 @@ Target ReadTarget(const Json& hello) {
   target.versions["python"] = TextAt(hello, "python_version");
   target.versions["torch"] = TextAt(hello, "torch");
   if (!hello.at("tvm").is_null()) target.versions["tvm"] = TextAt(hello, "tvm");
+  target.free_gpu_megabytes =
+      hello.at("free_gpu_memory").get<std::vector<size_t>>();
   const Json& devices = hello.at("devices");
   for (const auto& device : devices.items()) {
     target.devices[device.key()] = TextAt(devices, device.key().c_str());
@@ -235,7 +237,12 @@ std::optional<Failure> Connection::Exchange(const Json& request,
     } else {
       const size_t size = ResidentMegabytes(child_);
       if (first_size_mb_ == 0) first_size_mb_ = size;
-      if (size > first_size_mb_ + kGrowthBeforeRefreshMb) Refresh();
+      // On a GPU it costs a new context, so only the memory limit calls for
+      // one.
+      const size_t most = options_.device == Device::kCuda
+                              ? (first_size_mb_ + options_.memory_limit_mb) / 2
+                              : first_size_mb_ + kGrowthBeforeRefreshMb;
+      if (size > most) Refresh();
       return std::nullopt;
     }
   }

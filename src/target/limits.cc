@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace xf {
 
 std::optional<Failure> Overrun(pid_t child, Seconds silence,
@@ -19,6 +21,16 @@ std::optional<Failure> Overrun(pid_t child, Seconds silence,
       .type = "hang",
       .message = fmt::format("no answer for {:g} s", limits.timeout.count()),
       .stage = stage};
+}
+
+int JobsThatFit(std::span<const size_t> free_gpu_megabytes, int workers) {
+  // This is an estimate: a context with its libraries' kernels and workspaces,
+  // and a few copies of the largest program.
+  constexpr size_t kMegabytesPerWorker = 2048;
+  if (free_gpu_megabytes.empty()) return 1;
+  const size_t on_each =
+      std::ranges::min(free_gpu_megabytes) / kMegabytesPerWorker / workers;
+  return std::max(1, static_cast<int>(on_each * free_gpu_megabytes.size()));
 }
 
 Failure Crash(const Child::Exit& exit, const std::string& stage) {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "src/base/process.h"
@@ -20,6 +21,10 @@ struct Limits {
 // How the child is past a limit, if it is. It has been silent for `silence`.
 std::optional<Failure> Overrun(pid_t child, Seconds silence,
                                const Limits& limits, const std::string& stage);
+
+// Returns how many jobs of so many workers the GPUs have room for, given that
+// jobs take them in turn. It is 1 at least.
+int JobsThatFit(std::span<const size_t> free_gpu_megabytes, int workers);
 
 // No program sends SIGKILL, so such a death came from outside, unless it comes
 // again with the same program.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/eval/evaluate.h"
+#include "src/oracle/compare.h"
 #include "src/program/blocks.h"
 
 namespace xf {
@@ -38,6 +39,20 @@ void Amend(const Calls& known, bool values, Calls& seen) {
 }
 
 }  // namespace
+
+Verdict HoldAgainstCpu(const Program& program, Device device,
+                       const EagerRun& eager) {
+  if (program.Uses(Math::kDraws)) return {};
+  Calls seen = eager.calls;
+  const Calls known = Evaluate(program, device).eager.calls;
+  seen.resize(std::min(seen.size(), known.size()));
+  Calls expected = seen;
+  Amend(known, /*values=*/true, expected);
+  Verdict verdict = Compare(expected, seen, Promise::kState);
+  if (verdict.differs())
+    verdict.detail += " (the CPU's kernels are the reference)";
+  return verdict;
+}
 
 void AmendReference(const Program& program, Device device, CheckReply& reply) {
   // Another build or another device has other random numbers.

@@ -12,6 +12,11 @@ namespace xf {
 // flow, it gives them their values too, since eager may share export's fault.
 void AmendReference(const Program& program, Device device, CheckReply& reply);
 
+// Holds what eager gave on a second device against the C++ evaluation, which
+// computes with the CPU's kernels. Random numbers are each device's own.
+Verdict HoldAgainstCpu(const Program& program, Device device,
+                       const EagerRun& eager);
+
 }  // namespace xf
 
 #endif  // EXPORTFUZZ_SRC_TARGET_REFERENCE_H_

@@ -39,6 +39,7 @@ struct Target {
   // Why each does not work; empty if it does.
   std::map<std::string, std::string> devices;
   std::map<std::string, std::string> pipelines;
+  std::vector<size_t> free_gpu_megabytes;  // Each visible GPU has a figure.
   std::vector<std::string> missing_packages;
   // The pipelines that need a package which is installed and fails to import.
   std::set<std::string> broken;

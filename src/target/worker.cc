@@ -71,6 +71,7 @@ void Worker::Ask(const CheckRequest& request, CheckReply& reply, bool& killed) {
           reply.eager = ReadEager(message);
           if (request.on_eager) request.on_eager(reply.eager);
         }
+        if (event == "outline") reply.outline = Dump(message.at("outline"));
         if (event == "spent") {
           cpu_time_ += Seconds(message.at("cpu").get<double>());
           for (const Json& line : message.at("lines")) lines_.push_back(line);
@@ -150,15 +151,20 @@ std::string Worker::Repro(const std::string& source, const Pipeline& pipeline,
                /*may_die=*/brief)["text"];
 }
 
-bool Worker::ScriptFails(const Path& script, Seconds timeout) {
-  bool failed = false;
+std::optional<std::string> Worker::ScriptFailure(const Path& script,
+                                                 Seconds timeout) {
+  std::optional<std::string> output;
   const auto death = connection_->Exchange(
       {{"command", "script"},
        {"path", std::filesystem::absolute(script).string()}},
       timeout, [&](const std::string&, const Json& message) {
-        failed = message.at("exit") != 0;
+        if (message.at("exit") != 0) output = TextAt(message, "output");
       });
-  return failed || death.has_value();
+  return death ? death->message : output;
+}
+
+std::string Worker::Environment() {
+  return Query({{"command", "environment"}}, /*may_die=*/true)["text"];
 }
 
 std::map<std::string, std::string> Worker::Sources() {

@@ -59,6 +59,7 @@ struct CheckRequest {
 struct CheckReply {
   std::optional<Failure> invalid;  // The module fails in eager.
   EagerRun eager;
+  std::string outline;  // It is JSON, if a user's module was asked for one.
   std::vector<PipelineRun> runs;  // One for each pipeline, unless invalid.
   // Each run took this much CPU time, and this long.
   std::vector<Seconds> costs;
@@ -82,8 +83,11 @@ class Worker {
   // says. A brief one is empty if so few lines cannot show the fault.
   std::string Repro(const std::string& source, const Pipeline& pipeline,
                     Kind kind, const std::string& detail, bool brief);
-  // Whether the file, run as a script, fails, crashes or hangs.
-  bool ScriptFails(const Path& script, Seconds timeout);
+  // Runs the file as a script. Returns its output if it fails, crashes or
+  // hangs.
+  std::optional<std::string> ScriptFailure(const Path& script, Seconds timeout);
+  // Returns what PyTorch's collect_env.py prints.
+  std::string Environment();
   // Maps the targets' Python files, by their paths within the installation, to
   // where they are.
   std::map<std::string, std::string> Sources();

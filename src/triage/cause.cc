@@ -41,6 +41,17 @@ std::string FunctionOf(const Step& step) {
   return name.substr(name.rfind('.') + 1);
 }
 
+std::string CulpritOf(const Fault& fault) {
+  const Step& step = fault.step;
+  if (step.evidence == Evidence::kTracer || IsLint(fault.kind)) return "";
+  const std::string name = FunctionOf(step);
+  // Such a name means something only with its class.
+  return name.starts_with("__") || name == "forward" || name == "call" ||
+                 name == "run"
+             ? step.stack[0].function
+             : name;
+}
+
 std::string EvidenceOf(const Fault& fault) {
   const Step& step = fault.step;
   // The importers keep no record of aliases, so no one converter is at fault.
@@ -96,9 +107,9 @@ std::string DescribeCause(const Fault& fault) {
                          where);
     case Evidence::kTracer:
       return fmt::format(
-          "The graph is wrong as soon as {} has built it{}. Which function of "
-          "{} is at fault cannot be told.",
-          where, step.mistake.empty() ? "" : ": the step " + step.mistake,
+          "The graph is wrong as soon as it is traced{}. Which function of {} "
+          "is at fault cannot be told.",
+          step.mistake.empty() ? "" : ": the tracer " + step.mistake,
           fault.pipeline->stage);
     case Evidence::kConverter:
       return fmt::format(

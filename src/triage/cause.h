@@ -32,6 +32,10 @@ std::string Hashed(std::string_view name, std::string_view text);
 // not tell. It is empty if there is no step.
 std::string FunctionOf(const Step& step);
 
+// Returns the function that a title may name. A tracer records every op, so it
+// is never one.
+std::string CulpritOf(const Fault& fault);
+
 // A sentence that names the function and its mistake, or says that no step
 // could be told. Code stands in backquotes.
 std::string DescribeCause(const Fault& fault);

@@ -4,10 +4,12 @@
 
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/oracle/failure.h"
 #include "src/oracle/messages.h"
 #include "src/program/text.h"
 #include "src/triage/cause.h"
 #include "src/triage/priority.h"
+#include "src/triage/title.h"
 
 namespace xf {
 namespace {
@@ -63,11 +65,16 @@ Fault FromJson(const Json& json) {
               .detail = TextAt(json, "detail"),
               .description = TextAt(json, "description"),
               .link = TextAt(json, "link"),
+              .workaround = TextAt(json, "workaround"),
+              .models = json.value("models", Json::array()),
+              .releases = json.value("releases", Json::object()),
               .stage = TextAt(json, "stage"),
               .node = TextAt(json, "node"),
               .site = TextAt(json, "site"),
               .signature = TextAt(json, "signature"),
               .affected = PipelinesNamed(json.at("affected"), StoredPipeline),
+              .right_on = PipelinesNamed(json.value("right_on", Json::array()),
+                                         StoredPipeline),
               .versions = json.at("versions").get<Versions>(),
               .hits = json.at("hits"),
               .known = json.at("known"),
@@ -81,6 +88,10 @@ Fault FromJson(const Json& json) {
                       baseline.at("verdict"), json.at("regression")};
   }
   if (json.contains("step")) fault.step = ReadStep(json["step"]);
+  // Files of format 1 may blame such a place.
+  if (fault.step.evidence == Evidence::kRaised && fault.step.told() &&
+      OnlyForwards(fault.step.stack[0]))
+    fault.step = {};
   fault.cause = TextAt(json, "cause");
   for (const Json& each : json.value("symptoms", Json::array())) {
     fault.symptoms.push_back({each.at("id"), ReadName(each, "kind", kKindName),
@@ -95,6 +106,15 @@ Fault FromJson(const Json& json) {
 }
 
 }  // namespace
+
+void Fault::CopyNotes(const Fault& entry) {
+  if (!entry.description.empty()) description = entry.description;
+  if (!entry.link.empty()) link = entry.link;
+  if (!entry.workaround.empty()) workaround = entry.workaround;
+  label = entry.label;
+  models = entry.models;
+  releases.insert(entry.releases.begin(), entry.releases.end());
+}
 
 Fault ReadFault(const Path& folder) {
   const Path file = folder / "finding.json";
@@ -136,6 +156,7 @@ std::string FaultJson(const Fault& fault) {
                {"pipeline", fault.pipeline->name},
                {"kind", kKindName(fault.kind)},
                {"title", fault.title},
+               {"project", ProjectOf(fault)},
                {"cause", fault.cause},
                {"statements", fault.program.statements.size()},
                {"hits", fault.hits},
@@ -153,6 +174,7 @@ std::string FaultJson(const Fault& fault) {
   if (fault.label != Label::kFault) json["label"] = kLabelName(fault.label);
   for (const auto& [key, text] : {std::pair{"description", &fault.description},
                                   {"link", &fault.link},
+                                  {"workaround", &fault.workaround},
                                   {"changed_from", &fault.changed_from},
                                   {"detail", &fault.detail},
                                   {"stage", &fault.stage},
@@ -161,6 +183,9 @@ std::string FaultJson(const Fault& fault) {
                                   {"signature", &fault.signature}}) {
     if (!text->empty()) json[key] = *text;
   }
+  if (!fault.models.empty()) json["models"] = fault.models;
+  if (!fault.releases.empty()) json["releases"] = fault.releases;
+  if (!fault.right_on.empty()) json["right_on"] = NamesOf(fault.right_on);
   if (fault.step.told()) json["step"] = StepJson(fault.step);
   for (const auto& [id, kind, signature, title, cause] : fault.symptoms) {
     json["symptoms"].push_back({{"id", id},

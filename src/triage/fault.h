@@ -5,6 +5,7 @@
 #define EXPORTFUZZ_SRC_TRIAGE_FAULT_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,6 +54,10 @@ struct Fault {
   std::string detail;       // Expected against actual, or the error.
   std::string description;  // A known fault's cause, in words.
   std::string link;         // It leads to an upstream report.
+  std::string workaround;
+  std::vector<std::string> models;  // These real models meet it.
+  // For the versions of each environment that `bisect` has tried, its answer.
+  std::map<std::string, std::string> releases;
 
   std::string stage;  // The blamed one.
   std::string node;   // The first graph node that is wrong, if known.
@@ -62,6 +67,7 @@ struct Fault {
   std::string cause;  // It is equal for faults with one cause; see CauseOf.
   std::vector<Symptom> symptoms;
   Pipelines affected;  // Where it has been seen.
+  Pipelines right_on;  // Its program is right on these.
   std::vector<Trigger> triggers;
 
   Versions versions;
@@ -76,6 +82,9 @@ struct Fault {
   std::string changed_from;
   Label label = Label::kFault;
   bool shipped = false;  // It is an entry of the built-in list. Never stored.
+
+  // Takes over what a known list says of it.
+  void CopyNotes(const Fault& entry);
 
   // It is confirmed and published, and its investigation is still to be done.
   bool IsUnreduced() const { return triggers.empty() && !flaky && !minimal; }

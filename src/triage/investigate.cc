@@ -4,71 +4,17 @@
 
 #include <algorithm>
 
-#include "src/base/text.h"
 #include "src/program/edit.h"
-#include "src/program/python.h"
 #include "src/program/text.h"
 #include "src/triage/cause.h"
 #include "src/triage/reduce.h"
+#include "src/triage/title.h"
 
 namespace xf {
 namespace {
 
 // A difference is flaky once it has stayed away so many times in a row.
 constexpr int kTriesToRepeat = 3;
-
-std::string Headline(const Fault& fault) {
-  switch (fault.kind) {
-    case Kind::kCrash:
-      return "crash";
-    case Kind::kHang:
-      return "hang";
-    case Kind::kError:
-      return fault.signature.substr(0, fault.signature.find(' '));
-    case Kind::kUnsupported:
-      return "lost support";
-    case Kind::kMutationTarget:
-      return "a write lands on the result of .to()";
-    case Kind::kBurnIn:
-      return "the graph fixes " + fault.signature;
-    case Kind::kAlias:
-      return "wrong aliasing";
-    default:
-      return fmt::format("wrong {}", kKindName(fault.kind));
-  }
-}
-
-// What the reducer could not take away, and the statements do not show.
-std::string Circumstances(const Program& program) {
-  std::vector<std::string> notes;
-  const std::vector<std::string> names = VarNames(program);
-  for (const Source& source : program.sources) {
-    std::string note = source.dtype == DType::kFloat32
-                           ? ""
-                           : fmt::format(" {}", kDTypeName(source.dtype));
-    if (source.sizes.empty()) note += source.number ? " number" : " 0-dim";
-    if (Count(source.sizes) == 0) note += " empty";
-    if (!program.IsPlain(source) && !source.same)
-      note += source.base ? " shared" : " strided";
-    if (source.same) note += " under a second name";
-    if (source.passing == Passing::kKeyword) note += " by keyword";
-    if (!source.dynamic.empty()) note += " dynamic";
-    if (source.subclass) note += " subclass";
-    if (source.grad) note += " requires grad";
-    if (Count(source.sizes) > kLargeSource)
-      note += fmt::format(" of {} elements", Count(source.sizes));
-    if (!note.empty()) notes.push_back(names[source.var.id] + note);
-  }
-  if (std::ranges::any_of(program.statements, &Statement::no_grad))
-    notes.emplace_back("under no_grad");
-  if (std::ranges::any_of(program.statements, &Statement::submodule))
-    notes.emplace_back("in a submodule");
-  if (program.calls > 2)
-    notes.push_back(fmt::format("in {} calls", program.calls));
-  if (program.caller_writes) notes.emplace_back("the caller writes");
-  if (program.ChangesLayout()) notes.emplace_back("the layout changes");
-  return notes.empty() ? "" : " (" + OneLine(Join(notes, ", "), 60) + ")";
-}
 
 // Programs that are equal in this way nearly always stop alike.
 std::string WithoutData(Program program) {
@@ -107,10 +53,7 @@ void Investigation::Name() {
   fault_.detail = verdict.detail;
   fault_.versions = builds_.target.versions();
   fault_.baseline = Stored(builds_.baseline, against);
-  fault_.title =
-      fmt::format("{}: {} for `{}`{}", pipeline->name, Headline(fault_),
-                  OneLine(PrintOneLine(program, fault_.device), 90),
-                  Circumstances(program));
+  fault_.title = TitleOf(fault_);
   fault_.cause = CauseOf(fault_);
   fault_.id =
       Hashed(fmt::format("{}-{}", pipeline->name, kKindName(fault_.kind)),

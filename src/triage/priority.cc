@@ -3,19 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
+
+#include "src/base/data.h"
+#include "src/base/text.h"
+#include "src/triage/cause.h"
 
 namespace xf {
 namespace {
-
-// A default route is one that `check` takes, or a user's own.
-bool IsOnDefaultRoute(const Pipeline* pipeline) {
-  static const Pipelines kDefaults = DefaultPipelines(Use::kAlways);
-  return pipeline->provenance != Provenance::kBuiltIn ||
-         std::ranges::any_of(kDefaults, [&](const Pipeline* each) {
-           return Inherits(*each, *pipeline);
-         });
-}
 
 // A minimal program keeps such an input only if its fault needs it.
 std::string_view ExoticInput(const Program& program) {
@@ -24,8 +20,41 @@ std::string_view ExoticInput(const Program& program) {
     if (source.subclass) return "a tensor subclass";
     if (source.base) return "inputs or state that share their storage";
     if (!program.IsPlain(source)) return "a tensor with unusual strides";
+    if (source.dtype > DType::kFloat64) return "a rare dtype";
   }
   return "";
+}
+
+// Real models use the op, or its out-of-place form.
+bool IsCommon(const Op& op) {
+  static const std::set<std::string, std::less<>> kUsed = [] {
+    const auto ops = Split(ReadFile(DataPath("corpus/models/ops.txt")), '\n');
+    return std::set<std::string, std::less<>>(ops.begin(), ops.end());
+  }();
+  const std::string_view stem = op.Stem();
+  return stem == "getitem" || stem == "setitem" || kUsed.contains(stem) ||
+         (stem.ends_with('_') &&
+          kUsed.contains(stem.substr(0, stem.size() - 1)));
+}
+
+// Counts what the program needs and an everyday model does not have.
+int64_t Oddities(const Program& program) {
+  int64_t count = program.caller_writes ? 1 : 0;
+  for (const Statement& statement : program.statements) {
+    if (statement.op->ContinuesBlock()) continue;
+    if (!IsCommon(*statement.op)) ++count;
+    for (size_t i = 0; i < statement.args.size(); ++i) {
+      if (statement.op->params[i].optional && !statement.args[i].Is<Absent>())
+        ++count;
+    }
+  }
+  return count + std::ranges::count_if(program.sources, [](const Source& each) {
+           constexpr std::array kEveryday = {DType::kFloat32, DType::kFloat16,
+                                             DType::kBFloat16, DType::kInt64,
+                                             DType::kBool};
+           return each.sizes.empty() || each.grad ||
+                  std::ranges::count(kEveryday, each.dtype) == 0;
+         });
 }
 
 }  // namespace
@@ -38,28 +67,40 @@ Priority PriorityOf(const Fault& fault) {
   if (fault.label == Label::kLint || IsLint(fault.kind))
     return {Rank::kNoFault,
             "It is a lint, and the target promises nothing here."};
-  if (fault.kind <= Kind::kHang)
-    return {Rank::kCrash, "It ends or hangs the process."};
   if (fault.kind == Kind::kMetadata)
     return {Rank::kExotic, "It misleads back ends, but the results are right."};
-  const std::string_view what =
-      IsFailure(fault.kind) ? "an internal error" : "a silently wrong result";
-  if (std::ranges::none_of(fault.affected, IsOnDefaultRoute)) {
+  const bool dies = fault.kind <= Kind::kHang;
+  const bool loud = IsFailure(fault.kind);
+  const std::string_view what = dies   ? "a crash or a hang"
+                                : loud ? "an internal error"
+                                       : "a silently wrong result";
+  const Rank rank = dies   ? Rank::kCrash
+                    : loud ? Rank::kInternalError
+                           : Rank::kSilentlyWrong;
+  if (!fault.models.empty()) {
+    return {fault.models.size() > 1 ? Rank::kSilentlyWrong : rank,
+            fmt::format("It is {} that real models meet: {}.", what,
+                        Join(fault.models, ", "))};
+  }
+  if (std::ranges::none_of(fault.affected, &Pipeline::shipped)) {
     return {Rank::kExotic, fmt::format("It is {}, but on the side route {}.",
                                        what, fault.pipeline->name)};
   }
   if (const std::string_view input = ExoticInput(fault.program);
-      !input.empty()) {
+      !input.empty() && !dies) {
     return {Rank::kExotic, fmt::format("It is {}, but needs {}.", what, input)};
   }
-  return {IsFailure(fault.kind) ? Rank::kInternalError : Rank::kSilentlyWrong,
-          fmt::format("It is {} for ordinary code, on a default route.", what)};
+  return {rank, fmt::format("It is {} on a route that users ship.", what)};
 }
 
 bool IsMoreUrgent(const Fault& a, const Fault& b) {
   const auto key = [](const Fault& fault) {
-    return std::tuple(PriorityOf(fault).rank, fault.flaky, IsLint(fault.kind),
-                      IsFailure(fault.kind), fault.pipeline, -fault.hits);
+    return std::tuple(PriorityOf(fault).rank, fault.flaky,
+                      -std::ssize(fault.models), IsLint(fault.kind),
+                      IsFailure(fault.kind) || fault.kind == Kind::kMetadata,
+                      !fault.pipeline->shipped, !IsConclusive(fault.step),
+                      Oddities(fault.program), fault.program.statements.size(),
+                      fault.pipeline, -fault.hits);
   };
   return key(a) < key(b);
 }

@@ -208,9 +208,10 @@ TEST(RulesTest, Limits) {
              "tensor_split.sections(x, 10)[0]");
 }
 
-TEST(RulesTest, CopiesToTheHostWait) {
-  ExpectRule("without waiting", "to.device(x, cpu, float32, non_blocking=true)",
-             "v = ones([4]); copy_(x, v, non_blocking=true)", Device::kSim);
+TEST(RulesTest, OnlyTheHostHasPinnedMemory) {
+  ExpectRule("pins memory", "ones([2], device=device, pin_memory=true)",
+             "v = ones([4], pin_memory=true); copy_(v, x, non_blocking=true)",
+             Device::kSim);
 }
 
 TEST(RulesTest, WhatPythonWouldDoDifferently) {

@@ -69,9 +69,11 @@ class StandIn : public Checker {
                     bool /*brief*/) override {
     return FormatProgram(program);
   }
-  bool ScriptFails(const Path& /*script*/, Seconds /*timeout*/) override {
-    return true;
+  std::optional<std::string> ScriptFailure(const Path& /*script*/,
+                                           Seconds /*timeout*/) override {
+    return "It fails.";
   }
+  std::string Environment() override { return ""; }
 
   Seconds time() const { return Seconds(0.1) * checked.size(); }
 

@@ -3,6 +3,7 @@
 Run it in an interpreter with the Python and the PyTorch that the kit is for, and with TVM.
 """
 
+import contextlib
 import importlib.metadata
 import json
 import os
@@ -10,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 _HERE = Path(__file__).absolute().parent
@@ -17,8 +19,7 @@ sys.path.insert(0, str(_HERE / "carried"))
 
 import probes  # noqa: E402
 
-_LOWERED_PROGRAMS = 40
-_BUNDLED_PROGRAMS = 8
+_LOWERED_PROGRAMS = 16
 _CASES = _HERE.parents[1] / "corpus/cases"
 
 
@@ -30,8 +31,9 @@ def _exportfuzz(kit: Path, *args: object) -> str:
     return subprocess.check_output([sys.executable, "-m", "exportfuzz", *map(str, args)], cwd=kit, text=True)
 
 
-def _bundle(kit: Path, out: Path, programs: int, pipelines: str) -> None:
-    _exportfuzz(kit, "print", "--device", "cuda", "--out", out, "--programs", programs, "--pipelines", pipelines)
+def _outcomes(kit: Path, probe: Callable[..., probes.Outcomes], *args: str) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        return dict(probe(probes.Runner(kit, Path(scratch, "log"), 1800), *args))
 
 
 def _installed(distribution: str, path: str) -> Path:
@@ -59,31 +61,33 @@ def _compile_kernels(folder: Path, arch: str) -> None:
             source.with_suffix(".cubin").write_bytes(compiled)
 
 
-def _print_for_cpu(kit: Path, program: Path) -> None:
-    """It is exported on the CPU, where a transfer makes no copy. So a program for CUDA may be invalid there."""
-    try:
-        program.with_suffix(".py").write_text(_exportfuzz(kit, "print", program))
-    except subprocess.CalledProcessError as error:
-        if error.returncode != 2:
-            raise
-        _say(f"leaving out {program.stem}, which is not valid on the CPU")
-        program.with_suffix(".py").unlink()
+def _generate(kit: Path, folder: Path) -> list[Path]:
+    """Returns modules that TVM gets right on the CPU, and whose arithmetic is exact on CUDA too."""
+    _exportfuzz(kit, "run", "--pipelines", "relax", "--programs", 100, "--seed", 1, "--jobs", 1, "--out", folder)
+    modules = []
+    for program in sorted(folder.glob("corpus/*.xf"), key=lambda file: -file.stat().st_size):
+        # A program that is not valid on a device cannot be printed for it.
+        with contextlib.suppress(subprocess.CalledProcessError):
+            _exportfuzz(kit, "print", "--device", "cuda", program)
+            if "DRAWS" not in (source := _exportfuzz(kit, "print", program)):
+                modules.append(folder / f"{program.stem}.py")
+                modules[-1].write_text(source)
+        if len(modules) == _LOWERED_PROGRAMS:
+            break
+    return modules
 
 
 def _lower(kit: Path, arch: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        _bundle(kit, Path(scratch), _LOWERED_PROGRAMS, "relax")
-        for program in Path(scratch).glob("programs/*.xf"):
-            _print_for_cpu(kit, program)
-        modules = [*sorted(_CASES.glob("*.py")), *sorted(Path(scratch).glob("programs/*.py"))]
+        modules = [*sorted(_CASES.glob("*.py")), *_generate(kit, Path(scratch))]
         subprocess.run([sys.executable, "-B", _HERE / "lower.py", arch, kit / "lowered", *modules], check=True)
     _compile_kernels(kit / "lowered", arch)
     # What is wrong on the CPU already would say nothing of the GPU.
-    outcomes = dict(probes.lowered(kit, "cpu", 1800))
-    for name, outcome in outcomes.items():
-        if outcome != "ok":
-            _say(f"leaving out {name}: {outcome}")
-            for file in kit.glob(f"lowered/{name}.*"):
+    outcomes = _outcomes(kit, probes.check, "lowered", "cpu", "precompiled.py,relax", "--calls", "2")
+    for module in sorted(kit.glob("lowered/*.py")):
+        if (outcome := outcomes[f"lowered/{module.name}"]) != "pass":
+            _say(f"leaving out {module.stem}: {outcome}")
+            for file in kit.glob(f"lowered/{module.stem}.*"):
                 file.unlink()
 
 
@@ -92,14 +96,12 @@ def assemble(kit: Path, arch: str) -> None:
     shutil.copytree(_CASES, kit / "cases")
     _copy_runtime(kit / "runtime")
     _say("choosing programs, and compiling them for " + arch)
-    _bundle(kit, kit / "bundle", _BUNDLED_PROGRAMS, "export,decomposed,moved")
     _lower(kit, arch)
     _say("recording what the CPU and the simulated device give")
     expected = {
-        "founding cpu": dict(probes.founding(kit, "cpu", 1800)),
-        "founding sim": dict(probes.founding(kit, "sim", 1800)),
-        "mixing": dict(probes.mixing(kit, "sim", 1800)),
-        "lowered": {file.stem: "ok" for file in sorted(kit.glob("lowered/*.pt"))},
+        "founding cpu": _outcomes(kit, probes.check, "cases", "cpu", probes.FOUNDING),
+        "founding sim": _outcomes(kit, probes.check, "cases", "sim", probes.FOUNDING),
+        "mixing": _outcomes(kit, probes.mixing, "sim"),
     }
     (kit / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
 

@@ -1,8 +1,7 @@
 """lower.py ARCH OUT MODULE...: compiles each module with TVM, by the worker's own code, for the CPU and for a GPU.
 
-OUT gets NAME.cpu.so, NAME.cuda.so, and NAME.pt with the inputs and what eager gives. With no driver, TVM leaves CUDA
-source in the library, which is also written to a .cu file that is named after its hash. left_out.json says why each
-other module has no files.
+OUT gets NAME.py, NAME.cpu.so and NAME.cuda.so. With no driver, TVM leaves CUDA source in the library, which is also
+written to a .cu file that is named after its hash. left_out.json says why each other module has no files.
 """
 
 import hashlib
@@ -12,12 +11,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import torch
 import tvm
 
 sys.path.insert(0, str(Path(__file__).absolute().parents[2] / "src/worker/python"))
 
-from exportfuzz_worker.check import eager, observe, tensors
+from exportfuzz_worker.check import eager
 from exportfuzz_worker.check.errors import TargetError, blame
 from exportfuzz_worker.check.trial import Skip, Trial
 from exportfuzz_worker.pipelines.common import registry
@@ -35,9 +33,8 @@ def _cuda_sources(module: Any) -> Iterator[str]:
 
 def _lower(trial: Trial, arch: str, stem: Path) -> str | None:
     """Returns why it has written nothing, if so."""
-    reference = eager.run(trial)
+    eager.run(trial)
     trial.pipeline = registry.find("relax")
-    calls = [tensors.among(observe.leaves_of(trial.inputs(call))) for call in trial.calls]
     program = constants.without(trial.source())
     module = route.to_relax(program, "cpu")
     with blame("tvm-compile"):
@@ -49,9 +46,9 @@ def _lower(trial: Trial, arch: str, stem: Path) -> str | None:
     for_gpu.export_library(f"{stem}.cuda.so")
     for source in sources:
         stem.with_name(hashlib.sha256(source.encode()).hexdigest() + ".cu").write_text(source)
-    inputs = [[tensors.host_copy(each) for each in call] for call in calls]
-    outputs = len(program.graph_signature.user_outputs)
-    torch.save({"inputs": inputs, "outputs": outputs, "eager": json.dumps(reference)}, f"{stem}.pt")
+    # The module then stays on the CPU, and is called with no other data than its own.
+    settings = '\nDEVICE = "cpu"\n' + "inputs2 = inputs\n" * ("inputs2" not in trial.subject.namespace)
+    stem.with_suffix(".py").write_text(Path(trial.subject.file).read_text() + settings)
     return None
 
 

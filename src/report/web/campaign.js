@@ -45,7 +45,7 @@ function overview() {
 
 function choice(field) {
   const counts = new Map();
-  for (const finding of data.findings) counts.set(finding[field], (counts.get(finding[field]) ?? 0) + 1);
+  for (const value of data.findings.flatMap((finding) => finding[field])) counts.set(value, (counts.get(value) ?? 0) + 1);
   const options = [...counts.keys()].filter(Boolean).sort();
   return el(
     "select",
@@ -58,7 +58,7 @@ function choice(field) {
 function findings() {
   if (!data.findings.length) return el("p.muted", "There are none.");
   const search = el("input", { type: "search", placeholder: "Filter by op, message, stage or id", ariaLabel: "Filter" });
-  const choices = ["pipeline", "kind", "stage"].map(choice);
+  const choices = ["project", "pipeline", "op", "kind"].map(choice);
   const nothing = el("p.muted", { hidden: true }, "No finding matches.");
   const groups = GROUPS.filter(({ status }) => withStatus(status).length).map(({ status, name, tone, note }) => {
     const members = withStatus(status);
@@ -76,7 +76,7 @@ function findings() {
     const narrowed = words.length + chosen.length > 0;
     const matches = (finding) =>
       words.every((word) => texts.get(finding).includes(word)) &&
-      chosen.every((select) => finding[select.name] === select.value);
+      chosen.every((select) => [finding[select.name]].flat().includes(select.value));
     for (const { status, members, count, element } of groups) {
       for (const finding of members) rows.get(finding).hidden = !matches(finding);
       const shown = members.filter((finding) => !rows.get(finding).hidden).length;
@@ -131,11 +131,11 @@ function plots() {
 
 function pipelines() {
   if (!data.pipelines.length) return el("p.muted", "No run has recorded its counts.");
-  const cells = ({ name, checked, unsupported, differs, skipped }) => {
+  const cells = ({ name, sent, agreed, unsupported, differs, skipped }) => {
     const found = data.findings.filter((finding) => finding.pipeline === name && finding.status !== "fixed");
-    return [name, checked, unsupported, differs, found.length, el("span.warn", skipped && `skipped: ${skipped}`)];
+    return [name, sent, agreed, differs, unsupported, found.length, el("span.warn", skipped && `skipped: ${skipped}`)];
   };
-  return table(["Pipeline", "Checked", "Unsupported", "Differs", "Findings", ""], data.pipelines.map(cells));
+  return table(["Pipeline", "Sent", "Agreed", "Differs", "Unsupported", "Findings", ""], data.pipelines.map(cells));
 }
 
 function openLinked() {

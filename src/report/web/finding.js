@@ -1,11 +1,5 @@
 // One finding of the campaign's page: a row, which opens to show the rest.
 
-// The title without its pipeline, which has a column of its own, and with its `code` set as code.
-function titleOf(finding) {
-  const prefix = `${finding.pipeline}: `;
-  return withCode(finding.title.startsWith(prefix) ? finding.title.slice(prefix.length) : finding.title);
-}
-
 function withCode(text) {
   return text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? el("code", piece) : piece));
 }
@@ -34,8 +28,10 @@ function blame(finding) {
     ["First wrong node", finding.node && el("code", finding.node)],
     ["Converter", finding.site && el("code", finding.site)],
     ["Raised as", finding.kind === "error" && finding.signature && el("code", finding.signature)],
-    ["It needs", finding.needs && el("code", finding.needs)],
+    ["Project", finding.project],
     ["Seen on", finding.affected.join(", ")],
+    ["Right on", finding.right_on.join(", ")],
+    ...Object.entries(finding.releases),
     ["Also shows as", finding.symptoms.length > 0 && finding.symptoms.map((each) => el("div", withCode(each.title)))],
     ["Versions", `${finding.versions}; device ${finding.device}`],
   ];
@@ -68,6 +64,7 @@ function findingBody(finding) {
     el("p", withCode(finding.cause)),
     change.length > 0 && el("pre", change.join("\n")),
     finding.description && el("p", withCode(finding.description)),
+    finding.workaround && el("p", "Workaround: ", withCode(finding.workaround)),
     finding.baseline && el("p", finding.baseline),
     finding.flaky && el("p.warn", "It does not repeat every time. Its hits say how often it was seen."),
     !finding.minimal && el("p.warn", withCode("It is not minimal; `exportfuzz reduce program.xf` goes on from here.")),
@@ -90,7 +87,7 @@ function findingRow(finding) {
       "summary",
       el("b", finding.pipeline),
       el("span.muted", finding.kind),
-      el("span.title", finding.flaky && [el("span.badge.warn", "flaky"), " "], titleOf(finding)),
+      el("span.title", finding.flaky && [el("span.badge.warn", "flaky"), " "], withCode(finding.title)),
       el("span.number.muted", `${number(finding.hits)} ${finding.hits === 1 ? "hit" : "hits"}`),
     ),
   );

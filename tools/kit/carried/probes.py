@@ -1,14 +1,19 @@
-"""The kit's checks. Each runs one process, within a time limit, and yields what it has tried with each outcome."""
+"""The kit's checks. Each runs one process, and yields what it has tried with each outcome."""
 
+import contextlib
 import json
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 Outcomes = Iterator[tuple[str, str]]
 
-_PIPELINES = "export,strict,functional,decomposed,portable,moved"
+FOUNDING = "export,strict,functional,decomposed,portable,moved"
 # A process has this long to end after SIGTERM.
 GRACE = 5
 
@@ -16,78 +21,93 @@ GRACE = 5
 class UnfinishedError(Exception):
     """A process broke or ran out of time. Its outcomes until then have been yielded."""
 
-    def __init__(self, text: str, status: int) -> None:
+    def __init__(self, text: str, status: int = 3) -> None:
         super().__init__(text)
         self.status = status
 
 
-def _lines(kit: Path, seconds: float, *args: object) -> Iterator[str]:
-    command = [sys.executable, "-B", *map(str, args)]
-    with subprocess.Popen(command, cwd=kit, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        ending = ""
-        try:
-            output, errors = process.communicate(timeout=seconds)
-        except subprocess.TimeoutExpired:
-            ending = f"it did not end in {seconds:.0f} s"
+@dataclass
+class Runner:
+    """Runs one process in the kit's folder. All that it prints goes straight to the log, so none of it is ever lost."""
+
+    kit: Path
+    log: Path
+    seconds: float
+    stopped: threading.Event = field(default_factory=threading.Event)
+    status: int | None = None  # It stays None if the process had to be ended.
+
+    def run(self, *args: object) -> list[Any]:
+        """Returns each line of its output that is JSON."""
+        deadline, command = time.monotonic() + self.seconds, [sys.executable, "-B", "-u", *map(str, args)]
+        with self.log.open("w") as log, subprocess.Popen(command, cwd=self.kit, stdout=log, stderr=log) as process:
+            while process.poll() is None and time.monotonic() < deadline and not self.stopped.wait(0.1):
+                pass
+            self.status = process.poll()
             process.terminate()
-            try:
-                output, errors = process.communicate(timeout=GRACE)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                output = errors = ""
-    yield from output.splitlines()
-    # exportfuzz exits with 1 for a difference, and Python for an exception.
-    if ending or process.returncode not in (0, 1) or (process.returncode and args[0] != "-m"):
-        why = (errors.strip() or output.strip())[-1500:]
-        raise UnfinishedError(f"{ending or f'exit {process.returncode}'}: {why}", process.returncode)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(GRACE)
+            process.kill()
+        lines = []
+        for line in self.log.read_bytes().splitlines():
+            with contextlib.suppress(ValueError):
+                lines += [json.loads(line)] if line.startswith((b"{", b"[")) else []
+        return lines
+
+    def require(self, is_whole: bool) -> None:
+        if self.status is None:
+            raise UnfinishedError("it was stopped" if self.stopped.is_set() else f"it took over {self.seconds:.0f} s")
+        if not is_whole:
+            ending = self.log.read_text(errors="replace").strip()[-1500:]
+            raise UnfinishedError(f"exit {self.status}: {ending}", 2 if self.status == 2 else 3)
 
 
-def founding(kit: Path, device: str, seconds: float) -> Outcomes:
+def check(runner: Runner, folder: str, device: str, pipelines: str, *flags: str) -> Outcomes:
     """A module that mixes in a CPU tensor fails in eager on a second device, which is an outcome too."""
-    flags = ("--json", "--device", device, "--pipelines", _PIPELINES)
-    files, checked = {str(file.relative_to(kit)) for file in kit.glob("cases/*.py")}, set()
-    try:
-        for line in map(json.loads, _lines(kit, seconds, "-m", "exportfuzz", "check", "cases", *flags)):
-            checked.add(line["file"])
-            for result in line["results"]:
-                yield f"{line['file']} on {result['pipeline']}", f"{result['verdict']} {result['kind']}".strip()
-    except UnfinishedError as error:
-        # A module that no pipeline compares is inconclusive, and its verdicts say so.
-        if not checked or (error.status != 2 and (error.status != 3 or checked != files)):
-            raise
-    for file in sorted(files - checked):
+    flags = ("--json", "--device", device, "--pipelines", pipelines, *flags)
+    lines = runner.run("-m", "exportfuzz", "check", folder, *flags)
+    for line in lines:
+        for result in line["results"]:
+            yield f"{line['file']} on {result['pipeline']}", f"{result['verdict']} {result['kind']}".strip()
+        yield line["file"], line["outcome"]
+    files = {f"{folder}/{file.name}" for file in (runner.kit / folder).iterdir() if file.suffix in (".py", ".xf")}
+    left = files - {line["file"] for line in lines}
+    runner.require(bool(lines) and (not left or runner.status == 2))
+    for file in sorted(left):
         yield file, "not valid"
 
 
-def mixing(kit: Path, device: str, seconds: float) -> Outcomes:
-    folder = kit / "exportfuzz/bin/exportfuzz.runfiles/exportfuzz/src/device"
+def mixing(runner: Runner, device: str) -> Outcomes:
+    folder = runner.kit / "exportfuzz/bin/exportfuzz.runfiles/exportfuzz/src/device"
     sim_files = (folder / "sim_device.py", folder / "libsim_device.so") if device == "sim" else ()
-    yield from map(json.loads, _lines(kit, seconds, "mix_devices.py", device, *sim_files))
+    yield from runner.run("mix_devices.py", device, *sim_files)
+    runner.require(runner.status == 0)
 
 
-def lowered(kit: Path, device: str, seconds: float) -> Outcomes:
-    folders = (kit / name for name in ("lowered", "runtime", "bundle"))
-    yield from map(json.loads, _lines(kit, seconds, "run_lowered.py", device, *folders))
+def _campaign(runner: Runner, out: Path, *flags: object) -> dict[str, Any]:
+    runner.run("-m", "exportfuzz", "run", "--fail-on", "new", "--out", out, *flags)
+    if not (out / "summary.json").exists():
+        runner.require(False)
+    summary: dict[str, Any] = json.loads((out / "summary.json").read_text())
+    return summary
 
 
-def campaign(kit: Path, device: str, seconds: float, out: Path, fuzzing: float) -> Outcomes:
-    flags = ("--device", device, "--time", fuzzing, "--fail-on", "new", "--out", out / "campaign")
-    with (out / "campaign.log").open("w") as log:
-        for line in _lines(kit, seconds, "-m", "exportfuzz", "run", *flags):
-            print(line, file=log)
-    summary = json.loads((out / "campaign/summary.json").read_text())
+def campaign(runner: Runner, device: str, out: Path, seconds: float, *flags: str) -> Outcomes:
+    summary = _campaign(runner, out, "--device", device, "--time", seconds, *flags)
     for name, counts in summary["record"]["pipelines"].items():
-        yield f"{counts['checked']} programs on {name}", "ok"
-    for reason in summary["reasons"]:
-        yield reason, summary["outcome"]
+        compared = counts["agreed"] + counts["differs"]
+        yield f"{compared} programs on {name}", "ok" if compared else "inconclusive"
+    if summary["invalid"]:
+        yield "programs that are valid on the CPU", f"{summary['invalid']} fail in eager"
+    yield from ((reason, summary["outcome"]) for reason in summary["reasons"])
+    yield "the campaign", summary["outcome"]
+    runner.require(summary["ended"] and not summary["broken"])
 
 
-def restart(kit: Path, seconds: float, out: Path) -> Outcomes:
-    file = out / "bundle.json"
-    try:
-        list(_lines(kit, seconds, "bundle/gpu_check.py", "--results", file))
-    except UnfinishedError as error:
-        if error.status != 1 or not file.exists():
-            raise
-    for each in json.loads(file.read_text())["results"]:
-        yield f"{each['program']} on {each['pipeline']}", f"{each['verdict']} {each['detail']}".strip()
+def recovery(runner: Runner, device: str, out: Path) -> Outcomes:
+    flags = ("--pipelines", "asserting.py", "--ops", "sign", "--programs", 40, "--no-sweep", "--jobs", 1, "--seed", 1)
+    summary = _campaign(runner, out, "--device", device, *flags)
+    runner.require(summary["ended"] and not summary["broken"])
+    found = [name for name in summary["findings"]["new"] if name.startswith("asserting-")]
+    counts = summary["record"]["pipelines"]["asserting"]
+    yield "it is reported once", "ok" if len(found) == 1 else f"{len(found)} findings"
+    yield "the campaign goes on", "ok" if counts["agreed"] and not counts["lost"] else json.dumps(counts)

@@ -65,6 +65,7 @@ class Result:
     notes: tuple[str, ...]
     submodule: str | None
     traceback: str | None
+    known: str | None = None  # This is the id of the known fault that it is.
 
     def __str__(self) -> str:
         head = f"{self.pipeline}: {self.verdict}" + f" ({self.kind})" * bool(self.kind)
@@ -107,7 +108,8 @@ def _result(fields: dict[str, Any]) -> Result:
     notes = tuple(filter(None, [*fields.get("notes", ()), fields.get("advice")]))
     said = [fields[key] for key in ("pipeline", "verdict", "kind")]
     detail = fields["detail"].removeprefix(f"{places[0].file}:{places[0].line}: " if places else "")
-    return Result(said[0], said[1], said[2], detail, places, notes, fields.get("submodule"), fields.get("traceback"))
+    more = [fields.get(key) for key in ("submodule", "traceback", "known")]
+    return Result(said[0], said[1], said[2], detail, places, notes, *more)
 
 
 def _save(module: "torch.nn.Module", parts: Mapping[str, object], loader: Path) -> None:

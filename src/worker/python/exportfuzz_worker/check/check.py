@@ -17,7 +17,7 @@ from ..pipelines.common import plugin, registry
 from ..runtime.channel import Json, Send
 from ..runtime.options import Options
 from ..shortcuts import lazy_code, reuse
-from ..subject import loading
+from ..subject import loading, outline
 from ..subject.arguments import Args
 from . import eager, graphs, metadata, parts, places
 from .errors import TargetError
@@ -164,6 +164,8 @@ def _check(request: Json, options: Options, send: Send) -> None:
             trial.symptom, trial.screens = request.get("blame", ""), request.get("screen", False)
             trial.parts = request.get("parts", [])
             send("eager", **eager.run(trial))
+            if call := request.get("user", {}).get("outline"):
+                send("outline", outline=outline.outline(trial, int(call)))
         except TargetError as error:
             send("invalid", error=error.description)
             return

@@ -14,6 +14,7 @@ from ..runtime import forks
 from . import cuda_needs
 
 SIM_LOADER = Path(__file__).parents[4] / "device" / "sim_device.py"
+_MOST_KEPT_BYTES = 256 << 20
 
 
 class Sim(NamedTuple):
@@ -61,6 +62,11 @@ def cuda_problem(device: str) -> str | None:
     return "a process dies on its first kernel" if answer is None else answer or None
 
 
+def free_megabytes() -> list[int]:
+    """Returns a figure for each visible GPU. It initialises CUDA."""
+    return [torch.cuda.mem_get_info(gpu)[0] >> 20 for gpu in range(torch.cuda.device_count())]
+
+
 def load(device: str, sim_library: str | None) -> str | None:
     """Returns why that failed, if it did. Only the simulated device has to be loaded."""
     return load_sim(sim_library).problem if device == "sim" else None
@@ -70,6 +76,12 @@ def synchronize() -> None:
     """Makes a failed kernel raise now, in the stage that launched it."""
     if torch.cuda.is_initialized():
         torch.cuda.synchronize()
+
+
+def release_memory() -> None:
+    """A worker lives long, and must not keep from the other jobs what one large program needed."""
+    if torch.cuda.is_initialized() and torch.cuda.memory_reserved() > _MOST_KEPT_BYTES and not cuda_is_poisoned():
+        torch.cuda.empty_cache()
 
 
 def cuda_is_poisoned() -> bool:

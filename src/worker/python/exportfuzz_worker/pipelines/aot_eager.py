@@ -30,4 +30,5 @@ TRAITS = Traits(
     takes_shared_mutation=True,
     takes_new_layouts=True,
     before=compiling.before_compile,
+    component="`torch.compile`",
 )

@@ -25,4 +25,13 @@ def build(program: ExportedProgram, args: Args, kwargs: dict[str, Any], dynamic_
     return torch.export.export(module, args, kwargs, dynamic_shapes=dynamic_shapes, strict=False)
 
 
-TRAITS = Traits(65, "routes in a chain", "reexport", 0.09, "request", takes_shared_mutation=True)
+TRAITS = Traits(
+    65,
+    "routes in a chain",
+    "reexport",
+    0.09,
+    "request",
+    takes_shared_mutation=True,
+    component="a chain of saving, loading and exporting",
+    shipped=False,
+)

@@ -13,4 +13,14 @@ def build(program: ExportedProgram) -> ExportedProgram:
     return lowered
 
 
-TRAITS = Traits(100, "decomposition", "decompose", 0.16, "always", shares=True, retraces=True, share=3)
+TRAITS = Traits(
+    100,
+    "decomposition",
+    "decompose",
+    0.16,
+    "always",
+    shares=True,
+    retraces=True,
+    share=3,
+    component="`run_decompositions`",
+)

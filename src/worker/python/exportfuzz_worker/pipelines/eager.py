@@ -14,5 +14,13 @@ def build(module: torch.nn.Module) -> torch.nn.Module:
 
 
 TRAITS = Traits(
-    0, "eager", "eager", 0.002, "request", takes_shared_mutation=True, takes_new_layouts=True, warm_up=False
+    0,
+    "eager",
+    "eager",
+    0.002,
+    "request",
+    takes_shared_mutation=True,
+    takes_new_layouts=True,
+    warm_up=False,
+    component="eager PyTorch",
 )

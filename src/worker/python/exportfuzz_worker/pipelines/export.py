@@ -30,4 +30,5 @@ TRAITS = Traits(
     takes_shared_mutation=True,
     shares=True,
     share=2,
+    component="`torch.export`",
 )

@@ -15,5 +15,13 @@ def build(program: ExportedProgram) -> ExportedProgram:
 
 _REFUSALS = refusals.FUNCTIONALIZATION + refusals.SET_ON_INPUT + refusals.MUTATIONS_IN_EXPORT
 TRAITS = Traits(
-    90, "functionalization", "functionalize", 0.08, refusals=_REFUSALS, shares=True, retraces=True, share=0.7
+    90,
+    "functionalization",
+    "functionalize",
+    0.08,
+    refusals=_REFUSALS,
+    shares=True,
+    retraces=True,
+    share=0.7,
+    component="`run_decompositions`",
 )

@@ -85,4 +85,6 @@ TRAITS = Traits(
     native=True,
     script=Script((functionalized,)),
     before=_skip_subclasses,
+    component="`torch.func.functionalize`",
+    shipped=False,
 )

@@ -21,5 +21,11 @@ def build(module: torch.nn.Module) -> Callable[..., Any]:
 
 
 TRAITS = dataclasses.replace(
-    aot_eager.TRAITS, position=150, blame="Inductor", seconds=3, warm_up=False, prepare=compiling.prepare
+    aot_eager.TRAITS,
+    position=150,
+    blame="Inductor",
+    seconds=3,
+    warm_up=False,
+    prepare=compiling.prepare,
+    component="Inductor",
 )

@@ -56,4 +56,6 @@ TRAITS = Traits(
     retraces=True,
     prepare=_prepare,
     before=_skip_dynamic,
+    component="the joint graph",
+    shipped=False,
 )

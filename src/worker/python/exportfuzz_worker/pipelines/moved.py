@@ -36,5 +36,15 @@ def _run_reference(trial: Trial) -> None:
 
 
 TRAITS = Traits(
-    80, "moving to a device", "move", 0.04, edits=True, moves=True, prepare=_prepare, before=_run_reference, share=0.5
+    80,
+    "moving to a device",
+    "move",
+    0.04,
+    edits=True,
+    moves=True,
+    prepare=_prepare,
+    before=_run_reference,
+    share=0.5,
+    component="`move_to_device_pass`",
+    shipped=False,
 )

@@ -46,4 +46,5 @@ TRAITS = Traits(
     edits=True,
     plain=True,
     warm_up=False,
+    component="`torch.onnx.export`",
 )

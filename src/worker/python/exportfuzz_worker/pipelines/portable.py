@@ -140,5 +140,15 @@ _SCRIPTS = {
     "burn-in": Script((_assert_no_fixed_device,), asserts=True),
 }
 TRAITS = Traits(
-    70, "tracing", "run", 0.02, "always", takes_shared_mutation=True, lint=_lint, lint_scripts=_SCRIPTS, share=0.4
+    70,
+    "tracing",
+    "run",
+    0.02,
+    "always",
+    takes_shared_mutation=True,
+    lint=_lint,
+    lint_scripts=_SCRIPTS,
+    share=0.4,
+    component="`torch.export`",
+    shipped=False,
 )

@@ -78,4 +78,6 @@ TRAITS = Traits(
     plain=True,
     warm_up=False,
     before=_skip_inexact,
+    component="PT2E quantization",
+    shipped=False,
 )

@@ -16,4 +16,14 @@ def build(program: ExportedProgram, args: Args, kwargs: dict[str, Any], dynamic_
     return torch.export.export(program.module(), args, kwargs, dynamic_shapes=dynamic_shapes, strict=False)
 
 
-TRAITS = Traits(50, "tracing again", "reexport", 0.04, takes_shared_mutation=True, retraces=True, share=0.7)
+TRAITS = Traits(
+    50,
+    "tracing again",
+    "reexport",
+    0.04,
+    takes_shared_mutation=True,
+    retraces=True,
+    share=0.7,
+    component="a second `torch.export`",
+    shipped=False,
+)

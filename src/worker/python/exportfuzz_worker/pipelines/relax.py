@@ -17,4 +17,6 @@ def build(program: ExportedProgram, device: str) -> Callable[..., Any]:
     return route.runner(program, route.to_relax(program, device), device)
 
 
-TRAITS = dataclasses.replace(exported.TRAITS, position=110, seconds=0.3, use="always", share=7)
+TRAITS = dataclasses.replace(
+    exported.TRAITS, position=110, seconds=0.3, use="always", share=7, component="TVM's `from_exported_program`"
+)

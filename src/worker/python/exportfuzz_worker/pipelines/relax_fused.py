@@ -31,5 +31,11 @@ def build(program: ExportedProgram, device: str) -> Callable[..., Any]:
 
 _SCRIPT = exported.script(fuse, keep_params_as_input=True)
 TRAITS = dataclasses.replace(
-    exported.TRAITS, position=115, blame="TVM's fusion", seconds=0.3, use="always", script=_SCRIPT
+    exported.TRAITS,
+    position=115,
+    blame="TVM's fusion",
+    seconds=0.3,
+    use="always",
+    script=_SCRIPT,
+    component="TVM's operator fusion",
 )

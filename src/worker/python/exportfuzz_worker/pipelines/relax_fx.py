@@ -100,4 +100,6 @@ TRAITS = dataclasses.replace(
     probe=_probe,
     script=Script((symbolic_trace, to_relax, route.start_machine), _spell_call),
     share=1.2,
+    component="TVM's `from_fx`",
+    shipped=False,
 )

@@ -16,4 +16,11 @@ def build(program: ExportedProgram, device: str) -> Callable[..., Any]:
     return route.runner(program, route.to_relax(program, device), device)
 
 
-TRAITS = dataclasses.replace(exported.TRAITS, position=120, seconds=0.14, share=1.2)
+TRAITS = dataclasses.replace(
+    exported.TRAITS,
+    position=120,
+    seconds=0.14,
+    share=1.2,
+    component="TVM's `from_exported_program` without decompositions",
+    shipped=False,
+)

@@ -47,4 +47,12 @@ def build(program: ExportedProgram) -> ExportedProgram:
     return torch.export.load(file)
 
 
-TRAITS = Traits(40, "serialization", "serialize", 0.05, takes_shared_mutation=True, share=1.2)
+TRAITS = Traits(
+    40,
+    "serialization",
+    "serialize",
+    0.05,
+    takes_shared_mutation=True,
+    share=1.2,
+    component="`torch.export.save` or `load`",
+)

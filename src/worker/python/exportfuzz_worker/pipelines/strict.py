@@ -28,4 +28,5 @@ TRAITS = Traits(
     refusals=refusals.SIZES + refusals.EXPORT + refusals.GRAPH_BREAKS,
     takes_shared_mutation=True,
     share=3,
+    component="strict `torch.export`",
 )

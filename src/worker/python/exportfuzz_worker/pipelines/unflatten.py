@@ -13,4 +13,13 @@ def build(program: ExportedProgram) -> torch.nn.Module:
     return torch.export.unflatten(program)
 
 
-TRAITS = Traits(60, "unflattening", "unflatten", 0.02, takes_shared_mutation=True, share=0.7)
+TRAITS = Traits(
+    60,
+    "unflattening",
+    "unflatten",
+    0.02,
+    takes_shared_mutation=True,
+    share=0.7,
+    component="`torch.export.unflatten`",
+    shipped=False,
+)

@@ -53,6 +53,10 @@ def pipeline(name: str, relax: Pipeline) -> Pipeline:
     if problem:
         raise Mistake(f"{name}: {problem}")
     traits = dataclasses.replace(
-        relax.traits, blame=", ".join(passes), use="request", script=exported.script(run_passes)
+        relax.traits,
+        blame=", ".join(passes),
+        component=f"TVM's {', '.join(passes)}",
+        use="request",
+        script=exported.script(run_passes),
     )
     return dataclasses.replace(relax, name=name, build=build, parents=(relax.name,), traits=traits)

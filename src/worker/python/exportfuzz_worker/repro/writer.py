@@ -27,6 +27,7 @@ _GRADIENT = re.compile(r"the gradient of (.+?) in call")
 _INPUT = re.compile(r"input (\w+)(.*)")
 # These tell the worker how to call the module. A short script spells its calls out.
 _SETTINGS = re.compile(r"^(CALL_COUNT|CALLER_WRITES|ROUNDS) = .*\n", re.MULTILINE)
+_LAST_NAME = re.compile(r"^( {8})(v\d+) = (.*)\n\1return \2\n", re.MULTILINE)
 _HANG_SECONDS = 60
 
 _LOAD_SIM = """
@@ -54,6 +55,18 @@ class Finding:
     @property
     def is_about_gradients(self) -> bool:
         return self.kind == "gradient" or " during backward" in self.detail
+
+
+def _chained(lines: list[str]) -> list[str]:
+    """Decomposes a program in the statement that exports it."""
+    joined: list[str] = []
+    for line in lines:
+        name, _, value = joined[-1].partition(" = ") if joined else ("", "", "")
+        if name == "program" and (rest := re.fullmatch(r"(\w+) = program(\.run_decompositions.*)", line)):
+            joined[-1] = f"{rest[1]} = {value}{rest[2]}"
+        else:
+            joined.append(line)
+    return joined
 
 
 class Writer:
@@ -136,7 +149,9 @@ class Writer:
         finding, subject, define = self._finding, self._subject, self._excerpt.define
         script = self._traits.lint_scripts.get(finding.kind) or Script((finding.pipeline.build,))
         main = self._route(script, short=False)
-        if finding.pipeline.name == "eager":
+        if finding.pipeline.name == "eager" and not finding.stops:
+            main = self._compare_with_cpu()
+        elif finding.pipeline.name == "eager":
             main += [self._call("module", self._inputs(call)) for call in range(subject.call_count)]
         elif finding.kind == "metadata":
             main += ["make_inputs = inputs", f"wrong = {define(metadata.first_misrecorded)}(module, {self._given()})"]
@@ -148,6 +163,16 @@ class Writer:
             self._excerpt.imports.add("import faulthandler")
             main.insert(0, f"faulthandler.dump_traceback_later({_HANG_SECONDS}, exit=True)")
         return self._text(finding.source, main)
+
+    def _compare_with_cpu(self) -> list[str]:
+        define = self._excerpt.define
+        calls = ", ".join(self._inputs(call) for call in range(self._subject.call_count))
+        seen = f"{define(comparing.observed)}('state', {self._call('module', 'args')}, args, module, module, 'cpu')"
+        return [
+            f"def run():\n    module = M()\n    return [{seen} for args in [{calls}]]",
+            f"with {define(devices.AllOnCpu)}():\n    expected = run()",
+            self._assertion("run(), expected", nan=True, exact=True),
+        ]
 
     def _given(self) -> str:
         """The arguments from `make_inputs`, as the pipeline takes them."""
@@ -236,11 +261,11 @@ class Writer:
         route = self._route(script, short=True)
         for call in range(subject.call_count):
             for comparison in self._comparisons(script, call):
-                source = _SETTINGS.sub("", finding.source)
+                source = _LAST_NAME.sub(r"\1return \3\n", _SETTINGS.sub("", finding.source))
                 if "inputs2" not in "".join(comparison):
                     source = source.partition("def inputs2")[0]
                 control = "" if script.call else self._text(source, ["module = M()", *comparison])
-                yield self._text(source, route + comparison), control
+                yield self._text(source, _chained(route + comparison)), control
 
     def _comparisons(self, script: Script, call: int) -> Iterator[list[str]]:
         finding, subject, args = self._finding, self._subject, self._inputs(call)
@@ -292,7 +317,11 @@ class Writer:
         else:
             pairs = [f"{self._call('module', args)}, {self._call('eager' if with_eager else 'M()', args)}"]
         nan = any(value.isnan().any() for value in tensors.among(observe.leaves_of((result, later))))
-        # PyTorch's bug template asks for the default tolerances, so those come first.
+        # PyTorch's bug template asks for a reference in float64, and for the default tolerances, so those come first.
+        if subject.rounds and finding.kind == "value" and not call and not self._has_keywords:
+            wide = f"M().double()(*(x.double() if x.is_floating_point() else x for x in {args})){reaches[index]}"
+            sides = f"{self._call('M()', args)}{reaches[index]}, {output(call)}"
+            yield [f"exact = {wide}", f"assert torch._dynamo.utils.same({sides}, fp64_ref=exact, equal_nan=True)"]
         for pair, exact in itertools.product(pairs, [True] if subject.rounds else [False, True]):
             yield [*lines, self._assertion(pair, nan, exact)]
 

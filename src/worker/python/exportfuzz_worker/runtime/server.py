@@ -20,6 +20,7 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
     match request["command"]:
         case "check":
             check.check(request, options, send)
+            devices.release_memory()
             return devices.cuda_is_poisoned()
         case "measure":
             from .. import measure  # Only benchmarks pay for its imports.
@@ -48,7 +49,13 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
             return False
         case "script":
             send("script", **script.run(request["path"]))
-            return True
+            # On a GPU, a new process costs a new context.
+            return options.device != "cuda" or devices.cuda_is_poisoned()
+        case "environment":
+            from torch.utils import collect_env
+
+            send("environment", answer={"text": collect_env.get_pretty_env_info()})  # type: ignore[no-untyped-call]
+            return False
         case unknown:
             raise ValueError(f"unknown command {unknown!r}")
 

@@ -3,6 +3,7 @@
 import copy
 import difflib
 import inspect
+import itertools
 import re
 import sys
 import tokenize
@@ -17,6 +18,8 @@ from ..check.errors import DefinitionError
 from .arguments import Keywords
 
 Namespace = dict[str, Any]
+
+_MOST_CALLS = 1000
 
 
 def decoded(source: str, file: str) -> str:
@@ -99,6 +102,21 @@ def inputs_maker(namespace: Namespace, name: str) -> Callable[[], object]:
         raise DefinitionError(f"it needs a function {name}() that returns the arguments of forward")
     maker: Callable[[], object] = found
     return maker
+
+
+def sequence(namespace: Namespace) -> list[str]:
+    """If `inputs` yields the arguments of several calls, this defines a function for each, and returns their names."""
+    if not inspect.isgeneratorfunction(generate := inputs_maker(namespace, "inputs")):
+        return []
+    if "inputs2" in namespace:
+        raise DefinitionError("inputs() yields the arguments of every call, so remove inputs2()")
+    count = sum(1 for _ in itertools.islice(generate(), _MOST_CALLS + 1))
+    if not 0 < count <= _MOST_CALLS:
+        raise DefinitionError(f"inputs() must yield the arguments of 1 to {_MOST_CALLS} calls")
+    names = [f"item {position + 1} of inputs" for position in range(count)]
+    for position, name in enumerate(names):
+        namespace[name] = lambda position=position: next(itertools.islice(generate(), position, None))
+    return names
 
 
 def export_options(namespace: Namespace) -> dict[str, Any]:

@@ -77,7 +77,7 @@ class Subject:
         return module
 
     def _given(self, name: str) -> Args:
-        self.seed(1 if name == "inputs" else 2)
+        self.seed(2 if name == "inputs2" else 1)
         return self._make_inputs(name)
 
     def _arguments(self, call: int) -> Args:

@@ -28,16 +28,19 @@ class UserSubject(Subject):
     def __init__(self, namespace: dict[str, Any], device: str, user: dict[str, str], spool: Spool | None) -> None:
         super().__init__(namespace, device, spool)
         self.saved, self.caller_writes = user.get("kind") == "saved", user.get("caller") == "writes"
-        self._prefix = ""
+        self._prefix, self.rounds = "", True
         self._change = Change.ALL if user.get("inputs") == "varied" else Change.NONE
         self._adds_calls = user.get("calls") == "at least"
-        self.schedule = Schedule(self._makers, self._change)
         self._forward = inspect.Signature()
         with blame("load"):
             self._maker = definitions.module_maker(namespace, user["name"])
             # Before a model that may take long to build.
-            definitions.inputs_maker(namespace, "inputs")
+            self._sequence = definitions.sequence(namespace)
             self.export_options |= definitions.export_options(namespace)
+        # The calls of a sequence build on each other, so none is changed or added.
+        if self._sequence:
+            self._makers, self._change = self._sequence, Change.NONE
+        self.schedule = Schedule(self._makers, self._change)
 
     def seed(self, seed: int, shift: int = 0) -> None:
         super().seed(seed)
@@ -63,6 +66,8 @@ class UserSubject(Subject):
     def plan(self, module: torch.nn.Module, calls: int, elements: int) -> None:
         """`elements` is the number in the inputs and outputs of the first call."""
         sizes = []
+        if self._sequence:
+            calls = len(self._sequence) if self._adds_calls else min(calls, len(self._sequence))
         # Export says what is wrong with `dynamic_shapes` that do not fit the arguments.
         with contextlib.suppress(TypeError, IndexError, ValueError):
             sizes = dimensions.sizes_to_try(self._dimensions(module), elements) if self._change else []
@@ -135,14 +140,14 @@ class SubmoduleSubject(UserSubject):
         self._inputs: dict[str, Args] = {}
         module = whole.module()
         with blame("load"):
-            for call, name in enumerate(self._makers if whole.dynamic is None else ["inputs"]):
+            for call, name in enumerate(self._makers if whole.dynamic is None else self._makers[:1]):
 
                 def record(_: torch.nn.Module, args: Args, kwargs: dict[str, Any], name: str = name) -> None:
                     self._inputs.setdefault(name, _copy((*args, Keywords(kwargs))))
 
                 with module.get_submodule(self._path).register_forward_pre_hook(record, with_kwargs=True):
                     arguments.apply(module, whole.inputs(call))
-            if "inputs" not in self._inputs:
+            if self._makers[0] not in self._inputs:
                 raise DefinitionError(f"the model does not call {self._path}")
         # These options name the whole model's arguments and submodules.
         self.export_options |= {"dynamic_shapes": None, "preserve_module_call_signature": ()}
@@ -154,4 +159,4 @@ class SubmoduleSubject(UserSubject):
         return self._maker().get_submodule(self._path)
 
     def _make_inputs(self, name: str) -> Args:
-        return _copy(self._inputs.get(name, self._inputs["inputs"]))
+        return _copy(self._inputs.get(name, self._inputs[self._makers[0]]))

@@ -56,6 +56,8 @@ class Traits:
     seconds: float  # One program costs about this much CPU time, parents included.
     use: str = "campaigns"
     call_stage: str = "run"
+    component: str = ""  # A title names this as what goes wrong, or else `blame`.
+    shipped: bool = True  # Users deploy models by this route, so its faults come first.
     share: float = 1  # Its time in a campaign goes with this: by its use, and by how much code it has for each op.
     substages: Mapping[str, str] = field(default_factory=dict)  # These stages are blamed under names of their own.
     refusals: tuple[Refusal, ...] = ()

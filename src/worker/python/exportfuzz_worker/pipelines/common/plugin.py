@@ -110,6 +110,7 @@ def read(path: str, built_in: dict[str, Pipeline]) -> Pipeline:
     traits = Traits(
         position=0,
         blame=name,
+        component=f"`{name}.py`",
         stage="build",
         seconds=parent.traits.seconds + _SECONDS,
         use="request",

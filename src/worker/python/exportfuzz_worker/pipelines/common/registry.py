@@ -67,6 +67,7 @@ def declaration(pipeline: Pipeline) -> Json:
     traits = pipeline.traits
     copied = (
         "blame",
+        "shipped",
         "substages",
         "takes_shared_mutation",
         "takes_new_layouts",
@@ -80,6 +81,7 @@ def declaration(pipeline: Pipeline) -> Json:
     return {
         **{key: getattr(pipeline, key) for key in ("name", "file", "parents", "promise", "keeps", "sources")},
         **{key: getattr(traits, key) for key in copied},
+        "component": traits.component or traits.blame,
         "after": pipeline.after and pipeline.after.name,
         "refusals": [rule._asdict() for rule in traits.refusals],
         "lint": traits.lint is not None,
