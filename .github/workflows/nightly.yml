@@ -27,7 +27,7 @@ jobs:
     outputs:
       folder: ${{ steps.folder.outputs.artifact-id }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
 
@@ -48,7 +48,7 @@ jobs:
       # Earlier releases kept the folder in the cache.
       - name: Take over a cached folder
         if: steps.fetch.outputs.first
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v6
         with:
           path: ${{ runner.temp }}/nightly
           key: nightly-${{ github.run_id }}
@@ -78,7 +78,7 @@ jobs:
       - name: Hand it to the job that keeps it
         id: folder
         if: always() && steps.pack.outcome == 'success'
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: folder-${{ github.run_attempt }}
           path: ${{ runner.temp }}/night.bundle
@@ -89,7 +89,7 @@ jobs:
 
       - name: Keep the pages
         if: always() && !inputs.accept
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: pages-${{ github.run_attempt }}
           path: |
@@ -104,11 +104,11 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
 
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           artifact-ids: ${{ needs.nightly.outputs.folder }}
           merge-multiple: true

@@ -153,7 +153,6 @@ class Session {
   // Runs the model in other ways, to tell where its difference comes from.
   void Diagnose(Result& result) {
     Verdict& verdict = result.verdict;
-    if (verdict.kind == Kind::kError) return FindStep(result);
     if (verdict.call > 1 &&
         Ask({result.pipeline}, {.writes = false}).at(0).verdict.ok()) {
       verdict.notes.emplace_back(
@@ -256,8 +255,7 @@ std::vector<Result> CheckModule(Checker& checker, const Module& module,
   // Pipelines that inherit a difference have it in the same words.
   std::map<std::pair<std::string, bool>, Result> diagnosed;
   for (Result& result : results) {
-    if (diagnose && (IsWrongResult(result.verdict) ||
-                     result.verdict.kind == Kind::kError)) {
+    if (diagnose && IsWrongResult(result.verdict)) {
       const std::pair key(result.verdict.detail, result.pipeline->probes);
       if (!diagnosed.contains(key)) session.Diagnose(result);
       const Pipeline* own = result.pipeline;

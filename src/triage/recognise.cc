@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <map>
+#include <regex>
 
 #include "src/base/text.h"
 #include "src/model/load.h"
@@ -14,37 +14,38 @@
 namespace xf {
 namespace {
 
-// The detail of an importer's error reads "TYPE during STAGE of OP: MESSAGE".
+// The detail of TVM's errors reads "TYPE during STAGE of OP.OVERLOAD: MESSAGE".
 std::string FailingOp(const std::string& detail) {
-  const std::string head = detail.substr(0, detail.find_first_of(":("));
-  const size_t of = head.find(" of ");
-  return of == std::string::npos ? ""
-                                 : head.substr(of, head.find('.', of) - of);
+  static const std::regex kOp(R"(^\w+ during [\w-]+ of (\w+?)_?\b)");
+  std::smatch op;
+  return std::regex_search(detail, op, kOp) ? op.str(1) : "";
 }
 
-// Keeps only the preferred faults, if there are any.
-void Prefer(std::vector<const Fault*>& faults, const auto& is_preferred) {
-  if (std::ranges::any_of(faults, is_preferred))
-    std::erase_if(faults, std::not_fn(is_preferred));
+// One message may come from many ops, so the op has to agree where it is known.
+bool RaisesAlike(const Fault& entry, const Verdict& verdict) {
+  const std::string op = FailingOp(verdict.detail);
+  const auto is_op = [&](const Statement& each) {
+    return each.op->Stem() == op || each.op->Stem() == op + "_";
+  };
+  return HasShown(entry, verdict) &&
+         (op.empty() || FailingOp(entry.detail) == op ||
+          std::ranges::any_of(entry.program.statements, is_op));
 }
 
 const Fault* InModel(const KnownFaults& known, Checker& checker,
                      const Module& module, const Result& result) {
   const Verdict& verdict = result.verdict;
-  const Fault seen{.pipeline = result.pipeline,
-                   .kind = verdict.kind,
-                   .site = OriginOf(result).site,
-                   .signature = verdict.signature,
-                   .step = result.step};
-  const auto has_its_step = [&](const Fault* entry) {
-    return FunctionOf(entry->step) == FunctionOf(seen.step);
-  };
+  const std::optional<Divergence>& first = result.divergence;
+  const Fault seen{
+      .pipeline = result.pipeline,
+      .kind = verdict.kind,
+      .site = OriginOf(result).site,
+      .step = first && first->step.told() ? first->step : result.step};
   std::map<const Pipeline*, bool> shows = {{result.pipeline, true}};
   const auto fits = [&](const Fault& entry) {
     const bool is_alike =
         verdict.kind == Kind::kError
-            ? HasShown(entry, verdict) &&
-                  (!IsConclusive(entry.step) || has_its_step(&entry))
+            ? RaisesAlike(entry, verdict)
             : IsConclusive(seen.step) && EvidenceOf(entry) == EvidenceOf(seen);
     if (!is_alike || std::ranges::none_of(entry.affected, [&](auto* each) {
           return Inherits(*result.pipeline, *each);
@@ -63,10 +64,6 @@ const Fault* InModel(const KnownFaults& known, Checker& checker,
   for (const auto& [id, fault] : known.faults()) {
     if (fits(fault)) fitting.push_back(&fault);
   }
-  Prefer(fitting, has_its_step);
-  Prefer(fitting, [&](const Fault* entry) {
-    return FailingOp(entry->detail) == FailingOp(verdict.detail);
-  });
   const bool is_one = std::ranges::all_of(fitting, [&](const Fault* entry) {
     return entry->cause == fitting[0]->cause;
   });

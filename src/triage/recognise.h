@@ -10,7 +10,7 @@
 namespace xf {
 
 // A program is held against the triggers. A model has no facts for those, so it
-// needs the fault's own message and frame, or its blamed step and mistake.
+// needs the fault's own message, frame and op, or its blamed step and mistake.
 // Returns null if there is no such fault, or if two causes would fit.
 const Fault* Recognise(const KnownFaults& known, Checker& checker,
                        const Path& file, const Result& result);

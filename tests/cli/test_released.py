@@ -8,12 +8,15 @@ import pytest
 from conftest import ROOT, SOUND
 
 STORED = ROOT / "tests/cli/released/format-1"
+# CHANGELOG.md has the upgrade step for these.
+REMOVED = {"print": {"--out", "--programs", "--seed"}}
 
 
 @pytest.mark.parametrize("row", (STORED / "flags.tsv").read_text().splitlines())
 def test_no_flag_has_gone(cli, row):
     command, flags = row.split("\t")
-    assert set(flags.split()) <= set(re.findall(r"--[\w-]+", cli(*command.split(), "--help").stdout))
+    kept = set(flags.split()) - REMOVED.get(command, set())
+    assert kept <= set(re.findall(r"--[\w-]+", cli(*command.split(), "--help").stdout))
 
 
 def test_a_campaign_is_reported_merged_and_resumed_with_a_baseline(cli):

@@ -1,4 +1,4 @@
-"""Which GPUs a worker is shown, and what `doctor` says of the pieces that CUDA needs."""
+"""What a run on a GPU does differently, as far as that shows without one."""
 
 import json
 import sys
@@ -79,3 +79,32 @@ def test_doctor_names_each_missing_piece_and_its_remedy(cli):
     reasons = {need["name"]: need["reason"] for need in report["devices"]["cuda"]["needs"]}
     assert (reasons["CUDA headers"], reasons["TVM"], reasons["GPU"]) == ("", "", "no GPU is visible")
     assert (report["device"], report["devices"]["cuda"]["works"]) == ("cpu", False)
+
+
+@pytest.mark.slow
+def test_eager_on_a_device_is_held_against_the_cpu(cli):
+    file, flags = cli.write("p.xf", "v = flip(x, [0])\nreturn v\n"), ("--device", "sim", "--pipelines", "export")
+    cli("reduce", file, *flags, plant="eager_flip_gives_zeros")
+    (finding,) = cli.findings()
+    assert (finding["pipeline"], finding["kind"], finding["flaky"]) == ("eager", "value", False)
+    assert cli.repro_fails(finding, plant="eager_flip_gives_zeros")
+    assert not cli.repro_fails(finding)
+
+
+def test_a_full_gpu_is_no_finding_and_no_bad_model(cli):
+    raises = 'raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB.")'
+    (cli.folder / "full.py").write_text(f"import torch\ndef build(program):\n    {raises}\n")
+    model = f"import torch\nclass M(torch.nn.Module):\n    def forward(self):\n        {raises}\ninputs = tuple\n"
+    (cli.folder / "m.py").write_text(model)
+    results = cli.verdicts(cli.write("p.xf", "return x\n"), "m.py", "--pipelines", "full.py", code=3)
+    for file in ("p.xf", "m.py"):
+        assert results[file]["full"]["verdict"] == "skipped"
+        assert "the GPU ran out of memory" in results[file]["full"]["detail"]
+
+
+@pytest.mark.slow
+def test_a_copy_that_does_not_block_is_waited_for_on_cuda(cli):
+    body = "pinned = ones([6], pin_memory=true)\ncopy_(pinned, x, non_blocking=true)\nv = neg(pinned)\nreturn v\n"
+    lines = [line.strip() for line in cli("print", cli.write("p.xf", body), "--device", "cuda").stdout.splitlines()]
+    assert "non_blocking=True" in lines[lines.index("torch.cuda.synchronize()") - 1]
+    assert cli.verdicts("p.xf", "--device", "sim", "--pipelines", "export")["p.xf"]["export"]["verdict"] == "ok"

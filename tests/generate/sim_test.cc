@@ -1,6 +1,7 @@
 // The simulated device against the CPU.
 
 #include <algorithm>
+#include <set>
 
 #include "src/oracle/compare.h"
 #include "src/program/edit.h"
@@ -12,7 +13,8 @@ namespace xf {
 namespace {
 
 // Whether a conversion crosses devices, and so copies only on the simulated
-// one; or autocast, which holds for one device, may miss a tensor on the host.
+// one; or autocast, which holds for one device, may miss a tensor on the host;
+// or memory is pinned, which takes an accelerator.
 bool Transfers(const Program& program) {
   const std::vector<StepInfo> steps = Evaluate(program, Device::kSim).steps;
   for (size_t i = 0; i < steps.size(); ++i) {
@@ -20,6 +22,7 @@ bool Transfers(const Program& program) {
         steps[i].result->host != steps[i].operands[0].before.host) {
       return true;
     }
+    if (program.statements[i].Arg("pin_memory").Equals(true)) return true;
     const auto on_host = [](const StepInfo::Operand& each) {
       return each.before.host;
     };
@@ -71,6 +74,34 @@ TEST_F(SimTest, ProgramsWithoutTransfersGiveWhatTheyGiveOnTheCpu) {
     ExpectSameOnCpu(sample);
   }
   EXPECT_GT(compared, 1'000);
+}
+
+TEST_F(SimTest, ProgramsForCudaHaveWhatPeopleReportThere) {
+  std::set<std::string> seen;
+  for (const Generated& sample : Sample(3'000, Device::kCuda, random_)) {
+    const Program& program = sample.program;
+    const auto steps = Evaluate(program, Device::kCuda).steps;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const Statement& statement = program.statements[i];
+      const auto& [operands, result] =
+          std::tie(steps[i].operands, steps[i].result);
+      if (statement.op->MarksBlock()) seen.insert(statement.op->name);
+      if (statement.Arg("pin_memory").Equals(true)) seen.insert("pinned");
+      if (operands.empty() || !result || operands[0].before.host) continue;
+      if (statement.Arg("non_blocking").Equals(true) && result->host)
+        seen.insert("download");
+      if (statement.op->family == Family::kCompute &&
+          operands.back().before.host)
+        seen.insert("scalar");
+    }
+    if (std::ranges::any_of(program.sources, [](const Source& each) {
+          return each.IsState() && each.base && !each.host;
+        }))
+      seen.insert("shared state");
+  }
+  for (const char* wanted :
+       {"pinned", "download", "scalar", "shared state", "autocast", "cond"})
+    EXPECT_TRUE(seen.contains(wanted)) << wanted;
 }
 
 }  // namespace

@@ -35,6 +35,31 @@ Failure Sample(const char* name) {
   throw std::logic_error(name);
 }
 
+TEST(FailureTest, RecognisesAFullGpu) {
+  for (const char* message :
+       {"CUDA out of memory. Tried to allocate 2.00 MiB.",
+        "CUDA error: out of memory\nCUDA kernel errors might be reported later",
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling "
+        "`cublasCreate(handle)`",
+        "Check failed: (e == cudaSuccess) is false: CUDA: out of memory",
+        "backend raised\nCaused by RuntimeError: Triton Error [CUDA]: out of "
+        "memory"})
+    EXPECT_TRUE(IsOutOfGpuMemory({.message = message})) << message;
+  EXPECT_FALSE(IsOutOfGpuMemory(
+      {.message = "CUDA error: device-side assert triggered"}));
+  EXPECT_FALSE(
+      IsOutOfGpuMemory({.message = "out of memory: it grew past 4096 MB"}));
+}
+
+TEST(FailureTest, BlamesNoFrameThatOnlyHandsTheCallOn) {
+  const auto step = [](const char* code) {
+    return RaisingStep(
+        {.frames = {{"torch/fx/interpreter.py", "call_function", code}}});
+  };
+  EXPECT_FALSE(step("return target(*args, **kwargs)").told());
+  EXPECT_TRUE(step("raise AssertionError(target)").told());
+}
+
 TEST(FailureTest, TellsRealRefusalsFromRealErrors) {
   const Json samples = RealFailures();
   ASSERT_GE(samples.size(), 60);

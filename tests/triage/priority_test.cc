@@ -35,6 +35,21 @@ TEST(PriorityTest, OrdersFaultsAsAMaintainerWould) {
   }
 }
 
+TEST(PriorityTest, RealModelsOutweighAnOddProgram) {
+  Fault met = On("export", Kind::kError, "input z float32 [0] data=[0]\n");
+  met.models = {"llama"};
+  EXPECT_TRUE(IsMoreUrgent(met, On("export", Kind::kError)));
+  EXPECT_FALSE(IsMoreUrgent(met, On("export", Kind::kValue)));
+  met.models.emplace_back("gemma3");
+  EXPECT_TRUE(IsMoreUrgent(met, On("export", Kind::kValue)));
+}
+
+TEST(PriorityTest, AnOpOfRealModelsComesBeforeARareOne) {
+  Fault rare = On("export", Kind::kValue);
+  rare.program = WithTwoInputs("v = heaviside(x, y)\nreturn v\n");
+  EXPECT_TRUE(IsMoreUrgent(On("export", Kind::kValue), rare));
+}
+
 TEST(PriorityTest, SaysWhatMakesAnInputExotic) {
   const Priority priority =
       PriorityOf(On("export", Kind::kValue, "input z float32 [0] data=[0]\n"));

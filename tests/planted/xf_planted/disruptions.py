@@ -146,5 +146,12 @@ def eager_flip_raises(torch: Any) -> None:
 
 
 @fault("torch")
+def eager_flip_gives_zeros(torch: Any) -> None:
+    """Only a second device has this fault."""
+    torch.planted_kernels = torch.library.Library("aten", "IMPL")
+    torch.planted_kernels.impl("flip", lambda tensor, dims: torch.zeros_like(tensor), "PrivateUse1")
+
+
+@fault("torch")
 def eager_flip_segfaults(torch: Any) -> None:
     _replace_flip_kernel(torch, segfault)
