@@ -70,9 +70,9 @@ TEST(GroupingTest, JoinsAndSplitsTheSamePairs) {
       }
     }
   }
-  EXPECT_EQ(related, 659);
-  EXPECT_EQ(both, 237) << mistakes;
-  EXPECT_EQ(joined - both, 40) << mistakes;
+  EXPECT_EQ(related, 669);
+  EXPECT_EQ(both, 244) << mistakes;
+  EXPECT_EQ(joined - both, 41) << mistakes;
 }
 
 TEST(KnownListTest, EntriesShareTheirCauseIfAndOnlyIfTheirDescription) {

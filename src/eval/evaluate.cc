@@ -1,5 +1,6 @@
 #include "src/eval/evaluate.h"
 
+#include <c10/util/Exception.h>
 #include <link.h>
 #include <torch/csrc/api/include/torch/version.h>
 
@@ -97,7 +98,7 @@ Evaluation FinishCalls(const Program& program, Machine& machine) {
   return evaluation;
 }
 
-Evaluation Evaluate(const Program& program, Device device) {
+Evaluation Evaluate(const Program& program, Device device) try {
   Machine machine(program, device, NeedsAutograd(program));
   machine.BeginCall(0);
   std::vector<StepInfo> steps;
@@ -108,6 +109,9 @@ Evaluation Evaluate(const Program& program, Device device) {
   Evaluation evaluation = FinishCalls(program, machine);
   evaluation.steps = std::move(steps);
   return evaluation;
+} catch (const c10::Error& error) {
+  // A statement's error is its own rejection, so this is that of a source.
+  return {.rejection = Rejection{0, error.msg()}};
 }
 
 std::string LibTorchVersion() { return TORCH_VERSION; }

@@ -346,6 +346,10 @@ const char* Rules::Before() {
   // lack.
   if (Pins(statement_) && environment_.device.is_cpu())
     return "it pins memory, which needs an accelerator";
+  // The CPU's kernel then leaves a part of its result uninitialised.
+  if (op_.name == "scaled_dot_product_attention" &&
+      std::ranges::any_of(operands_, HasSharedElements, &Operand::tensor))
+    return "it attends to a tensor whose elements share memory";
   // Views take no tensor memory, so the allocator's cap does not bound them.
   if (op_.Has(kPicks) && statement_.args[1].IsNumber() &&
       op_.params[1].name != "split_size" &&

@@ -80,7 +80,9 @@ Var Draft::Operand(const Builder::Suits& suits, DType dtype, Dims sizes) const {
   const bool host = Self().host;
   // Copies and conversions cross devices, and a pointwise op may read a CPU
   // tensor with no dimensions. Everything else needs one device.
-  const bool takes_scalars = !host && op().Has(kPointwise) && !Writes();
+  const bool takes_scalars =
+      !host && !Writes() &&
+      (op().Has(kPointwise) || op().family == Family::kCompute);
   const bool crosses = !Subject(statement) || op().family == Family::kConvert ||
                        op().name == "copy_";
   if (!random.Chance(Subject(statement) ? builder.swarm().new_operand()

@@ -196,11 +196,6 @@ std::span<const NamedRecipe> ScalarRecipes() {
          return scalars;
        }},
       {"flag", [](D d) -> Value { return d.random.Chance(weights::kFlagSet); }},
-      {"pinned",
-       [](D d) -> Value {
-         return d.builder.device() != Device::kCpu &&
-                d.random.Chance(weights::kFlagSet);
-       }},
       {"dtype", DrawDType},
       {"own_dtype", [](D d) -> Value { return d.Self().dtype; }},
       {"wide_dtype",

@@ -16,7 +16,11 @@ namespace {
 Recipe FindRecipe(const Param& param) {
   if (!param.choices.empty()) {
     return [](const Draft& d) {
-      return d.random.Pick(d.op().params[d.param].choices);
+      const Param& own = d.op().params[d.param];
+      // Only a second device has an allocator for pinned memory.
+      if (own.name == "pin_memory" && d.builder.device() != Device::kCpu)
+        return Value(d.random.Chance(weights::kFlagSet));
+      return d.random.Pick(own.choices);
     };
   }
   for (const auto recipes : {TensorRecipes(), IndexRecipes(), ShapeRecipes(),

@@ -82,9 +82,7 @@ Value OtherList(const Draft& d, List list) {
 Value OfAnotherClass(const Draft& d, Value usual) {
   if (const Var* var = usual.As<Var>()) return OtherTensor(d, *var);
   if (List* list = usual.As<List>()) return OtherList(d, std::move(*list));
-  const std::string& recipe = d.op().params[d.param].recipe;
-  if (usual.Is<bool>() && (recipe == "flag" || recipe == "pinned"))
-    return usual;
+  if (usual.Is<bool>() && d.op().params[d.param].recipe == "flag") return usual;
   if (usual.IsNumber()) return OtherNumber(d);
   return usual.Is<DType>() ? Value(d.AnyDType()) : usual;
 }

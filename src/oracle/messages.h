@@ -1,4 +1,4 @@
-// Reads the worker's observations. docs/worker.md describes them.
+// Reads the worker's observations. docs/architecture.md describes them.
 
 #ifndef EXPORTFUZZ_SRC_ORACLE_MESSAGES_H_
 #define EXPORTFUZZ_SRC_ORACLE_MESSAGES_H_

@@ -51,7 +51,7 @@ struct RefusalRule {
   bool unpromised = false;
 };
 
-// docs/worker.md describes the declaration that these fields come from.
+// docs/architecture.md describes the declaration that these fields come from.
 struct Pipeline {
   std::string name;
   Provenance provenance = Provenance::kStored;

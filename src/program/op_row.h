@@ -59,7 +59,7 @@ inline constexpr const char* kAlpha = ", *, alpha:{2|-1|3|0|1}?";
 inline constexpr const char* kFormat = ", memory_format:format?";
 inline constexpr const char* kGenerator = ", *, generator:{none}?";
 inline constexpr const char* kOptions =
-    ", *, dtype:dtype?, layout:{strided}?, device:device?, pin_memory:pinned?";
+    ", *, dtype:dtype?, layout:{strided}?, device:device?, pin_memory:{false}?";
 
 }  // namespace xf
 

@@ -1,5 +1,6 @@
 // Prints a program as a Python module: class M, inputs(), and where they are
-// needed inputs2() and the constants of docs/worker.md. It imports only torch.
+// needed inputs2() and the constants of docs/architecture.md. It imports only
+// torch.
 
 #ifndef EXPORTFUZZ_SRC_PROGRAM_PYTHON_H_
 #define EXPORTFUZZ_SRC_PROGRAM_PYTHON_H_

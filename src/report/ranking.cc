@@ -8,6 +8,7 @@
 
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/report/escape.h"
 #include "src/triage/cause.h"
 #include "src/triage/priority.h"
 #include "src/triage/title.h"
@@ -88,7 +89,7 @@ std::string Listing(const std::vector<Cause>& causes, size_t top) {
         fmt::format("These are the first {0} of {1}; --top {1} shows all.\n",
                     top, causes.size());
   }
-  return causes.empty() ? "There is no such fault.\n" : text;
+  return causes.empty() ? "There is no such fault.\n" : Printable(text);
 }
 
 std::string ListingJson(const std::vector<Cause>& causes, size_t top) {

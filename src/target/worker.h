@@ -50,7 +50,7 @@ struct CheckRequest {
   // The programs of a pack have so many outputs each.
   std::vector<size_t> parts;
   std::string spool;  // If it is set, large tensors come through this file.
-  // Set for a module that a person wrote; docs/worker.md has the keys.
+  // Set for a module that a person wrote; docs/architecture.md has the keys.
   std::map<std::string, std::string> user;
   // Called before the pipelines answer. If it throws, Refresh the worker.
   std::function<void(const EagerRun&)> on_eager;

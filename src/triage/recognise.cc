@@ -32,6 +32,13 @@ bool RaisesAlike(const Fault& entry, const Verdict& verdict) {
           std::ranges::any_of(entry.program.statements, is_op));
 }
 
+// A pass with no wrong edit is only the first to hold a graph that was wrong.
+bool GoesWrongAlike(const Fault& entry, const Fault& seen) {
+  return IsConclusive(seen.step) && EvidenceOf(entry) == EvidenceOf(seen) &&
+         (seen.site == kLostWrite || (!seen.step.mistake.empty() &&
+                                      entry.step.mistake == seen.step.mistake));
+}
+
 const Fault* InModel(const KnownFaults& known, Checker& checker,
                      const Module& module, const Result& result) {
   const Verdict& verdict = result.verdict;
@@ -43,10 +50,9 @@ const Fault* InModel(const KnownFaults& known, Checker& checker,
       .step = first && first->step.told() ? first->step : result.step};
   std::map<const Pipeline*, bool> shows = {{result.pipeline, true}};
   const auto fits = [&](const Fault& entry) {
-    const bool is_alike =
-        verdict.kind == Kind::kError
-            ? RaisesAlike(entry, verdict)
-            : IsConclusive(seen.step) && EvidenceOf(entry) == EvidenceOf(seen);
+    const bool is_alike = verdict.kind == Kind::kError
+                              ? RaisesAlike(entry, verdict)
+                              : GoesWrongAlike(entry, seen);
     if (!is_alike || std::ranges::none_of(entry.affected, [&](auto* each) {
           return Inherits(*result.pipeline, *each);
         }))

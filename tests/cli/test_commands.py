@@ -23,7 +23,7 @@ UNFOLD = (
         (["run", "--jobs", "01025"], "1025 not in range"),
         (["run", "--known", "nowhere"], "nowhere: no such folder"),
         (["check", "missing.xf"], "missing.xf: No such file"),
-        (["reduce", "model.py"], "only .xf programs"),
+        (["reduce", "model.py"], "model.py: No such file"),
         (["known", "add", "nowhere"], "finding.json: No such file"),
     ],
 )
@@ -47,7 +47,7 @@ def test_one_bad_file_does_not_stop_the_others(cli):
     assert "raises.py:1: ZeroDivisionError" in done.stderr
     line = json.loads(done.stdout)
     assert line["file"] == "ça va.xf"
-    assert line["results"] == [{"pipeline": "export", "verdict": "ok", "kind": "", "detail": ""}]
+    assert line["results"] == [{"pipeline": "export", "verdict": "ok", "kind": "", "detail": "", "known": None}]
 
 
 def test_check_defaults_to_six_pipelines_and_exits_1_on_a_difference(cli):
@@ -81,7 +81,7 @@ def test_reduce_blames_the_earliest_stage_and_the_finding_stands_alone(cli):
     folder = finding["folder"]
     checked = cli("check", folder / "program.xf", folder / "repro.py", "--pipelines", "functional", code=1).stdout
     assert checked.count("differs (value)") == 2
-    assert "Stage: functionalization" in (folder / "report.md").read_text()
+    assert "Wrong with: `run_decompositions({})`" in (folder / "report.md").read_text()
     assert "differs (value)" in cli("bisect", folder, "--python", os.environ["XF_PYTHON"]).stdout
 
 

@@ -208,6 +208,21 @@ TEST(RulesTest, Limits) {
              "tensor_split.sections(x, 10)[0]");
 }
 
+TEST(RulesTest, AttentionTakesNoExpandedTensor) {
+  const std::string attend = "a = scaled_dot_product_attention(q, q, q)";
+  ExpectRule("attends to",
+             "o = ones([1, 1, 1, 2]); q = expand(o, [1, 1, 2, 2]);" + attend,
+             "q = ones([1, 1, 2, 2]);" + attend);
+}
+
+TEST(RulesTest, ASourceBeyondTheAllocatorsLimitIsRejected) {
+  const Program program =
+      ParseProgram("xf 1\ninput x complex128 [4194304] data=[1, 2]\nreturn x\n",
+                   "test.xf")
+          .program;
+  EXPECT_FALSE(Evaluate(program, Device::kCpu).valid());
+}
+
 TEST(RulesTest, OnlyTheHostHasPinnedMemory) {
   ExpectRule("pins memory", "ones([2], device=device, pin_memory=true)",
              "v = ones([4], pin_memory=true); copy_(v, x, non_blocking=true)",

@@ -114,7 +114,7 @@ def test_another_version_sorts_findings_into_fixed_remaining_and_new(cli, copy):
 
     (mended / "program.xf").write_text(failing)
     age(findings)
-    assert "1 new fault:" in cli(*BRIEF).stdout
+    assert "1 new fault." in cli(*BRIEF).stdout
     assert listed(cli) == NONE | {"new": [mended.name], "remaining": names}
 
 
@@ -124,7 +124,7 @@ def test_fixed_findings_are_told_and_do_not_fail_the_run(cli, copy):
         cli.write(finding / "program.xf", "return x\n")
     age(findings)
     edit(cli.folder / "a/summary.json", ended=False)
-    assert cli(*BRIEF, "--fail-on", "new").stdout.count("fixed: ") == len(findings)
+    assert f"rechecked, {len(findings)} no longer occur:" in cli(*BRIEF, "--fail-on", "new").stdout
 
 
 @pytest.mark.slow

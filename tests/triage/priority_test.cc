@@ -46,7 +46,7 @@ TEST(PriorityTest, RealModelsOutweighAnOddProgram) {
 
 TEST(PriorityTest, AnOpOfRealModelsComesBeforeARareOne) {
   Fault rare = On("export", Kind::kValue);
-  rare.program = WithTwoInputs("v = heaviside(x, y)\nreturn v\n");
+  rare.program = WithTwoInputs("heaviside_(x, y)\nreturn x\n");
   EXPECT_TRUE(IsMoreUrgent(On("export", Kind::kValue), rare));
 }
 

@@ -1,4 +1,4 @@
-"""Entry point of the worker. docs/worker.md describes what it says and hears."""
+"""Entry point of the worker. docs/architecture.md describes what it says and hears."""
 
 import json
 import os

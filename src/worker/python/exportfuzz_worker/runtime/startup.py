@@ -122,7 +122,7 @@ def prepare(options: Options) -> Json:
     others = {"numpy"} | {package for pipeline in usable.values() for package in pipeline.traits.packages.values()}
     versions = {name: version for name in sorted(others - {"apache-tvm"}) if (version := _version(name))}
     sim = devices.sim_so_far(options.sim_library)
-    cuda_problem = devices.cuda_problem(options.device)
+    no_cuda = devices.cuda_problem(options.device)
     return {
         "protocol": PROTOCOL,
         "python": sys.executable,
@@ -135,8 +135,8 @@ def prepare(options: Options) -> Json:
         "devices": {
             "cpu": None,
             "sim": sim.problem,
-            "cuda": cuda_problem,
+            "cuda": no_cuda,
         },
-        "free_gpu_memory": [] if cuda_problem else forks.ask(devices.free_megabytes) or [],
+        "free_gpu_memory": [] if no_cuda else forks.ask(devices.free_megabytes) or [],
         "pipelines": {name: dataclasses.asdict(found) for name, found in statuses.items()},
     }

@@ -1,4 +1,4 @@
-"""What a pipeline's file declares. docs/worker.md describes each part."""
+"""What a pipeline's file declares. docs/architecture.md describes each part."""
 
 import contextvars
 import functools
