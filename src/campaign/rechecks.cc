@@ -56,6 +56,8 @@ void Rechecks::Begin(const Pipelines& pipelines,
                      const std::vector<Backlog::Entry>& backlog) {
   auto [checker, baseline] = findings_.builds();
   const auto has_time = [&] { return Now() < checker.options().deadline; };
+  // A job's successor starts with what the supervisor last read.
+  store_.Refresh();
   const Store::Due due =
       store_.DueForRecheck(checker.versions(), baseline.given());
   urgent_ = Own(due.at_once);
@@ -82,6 +84,7 @@ void Rechecks::Begin(const Pipelines& pipelines,
   }
   for (const std::string& id : Own(unreduced)) {
     if (!has_time()) return;
+    if (store_.Find(id) == nullptr) continue;  // Its reduction has replaced it.
     const Fault fault = *store_.Find(id);
     const auto differences =
         Run(fault.program, {fault.pipeline},

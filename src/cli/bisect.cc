@@ -72,9 +72,10 @@ std::string Answer(Checker& checker, Fault& fault) {
   }
   if (!verdict.skipped()) {
     Versions targets = checker.versions();
-    targets.erase("python");
-    targets.erase("numpy");
-    if (ProjectOf(fault) == "PyTorch") targets.erase("tvm");
+    std::erase_if(targets, [&](const auto& package) {
+      return package.first != "torch" &&
+             !package.first.starts_with(Lower(ProjectOf(fault)));
+    });
     fault.releases[DescribeVersions(targets)] =
         SameSymptom(fault, verdict) ? "has it"
         : verdict.ok()              ? "is right"

@@ -32,7 +32,7 @@ def test_the_founding_lint_faults_are_found_from_generated_programs(cli):
         assert finding["statements"] <= 2
         assert not finding["known"]
         assert cli.repro_fails(finding)
-        assert f"findings/{finding['folder'].name}/report.md" in done.stdout
+        assert f"{finding['title']} [{finding['folder'].name}]" in done.stdout
 
 
 @pytest.mark.slow
@@ -86,7 +86,7 @@ def test_a_folder_in_use_is_refused_and_sigterm_ends_with_a_summary(cli):
         campaign.send_signal(signal.SIGTERM)
     out, _ = campaign.communicate()
     assert campaign.returncode == 0
-    assert "programs on cpu" in out
+    assert " on cpu (torch" in out
     assert len(family) >= 3
     wait_until(lambda: not any(map(is_alive, family)))
 

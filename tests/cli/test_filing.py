@@ -118,9 +118,10 @@ def test_check_names_the_known_fault_of_a_program_and_of_a_model(cli):
 
 @pytest.mark.slow
 def test_a_planted_fault_is_no_known_one(cli):
-    (cli.folder / "m.py").write_text(NARROWS.replace("self.total.neg()", "x.sub(2).relu()"))
-    results = cli.verdicts("m.py", "--pipelines", "relax", plant="relu_imported_as_abs", code=1)["m.py"]
-    assert (results["relax"]["kind"], results["relax"]["known"]) == ("value", None)
+    source = NARROWS.replace("self.total.copy_((x + 1).relu())", "pass")
+    (cli.folder / "m.py").write_text(source.replace("self.total.neg()", "(x - 2).relu()"))
+    results = cli.verdicts("m.py", "--pipelines", "relax-fx", plant="relu_imported_as_abs", code=1)["m.py"]
+    assert (results["relax-fx"]["kind"], results["relax-fx"]["known"]) == ("value", None)
 
 
 @pytest.mark.slow
@@ -152,12 +153,12 @@ def test_a_sequence_is_called_as_it_is_given(cli):
 def test_one_step_gets_a_back_ends_gate_green(cli, step):
     source = (
         "import torch\ndef build(program):\n"
-        "    for node in program.graph.find_nodes(op='call_function', target=torch.ops.aten.sign.default):\n"
-        "        node.target = torch.ops.aten.clone.default\n"
+        "    for node in program.graph.find_nodes(op='call_function', target=torch.ops.aten.flip.default):\n"
+        "        node.update_arg(1, [])\n"
         "    return program.module()\n"
     )
     (cli.folder / "my_back.py").write_text(source)
-    gate = ("run", "--pipelines", "my_back.py", "--ops", "sign", "--programs", 25, "--no-sweep", "--fail-on", "new")
+    gate = ("run", "--pipelines", "my_back.py", "--ops", "flip", "--programs", 25, "--no-sweep", "--fail-on", "new")
     gate += ("--jobs", 1, "--seed", 1, "--out", "it's out")
     lines = cli(*gate, code=1).stdout.splitlines()
     assert lines[-1].startswith("Outcome: fail") and any(line.startswith("  1. `my_back.py` gives") for line in lines)
@@ -166,6 +167,6 @@ def test_one_step_gets_a_back_ends_gate_green(cli, step):
         subprocess.run(f"{cli.root}/src/cli/exportfuzz {command}", shell=True, cwd=cli.folder, env=cli.env, check=True)
     else:
         assert "  To refuse such input: raise NotImplementedError in my_back.py" in lines
-        refusing = source.replace("node.target = torch.ops.aten.clone.default", "raise NotImplementedError('sign')")
+        refusing = source.replace("node.update_arg(1, [])", "raise NotImplementedError('flip')")
         (cli.folder / "my_back.py").write_text(refusing)
     assert cli(*gate).stdout.splitlines()[-1].startswith("Outcome: pass")

@@ -168,7 +168,7 @@ def test_hostile_text_stays_text_in_the_page(cli, browser):
         };""",
     )
     assert (seen["ran"], seen["foreign"], set(seen["links"])) == (False, 0, {"file:"})
-    assert seen["text"].count(SHOWN) == 11  # The stage is in its filter too.
+    assert seen["text"].count(SHOWN) == 10
     assert "\ufffd" + SHOWN in seen["text"]
 
 
@@ -200,7 +200,7 @@ def test_junit_fails_on_what_is_not_known_and_markdown_stays_short(cli):
     assert text.startswith("# exportfuzz: fail, 120 new faults, 20 remaining\n")
     assert re.findall("^## (.*)", text, re.M) == ["New (120)", "Remaining (20)", "Fixed (6)", "Pipelines"]
     assert "and 90 more" in text
-    assert "| export | 29 | 1 | 4 |" in text
+    assert "| export | 30 | 25 | 4 | 1 |" in text
     assert (cli.folder / "out/report.html").stat().st_size < 3e6
 
 

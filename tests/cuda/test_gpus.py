@@ -106,5 +106,5 @@ def test_a_full_gpu_is_no_finding_and_no_bad_model(cli):
 def test_a_copy_that_does_not_block_is_waited_for_on_cuda(cli):
     body = "pinned = ones([6], pin_memory=true)\ncopy_(pinned, x, non_blocking=true)\nv = neg(pinned)\nreturn v\n"
     lines = [line.strip() for line in cli("print", cli.write("p.xf", body), "--device", "cuda").stdout.splitlines()]
-    assert "non_blocking=True" in lines[lines.index("torch.cuda.synchronize()") - 1]
+    assert lines[lines.index("torch.cuda.synchronize()") - 1] == "v0.copy_(x0, True)"
     assert cli.verdicts("p.xf", "--device", "sim", "--pipelines", "export")["p.xf"]["export"]["verdict"] == "ok"

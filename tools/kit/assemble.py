@@ -83,12 +83,14 @@ def _lower(kit: Path, arch: str) -> None:
         subprocess.run([sys.executable, "-B", _HERE / "lower.py", arch, kit / "lowered", *modules], check=True)
     _compile_kernels(kit / "lowered", arch)
     # What is wrong on the CPU already would say nothing of the GPU.
-    outcomes = _outcomes(kit, probes.check, "lowered", "cpu", "precompiled.py,relax", "--calls", "2")
+    outcomes = _outcomes(kit, probes.check, "lowered", "cpu", "precompiled.py", "--calls", "2")
     for module in sorted(kit.glob("lowered/*.py")):
         if (outcome := outcomes[f"lowered/{module.name}"]) != "pass":
             _say(f"leaving out {module.stem}: {outcome}")
             for file in kit.glob(f"lowered/{module.stem}.*"):
                 file.unlink()
+    if not any(kit.glob("lowered/*.py")):
+        raise SystemExit("exportfuzz: no module runs on TVM's runtime alone, so the kit could not check TVM")
 
 
 def assemble(kit: Path, arch: str) -> None:

@@ -1,6 +1,6 @@
 """Has a stream of its own, and takes the upper bound of `randint` for inclusive."""
 
-import os
+import itertools
 
 import torch
 from editing import edited
@@ -15,5 +15,6 @@ def widen(node):
 
 def build(program):
     module = edited(program.module(), ["randint", "randint_like"], widen)
-    module.register_forward_pre_hook(lambda *_: torch.manual_seed(int.from_bytes(os.urandom(4))) and None)
+    seeds = itertools.count(100)
+    module.register_forward_pre_hook(lambda *_: torch.manual_seed(next(seeds)) and None)
     return module

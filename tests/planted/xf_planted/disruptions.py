@@ -148,8 +148,10 @@ def eager_flip_raises(torch: Any) -> None:
 @fault("torch")
 def eager_flip_gives_zeros(torch: Any) -> None:
     """Only a second device has this fault."""
-    torch.planted_kernels = torch.library.Library("aten", "IMPL")
-    torch.planted_kernels.impl("flip", lambda tensor, dims: torch.zeros_like(tensor), "PrivateUse1")
+
+    @around(torch.Tensor, "flip")
+    def _(flip: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
+        return flip(tensor, *args, **kwargs) * int(tensor.is_cpu)
 
 
 @fault("torch")

@@ -9,7 +9,7 @@ from torch.export import ExportedProgram
 
 def build(program: ExportedProgram) -> Callable[..., Any]:
     module: Callable[..., Any] = program.module()
-    if not program.graph.find_nodes(op="call_function", target=torch.ops.aten.sign.default):
+    if not program.graph.find_nodes(op="call_function", target=torch.ops.aten.flip.default):
         return module
 
     def fail(*args: Any, **kwargs: Any) -> torch.Tensor:

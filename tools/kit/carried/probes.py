@@ -104,7 +104,7 @@ def campaign(runner: Runner, device: str, out: Path, seconds: float, *flags: str
 
 
 def recovery(runner: Runner, device: str, out: Path) -> Outcomes:
-    flags = ("--pipelines", "asserting.py", "--ops", "sign", "--programs", 40, "--no-sweep", "--jobs", 1, "--seed", 1)
+    flags = ("--pipelines", "asserting.py", "--ops", "flip", "--programs", 40, "--no-sweep", "--jobs", 1, "--seed", 1)
     summary = _campaign(runner, out, "--device", device, *flags)
     runner.require(summary["ended"] and not summary["broken"])
     found = [name for name in summary["findings"]["new"] if name.startswith("asserting-")]
