@@ -38,6 +38,13 @@ void PrintCounts(const SweepRecord& record) {
                record.Count(pipeline, Outcome::kUnsupported),
                record.Count(pipeline, Outcome::kSkipped));
   }
+  size_t known = 0;
+  for (const auto& [id, each] : record.cases) {
+    for (const auto& [pipeline, result] : each.verdicts)
+      known += result.known.empty() ? 0 : 1;
+  }
+  if (known > 0)
+    fmt::print("Of the wrong ones, known faults account for {}.\n", known);
 }
 
 void PrintComparison(const SweepComparison& comparison, Device device) {

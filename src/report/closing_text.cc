@@ -107,11 +107,8 @@ std::string Tallied(const Summary& summary,
 std::string NextSteps(const std::vector<const Fault*>& open,
                       const Path& folder) {
   const std::string out = ShellWord(folder.string());
-  if (open.empty()) {
-    return "Next: to search on, run again with more time, as in `exportfuzz "
-           "run --time 1h --out " +
-           out + "`\n";
-  }
+  if (open.empty())
+    return "Next: add --time 1h to the same command, which then searches on.\n";
   const Fault& first = *open.front();
   const std::string finding =
       ShellWord((folder / "findings" / first.id).string());
@@ -139,6 +136,9 @@ std::string Rechecks(const Summary& summary) {
   const size_t rechecked =
       summary.still_present.size() + fixed.size() + summary.changed.size();
   if (rechecked == 0) return "";
+  if (rechecked == summary.still_present.size())
+    return Plural(rechecked, "earlier fault") +
+           " ran again, and none is fixed.\n";
   std::string text = fmt::format(
       "Of {} rechecked, {} no longer occur{}{}\n", Plural(rechecked, "fault"),
       fixed.size(), fixed.size() == 1 ? "s" : "", fixed.empty() ? "." : ":");

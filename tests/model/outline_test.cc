@@ -16,7 +16,7 @@ Outline Chain(int length) {
   for (int i = 0; i <= length; ++i) {
     const std::string data = fmt::format("torch.ones({})", i);
     outline.values.push_back(
-        {i == 0 ? "buffer" : "input", i == 0 ? 2 : 1, {data, data}});
+        {i == 0 ? "buffer" : "input", i == 0 ? 2 : 1, {data, data}, {}});
     if (i < length)
       outline.statements.push_back(
           {"", fmt::format("${0}$.op{0}()", i), {i + 1}});

@@ -14,7 +14,8 @@ Fault On(const std::string& pipeline, Kind kind, const std::string& body) {
 }
 
 Step Blaming(Evidence evidence, const std::string& file) {
-  return {.evidence = evidence, .stack = {{"Owner.guilty", file}}};
+  return {.evidence = evidence,
+          .stack = {{.function = "Owner.guilty", .file = file}}};
 }
 
 TEST(TitleTest, SaysWhatGoesWrongForWhichCallAndWhere) {

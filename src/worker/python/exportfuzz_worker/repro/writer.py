@@ -24,6 +24,7 @@ from .excerpt import Excerpt
 # A verdict's detail names one tensor, or two that should share their storage or should not.
 _COMPARED = re.compile(r"(?:the \w+ of )?(.+?)(?: and (.+?))? in call \d+: expected (shared)?")
 _GRADIENT = re.compile(r"the gradient of (.+?) in call")
+_MISRECORDED = re.compile(r"the node (\w+) .*? records the (\w+)")
 _INPUT = re.compile(r"input (\w+)(.*)")
 # These tell the worker how to call the module. A short script spells its calls out.
 _SETTINGS = re.compile(r"^(CALL_COUNT|CALLER_WRITES|ROUNDS) = .*\n", re.MULTILINE)
@@ -247,7 +248,9 @@ class Writer:
         given = tensors.among(observe.leaves_of(subject.inputs(0)))
         if (
             finding.pipeline.name == "eager"
-            or finding.kind in ("hang", "metadata")
+            or finding.kind == "hang"
+            # An assertion would take a symbolic size for a wrong one.
+            or (finding.kind == "metadata" and subject.dynamic is not None)
             or subject.draws
             or traits.lint
             or traits.moves
@@ -264,11 +267,26 @@ class Writer:
                 source = _LAST_NAME.sub(r"\1return \3\n", _SETTINGS.sub("", finding.source))
                 if "inputs2" not in "".join(comparison):
                     source = source.partition("def inputs2")[0]
-                control = "" if script.call else self._text(source, ["module = M()", *comparison])
+                control = (
+                    ""
+                    if script.call or finding.kind == "metadata"
+                    else self._text(source, ["module = M()", *comparison])
+                )
                 yield self._text(source, _chained(route + comparison)), control
 
     def _comparisons(self, script: Script, call: int) -> Iterator[list[str]]:
         finding, subject, args = self._finding, self._subject, self._inputs(call)
+        if finding.kind == "metadata":
+            if not call and (node := _MISRECORDED.match(finding.detail)):
+                held = {"strides": "stride()"}.get(node[2], node[2])
+                yield [
+                    "interpreter = torch.fx.Interpreter(module.module(), garbage_collect_values=False)",
+                    f"interpreter.run(*{args})",
+                    f"(node,) = (node for node in interpreter.env if node.name == {node[1]!r})",
+                    f"recorded, actual = node.meta['val'].{held}, interpreter.env[node].{held}",
+                    "assert recorded == actual, (recorded, actual)",
+                ]
+            return
         result, later = (subject.run_eagerly(subject.module(), subject.inputs(each)) for each in (0, call))
         reaches = list(observe.paths(result, ""))
         if of := _GRADIENT.search(finding.detail):
@@ -320,8 +338,8 @@ class Writer:
         # PyTorch's bug template asks for a reference in float64, and for the default tolerances, so those come first.
         if subject.rounds and finding.kind == "value" and not call and not self._has_keywords:
             wide = f"M().double()(*(x.double() if x.is_floating_point() else x for x in {args})){reaches[index]}"
-            sides = f"{self._call('M()', args)}{reaches[index]}, {output(call)}"
-            yield [f"exact = {wide}", f"assert torch._dynamo.utils.same({sides}, fp64_ref=exact, equal_nan=True)"]
+            narrow = f"{self._call('M()', args)}{reaches[index]}, {output(call)}"
+            yield [f"exact = {wide}", f"assert torch._dynamo.utils.same({narrow}, fp64_ref=exact, equal_nan=True)"]
         for pair, exact in itertools.product(pairs, [True] if subject.rounds else [False, True]):
             yield [*lines, self._assertion(pair, nan, exact)]
 

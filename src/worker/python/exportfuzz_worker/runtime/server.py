@@ -54,7 +54,7 @@ def _answer(request: Json, options: Options, send: Send) -> bool:
         case "environment":
             from torch.utils import collect_env
 
-            send("environment", answer={"text": collect_env.get_pretty_env_info()})  # type: ignore[no-untyped-call]
+            send("environment", answer={"text": collect_env.get_pretty_env_info()})
             return False
         case unknown:
             raise ValueError(f"unknown command {unknown!r}")
