@@ -152,7 +152,7 @@ bool IsOutOfGpuMemory(const Failure& failure) {
   // PyTorch's allocator, CUDA's runtime and driver, and the libraries each have
   // words of their own.
   static const std::regex kWords(
-      "CUDA out of memory|CUDA( [Ee]rror|\\])?: out of memory|"
+      "^OutOfMemoryError|CUDA[ A-Za-z\\]]*:? out of memory|"
       "CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|"
       "CU[A-Z]+_STATUS_(ALLOC_FAILED|INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED)");
   return std::ranges::any_of(Openings(failure), [](const std::string& line) {

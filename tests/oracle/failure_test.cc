@@ -41,7 +41,8 @@ TEST(FailureTest, RecognisesAFullGpu) {
         "CUDA error: out of memory\nCUDA kernel errors might be reported later",
         "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling "
         "`cublasCreate(handle)`",
-        "Check failed: (e == cudaSuccess) is false: CUDA: out of memory",
+        "Check failed: (e == cudaSuccess) is false: CUDA Runtime Error: out of "
+        "memory",
         "backend raised\nCaused by RuntimeError: Triton Error [CUDA]: out of "
         "memory"})
     EXPECT_TRUE(IsOutOfGpuMemory({.message = message})) << message;
