@@ -74,6 +74,11 @@ bool IsWrongResult(const Verdict& verdict) {
   return verdict.kind >= Kind::kStructure && verdict.kind <= Kind::kLayout;
 }
 
+// A wrong dtype, shape, value or state may each lead to the others.
+bool IsWrongValue(const Verdict& verdict) {
+  return verdict.kind >= Kind::kDType && verdict.kind <= Kind::kState;
+}
+
 class Session {
  public:
   Session(Checker& checker, const Module& module)
@@ -281,10 +286,9 @@ std::optional<std::pair<std::string, Result>> ReduceModule(
                        .Ask({result.pipeline})
                        .at(0);
       const Verdict& verdict = now.verdict;
-      // A wrong value, dtype or shape may each lead to the others.
       if (!verdict.differs() || verdict.signature != result.verdict.signature ||
           (verdict.kind != result.verdict.kind &&
-           !(IsWrongResult(verdict) && IsWrongResult(result.verdict))))
+           !(IsWrongValue(verdict) && IsWrongValue(result.verdict))))
         return false;
       last = std::move(now);
     } catch (const InputError&) {
